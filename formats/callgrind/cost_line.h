@@ -1,0 +1,126 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/address.h"
+#include "core/text.h"
+
+/// A cost line is one number per `positions:` column, then up to one per event. A position may be
+/// relative to the line before: `+4`, `-2`, `*`. Numbers are decimal, or hexadecimal with `0x`.
+///
+/// Nearly all of a profile is such lines, so these scanners are inline and check no bounds: a
+/// newline must follow the text. Each returns where it stopped, or null for malformed text.
+namespace jitfix::callgrind {
+
+inline constexpr std::size_t kMostColumns = 3;
+using Position = std::array<std::uint64_t, kMostColumns>;
+
+/// One sum per event. They are wide so that adding needs no check; negative costs wrap around.
+using Sums = std::vector<Wide>;
+
+/// What `positions:` and `events:` say.
+struct Layout {
+  std::size_t columns = 1;
+  bool has_address = false;  ///< In column 0.
+  std::optional<std::size_t> line_column = 0;
+  std::vector<std::string> events;
+};
+
+constexpr bool is_negative(Wide sum) { return (sum >> 127) != 0; }
+constexpr bool starts_cost_line(char c) { return is_digit(c) || c == '+' || c == '-' || c == '*'; }
+
+inline const char* skip_blanks(const char* at) {
+  while (is_blank(*at)) ++at;
+  return at;
+}
+
+/// For numbers so long that they may overflow.
+const char* scan_long_number(const char* begin, const char* end, std::uint64_t& value);
+
+inline const char* scan_number(const char* at, std::uint64_t& value) {
+  constexpr std::ptrdiff_t kSafeLength = 18;
+  const char* begin = at;
+  value = 0;
+  if (at[0] == '0' && (at[1] | 0x20) == 'x' && hex_value(at[2]) < 16) {
+    for (at += 2; hex_value(*at) < 16; ++at) value = value << 4 | hex_value(*at);
+  } else {
+    for (; is_digit(*at); ++at) value = value * 10 + static_cast<unsigned>(*at - '0');
+  }
+  if (at - begin > kSafeLength) return scan_long_number(begin, at, value);
+  return at == begin ? nullptr : at;
+}
+
+/// Steps over the blanks that must follow a number, unless the line ends there.
+inline const char* scan_separator(const char* at) {
+  if (at == nullptr || *at == '\n') return at;
+  return is_blank(*at) ? skip_blanks(at + 1) : nullptr;
+}
+
+inline const char* scan_column(const char* at, std::uint64_t& column) {
+  const char sign = *at;
+  if (sign == '*') return scan_separator(at + 1);
+  std::uint64_t value = 0;
+  const bool relative = sign == '+' || sign == '-';
+  at = scan_number(relative ? at + 1 : at, value);
+  column = relative ? column + (sign == '+' ? value : -value) : value;
+  return scan_separator(at);
+}
+
+inline const char* scan_position(const char* at, std::size_t columns, Position& position) {
+  for (std::size_t column = 0; column < columns && at != nullptr; ++column) {
+    at = scan_column(at, position[column]);
+  }
+  return at;
+}
+
+/// The costs that some producers write and the format does not allow: `-5`, `+5`, `*`, `.`.
+const char* scan_odd_cost(const char* at, Wide& sum);
+
+/// Adds the costs to `sums` and stops at the newline.
+inline const char* scan_costs(const char* at, Sums& sums) {
+  for (auto sum = sums.begin(); at != nullptr && *at != '\n'; ++sum) {
+    if (sum == sums.end()) return nullptr;
+    std::uint64_t value = 0;
+    at = scan_separator(is_digit(*at) ? scan_number(at, value) : scan_odd_cost(at, *sum));
+    *sum += value;
+  }
+  return at;
+}
+
+/// Calls `visit(position, costs)` for each line of `text`, which is known to be well-formed.
+template <typename Visitor>
+void for_each_cost_line(std::string_view text, std::size_t columns, Position position,
+                        Visitor visit) {
+  for (const char* at = text.data(); at < text.data() + text.size(); ++at) {
+    const char* costs = scan_position(at, columns, position);
+    for (at = costs; *at != '\n';) ++at;
+    visit(position, trim_right({costs, static_cast<std::size_t>(at - costs)}));
+  }
+}
+
+/// The first event's cost in `costs`, a well-formed part of a cost line. An odd one counts as 0.
+inline Cost first_cost(std::string_view costs) {
+  Cost value = 0;
+  if (!costs.empty()) scan_number(costs.data(), value);
+  return value;
+}
+
+/// What a stretch of consecutive cost lines amounts to.
+struct RunSummary {
+  const char* end = nullptr;  ///< Of the last good line, after its newline.
+  std::size_t lines = 0;
+  Extent addresses;  ///< Of column 0.
+  bool malformed = false;
+};
+
+/// Scans cost lines from `begin` until `limit` or another kind of line, moving `position` and
+/// adding to `sums`.
+RunSummary scan_run(const char* begin, const char* limit, std::size_t columns, Position& position,
+                    Sums& sums);
+
+}  // namespace jitfix::callgrind

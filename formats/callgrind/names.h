@@ -1,0 +1,79 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+namespace jitfix::callgrind {
+
+/// Objects, files and functions are numbered apart.
+enum class NameKind : std::uint8_t { kObject, kFile, kFunction };
+
+/// An index into Names; not the number that the profile writes in parentheses.
+using NameId = std::uint32_t;
+/// Stands for a name that the profile has not given. Its text is `???`.
+inline constexpr NameId kNoName = 0;
+
+struct Name {
+  std::string text;
+  std::optional<std::uint64_t> number;  ///< With name compression.
+};
+
+/// All the names of a profile: those that were read, and those that the rewrite adds.
+class Names {
+ public:
+  Names() { names_.push_back({"???", std::nullopt}); }
+
+  /// `(number) text`. Defining a number again with the same text gives the same name.
+  NameId define(NameKind kind, std::uint64_t number, std::string_view text);
+  /// `(number)`; kNoName if it has not been defined.
+  NameId numbered(NameKind kind, std::uint64_t number) const;
+  /// A name without a number.
+  NameId plain(NameKind kind, std::string_view text) { return intern(of(kind).plain, text); }
+  /// A name for JIT code. It is never one that was read, as viewers tie a number to an object.
+  NameId added(NameKind kind, std::string_view text) { return intern(of(kind).added, text); }
+  /// A name that is distinct from all others.
+  NameId unique(std::string text, std::optional<std::uint64_t> number = std::nullopt);
+
+  const Name& operator[](NameId id) const { return names_[id]; }
+  std::size_t size() const { return names_.size(); }
+  bool uses_compression() const { return uses_compression_; }
+  bool uses_number(std::uint64_t number) const;
+
+ private:
+  using ByText = std::unordered_map<std::string_view, NameId>;
+
+  struct Table {
+    std::vector<NameId> by_small_number;
+    std::unordered_map<std::uint64_t, NameId> by_large_number;
+    ByText plain;
+    ByText added;
+  };
+
+  Table& of(NameKind kind) { return tables_[static_cast<std::size_t>(kind)]; }
+  NameId intern(ByText& known, std::string_view text);
+
+  std::deque<Name> names_;
+  std::array<Table, 3> tables_;
+  bool uses_compression_ = false;
+};
+
+/// A value for every name, which grows with the names.
+template <typename Value>
+class ByName {
+ public:
+  Value& operator[](NameId id) {
+    if (id >= values_.size()) values_.resize(id + id / 2 + 1);
+    return values_[id];
+  }
+
+ private:
+  std::vector<Value> values_;
+};
+
+}  // namespace jitfix::callgrind

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "callgrind/block.h"
+#include "callgrind/function_name.h"
+#include "callgrind/header.h"
+#include "callgrind/hindsight.h"
+#include "core/memory_map.h"
+#include "core/resolver.h"
+
+namespace jitfix::callgrind {
+
+/// Where a line goes in the output.
+struct Spot {
+  Identity owner;
+  NameId file = kNoName;
+  Position position{};
+  const Function* function = nullptr;  ///< Null if the line stays with the function that it had.
+};
+
+/// Decides which function each line and each call target of a block belongs to.
+class Placer {
+ public:
+  Placer(Names& names, const Header& header, Resolver& resolver, Hindsight& hindsight,
+         const LoadAddresses& load_addresses);
+
+  /// Makes `block` the one that the calls below are about. Returns whether anything in it changes.
+  bool enter(const Block& block);
+
+  /// Whether the block is code without a symbol, outside any object that could have had one.
+  bool is_anonymous() { return base_ && is_anonymous_object(host_.object); }
+  /// The address that the block's function was entered at, as far as that is known.
+  Address entry_address() const { return entry_.value_or(0) + base_.value_or(0); }
+  Address address_of(const Position& position) const;
+
+  /// The function that calls to this block arrive at.
+  Spot entry();
+  Spot place(const Position& position, NameId file);
+  /// Whether all lines at these addresses go to one function with their positions as they are.
+  bool moves_as_one(const Extent& addresses);
+  Spot target_of(const Record& transfer);
+  /// `name` with its head renamed too, for a function that is mentioned without its object.
+  NameId caller_named(NameId name);
+
+  /// The symbols that own some cost.
+  const std::unordered_set<SymbolId>& used_symbols() const { return used_symbols_; }
+  void set_object(const std::string& object) { object_ = names_.added(NameKind::kObject, object); }
+
+ private:
+  /// What is known of a function's name in the input.
+  struct Naming {
+    bool known = false;
+    bool unnamed = false;
+    std::optional<Address> entry;
+    NameId renamed = kNoName;  ///< With the addresses of its callers named.
+    std::string level;
+    std::string callers;
+  };
+  enum class ObjectKind : std::uint8_t { kUnknown, kReal, kAnonymous };
+
+  const Naming& naming(NameId function);
+  std::string name_callers(std::string_view callers);
+  bool is_anonymous_object(NameId object);
+  std::optional<Address> base_of(const Identity& identity, Address address);
+  bool learn_from(const Record& record);
+  bool has_lines_to_move();
+
+  void look_up(Address address);
+  Match match_target(const Record& transfer, Address& address);
+  Identity identity_of(const Function& function, std::string_view level, std::string_view callers);
+  Spot moved(const Match& match, const Identity& owner, Position position, Address address);
+  NameId file_named(std::string_view file);
+
+  Names& names_;
+  const Header& header_;
+  Resolver& resolver_;
+  Hindsight& hindsight_;
+  const LoadAddresses& load_addresses_;
+  NameId object_;
+
+  ByName<Naming> namings_;
+  ByName<ObjectKind> object_kinds_;
+  std::vector<Identity> identities_;  ///< By function, for names without a suffix.
+  std::string_view last_file_;
+  NameId last_file_name_ = kNoName;
+  std::unordered_set<SymbolId> used_symbols_;
+
+  const Block* block_ = nullptr;
+  Identity host_;
+  std::optional<Address> entry_;
+  /// For anonymous code, what to add to a position to get an address.
+  std::optional<Address> base_;
+  /// For native code, the address above which lines are not its own.
+  Address ceiling_ = kLastAddress;
+  /// The latest look-up, and its owner.
+  Match match_;
+  Identity owner_;
+};
+
+}  // namespace jitfix::callgrind

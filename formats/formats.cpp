@@ -1,0 +1,97 @@
+#include "formats.h"
+
+#include <optional>
+
+#include "cachegrind/cachegrind.h"
+#include "callgrind/callgrind.h"
+#include "core/limits.h"
+#include "core/text.h"
+#include "oprofile/oprofile.h"
+#include "perf/perf.h"
+#include "pprof/pprof.h"
+#include "symbols/elf_object.h"
+#include "symbols/jitdump.h"
+#include "symbols/opagent.h"
+#include "valgrind/valgrind.h"
+
+namespace jitfix {
+
+std::vector<Format> all_formats() {
+  // Those with a magic number or a fixed first line come before those that go by shape.
+  return {
+      oprofile::session_format(), pprof::legacy_format(),    pprof::symbolized_format(),
+      pprof::proto_format(),      oprofile::xml_format(),    valgrind::xml_format(),
+      valgrind::dhat_format(),    valgrind::massif_format(), cachegrind::format(),
+      callgrind::format(),        oprofile::text_format(),   valgrind::log_format(),
+      perf::script_format(),      perf::folded_format(),
+  };
+}
+
+namespace {
+
+void refuse_if_unfixable(std::string_view head, std::string_view file) {
+  if (head.starts_with("gmon")) {
+    throw Error(
+        "{}: gprof drops all samples outside the executable, so there is no JIT cost to name. "
+        "Record with 'valgrind --tool=callgrind --dump-instr=yes --collect-jumps=yes PROGRAM' or "
+        "'perf record -k mono -g PROGRAM'",
+        file);
+  }
+  if (head.starts_with("PERFILE2") || head.starts_with("2ELIFREP")) {
+    throw Error(
+        "{0}: is raw perf data. Turn it into text with 'perf script --ns -i {1} > perf.txt', and "
+        "give jitfix that (record with 'perf record -k mono -g' so that times can be used)",
+        file, shell_word(file));
+  }
+  if (head.starts_with("DAE\n")) {
+    throw Error("{}: is one OProfile sample file; give jitfix the whole oprofile_data directory",
+                file);
+  }
+  if (symbols::is_jitdump(head) || symbols::is_opagent_dump(head) || symbols::is_elf(head)) {
+    throw Error("{}: is not a profile; a symbol file goes after --symbols", file);
+  }
+}
+
+std::optional<Format> first_to_recognise(std::string_view head, bool filters_only) {
+  for (const Format& format : all_formats()) {
+    if (format.recognises == nullptr || (filters_only && !format.is_filter)) continue;
+    if (format.recognises(head)) return format;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Format format_named(std::string_view name) {
+  for (const Format& format : all_formats()) {
+    if (format.name == name) return format;
+  }
+  throw UsageError("there is no format {}", excerpt(name));
+}
+
+Format detect_format(Profile& profile) {
+  if (profile.is_directory()) return oprofile::session_format();
+  constexpr std::size_t kUsualHead = std::size_t{64} * 1024;
+  Input& input = profile.input();
+  while (input.window().size() < kUsualHead && input.fill()) {
+    if (!input.file().is_pipe()) continue;
+    if (const auto format = first_to_recognise(input.window(), true)) return *format;
+  }
+  // Callgrind leaves an empty file beside those of a program's threads.
+  if (input.window().empty() && !input.cut_short()) return callgrind::format();
+  refuse_if_unfixable(input.window(), input.name());
+
+  // A long command line, or a program's own output, can come before what gives the format away.
+  for (const std::size_t size : {kUsualHead, 4 * limits::kMiB}) {
+    input.fill_to(size);
+    if (const auto format = first_to_recognise(input.window().substr(0, size), false))
+      return *format;
+  }
+  std::string_view head = input.window();
+  throw Error(
+      "{}: not a profile of a known format (it begins {}); 'jitfix --help' lists the formats, and "
+      "--format overrides detection",
+      input.name(), excerpt(take_line(head)));
+}
+
+}  // namespace jitfix

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "format.h"
+
+namespace jitfix {
+
+/// Every profile format, in the order in which they are tried.
+std::vector<Format> all_formats();
+
+/// The format called `name`, which must exist.
+Format format_named(std::string_view name);
+
+/// Goes by the content. For a file of no known format, an Error that says what would work.
+Format detect_format(Profile& profile);
+
+}  // namespace jitfix

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "format.h"
+
+/// What opreport's text and XML have in common.
+namespace jitfix::oprofile {
+
+/// The error for a report that has no addresses. `options` are those that would give it some.
+Error report_lacks_addresses(std::string_view file, std::string_view options);
+
+/// Says that opreport leaves out samples booked to this loader, if it is one with a hole.
+void mention_root_option(std::string_view loader, Diagnostics& diagnostics);
+
+/// Finds the processes in the labels of anonymous mappings.
+Survey survey_report(Profile& profile, const FormatOptions& options);
+
+}  // namespace jitfix::oprofile

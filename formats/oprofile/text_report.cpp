@@ -1,0 +1,163 @@
+#include <algorithm>
+#include <map>
+
+#include "core/text.h"
+#include "oprofile/locator.h"
+#include "oprofile/oprofile.h"
+#include "oprofile/report.h"
+#include "oprofile/text_table.h"
+
+namespace jitfix::oprofile {
+namespace {
+
+using Row = TextTable::Row;
+using Detail = TextTable::Detail;
+
+bool recognises(std::string_view head) {
+  return (contains(head, "CPU: ") &&
+          (contains(head, "\nCounted ") || contains(head, "\nProfiling through"))) ||
+         head.starts_with("vma      samples") || contains(head, "\nvma      samples");
+}
+
+/// A row whose details are keys: that of an anonymous mapping, or of a file without symbols.
+struct KeyedRow {
+  Image image;
+  std::string application;
+};
+
+std::optional<KeyedRow> parse_anonymous(std::string_view names) {
+  const std::size_t mark = names.rfind(" (tgid:");
+  if (mark == std::string_view::npos || mark == 0) return std::nullopt;
+  const std::string_view label = names.substr(names.find_last_of(" \t", mark - 1) + 1);
+  const auto image = parse_label(label);
+  if (!image) return std::nullopt;
+  names.remove_suffix(label.size());
+  take_prefix(names, label);
+  KeyedRow row{*image, std::string(trim(names))};
+  return row;
+}
+
+/// Such a row's symbol is the file's path, and its image that path or its last part.
+std::optional<KeyedRow> parse_file(std::string_view names, bool has_image_column) {
+  for (std::size_t at = names.rfind('/'); at != std::string_view::npos;
+       at = at == 0 ? std::string_view::npos : names.rfind('/', at - 1)) {
+    if (at > 0 && !is_blank(names[at - 1])) continue;
+    const std::string_view path = names.substr(at);
+    std::string_view before = names.substr(0, at);
+    if (!has_image_column || take_prefix(before, path) || take_prefix(before, base_name(path))) {
+      KeyedRow row;
+      row.image.name = path;
+      row.application = trim(before);
+      return row;
+    }
+  }
+  return std::nullopt;
+}
+
+std::string spell_source(const SourceLine& source) {
+  return source.file.empty() ? ""
+                             : fmt::format("{}:{}", printable(base_name(source.file)), source.line);
+}
+
+class TextRewriter {
+ public:
+  TextRewriter(Job& job, Input& input) : job_(job), table_(input), locator_(job) {}
+
+  /// Returns whether anything has changed.
+  bool name_rows() {
+    std::vector<std::pair<Row*, KeyedRow>> keyed_rows;
+    for (Row& row : table_.rows) {
+      auto keyed = parse_anonymous(row.names);
+      if (!keyed) keyed = parse_file(row.names, table_.has_image_column());
+      if (!keyed) {
+        std::string_view names = row.names;
+        mention_root_option(take_word(names), job_.diagnostics);
+        continue;
+      }
+      std::vector<std::uint64_t> keys;
+      for (const Detail& detail : row.details) keys.push_back(detail.vma);
+      locator_.observe(keyed->image, keys);
+      if (locator_.is_of_interest(keyed->image)) keyed_rows.emplace_back(&row, *keyed);
+    }
+    locator_.settle();
+    for (auto& [row, keyed] : keyed_rows) move_details(*row, keyed);
+    return !named_.empty();
+  }
+
+  void write(Output& output) {
+    std::erase_if(table_.rows, [](const Row& row) {
+      return row.details.empty() && row.counts == TextTable::Counts(row.counts.size());
+    });
+    for (auto& [key, named] : named_) {
+      for (auto& [address, detail] : named.details) named.row.details.push_back(std::move(detail));
+      table_.rows.push_back(std::move(named.row));
+    }
+    table_.write(output);
+  }
+
+ private:
+  struct NamedRow {
+    Row row;
+    std::map<Address, Detail> details;
+  };
+
+  void move_details(Row& row, const KeyedRow& keyed) {
+    std::erase_if(row.details, [&](const Detail& detail) {
+      const Locator::Found found = locator_.find(keyed.image, detail.vma);
+      locator_.count(keyed.image, found, detail.counts.front());
+      if (found.match) move_detail(detail, row, found, keyed.application);
+      return static_cast<bool>(found.match);
+    });
+  }
+
+  void move_detail(const Detail& detail, Row& from, const Locator::Found& found,
+                   const std::string& application) {
+    const Function& function = *found.match.function;
+    const TextTable::Counts zeros(detail.counts.size());
+    const auto [entry, is_new] = named_.try_emplace({function.index, application});
+    auto& [row, details] = entry->second;
+    if (is_new) {
+      row = {kLastAddress,
+             zeros,
+             spell_source(function.source),
+             table_.spell_names(kJitObject, application, function.printable_name),
+             {}};
+    }
+    row.vma = std::min(row.vma, job_.resolver.code_of(found.match).first);
+    const std::string source = spell_source(job_.resolver.source_at(found.match, found.address));
+    Detail& moved =
+        details.try_emplace(found.address, Detail{found.address, zeros, source}).first->second;
+
+    for (std::size_t index = 0; index < zeros.size(); ++index) {
+      const Cost count = detail.counts[index];
+      if (count > from.counts[index]) {
+        throw Error("{}: the details of {} add up to more than the row itself", job_.profile.name(),
+                    excerpt(from.names));
+      }
+      from.counts[index] -= count;
+      row.counts[index] += count;
+      moved.counts[index] += count;
+    }
+  }
+
+  Job& job_;
+  TextTable table_;
+  Locator locator_;
+  std::map<std::pair<std::uint32_t, std::string>, NamedRow> named_;
+};
+
+void rewrite(Job& job) {
+  Input& input = job.profile.input();
+  Output& output = job.destination.open(input.encoding());
+  job.viewer = "less {}";
+  TextRewriter rewriter(job, input);
+  if (rewriter.name_rows()) return rewriter.write(output);
+  input.rewind();
+  output.copy_rest_of(input);
+}
+
+}  // namespace
+
+Format text_format() { return {"opreport", recognises, survey_report, rewrite}; }
+
+}  // namespace jitfix::oprofile

@@ -1,0 +1,134 @@
+#include <algorithm>
+
+#include "core/text.h"
+#include "io/line_reader.h"
+#include "perf/perf.h"
+#include "perf/script_line.h"
+
+namespace jitfix::perf {
+namespace {
+
+struct FoldedLine {
+  std::string_view stack;
+  Cost count = 0;
+};
+
+/// A count may have a fraction.
+std::optional<Cost> take_count(std::string_view& line) {
+  const std::size_t blank = line.find_last_of(" \t");
+  if (blank == std::string_view::npos) return std::nullopt;
+  std::string_view word = line.substr(blank + 1);
+  const auto count = parse_decimal(take_until(word, '.'));
+  if (!count || !std::all_of(word.begin(), word.end(), is_digit)) return std::nullopt;
+  line = trim_right(line.substr(0, blank));
+  return count;
+}
+
+std::optional<FoldedLine> parse_line(std::string_view line) {
+  line = trim(line);
+  const auto count = take_count(line);
+  if (!count) return std::nullopt;
+  take_count(line);  // A differential flame graph has two.
+  return FoldedLine{line, *count};
+}
+
+bool is_filler(std::string_view line) { return trim(line).empty() || line.starts_with('#'); }
+
+bool recognises(std::string_view head) {
+  std::size_t titles = 0;
+  std::size_t stacks = 0;
+  bool has_frames = false;
+  for (head = head.substr(0, head.rfind('\n')); !head.empty();) {
+    const std::string_view line = take_line(head);
+    if (is_filler(line)) continue;
+    const auto folded = parse_line(line);
+    ++(folded ? stacks : titles);
+    has_frames = has_frames ||
+                 (folded &&
+                  (contains(line, ";") || (has_hex_prefix(line) && !contains(folded->stack, " "))));
+  }
+  return has_frames && stacks > titles;
+}
+
+struct UnnamedFrame {
+  Address address = 0;
+  std::optional<ProcessId> process;
+};
+
+std::optional<UnnamedFrame> parse_frame(std::string_view frame) {
+  constexpr std::size_t kFewestBareDigits = 8;
+  std::optional<ProcessId> process;
+  if (take_prefix(frame, "[") && frame.ends_with(">]")) {
+    const std::string_view object = trim(take_until(frame, '<'));
+    if (object != "unknown" && !is_anonymous_memory(object)) return std::nullopt;
+    process = process_of_object(object);
+    frame.remove_suffix(std::min<std::size_t>(frame.size(), 2));
+  } else if (!has_hex_prefix(frame) && frame.size() < kFewestBareDigits) {
+    return std::nullopt;
+  }
+  const auto address = parse_hex(frame);
+  return address ? std::optional(UnnamedFrame{*address, process}) : std::nullopt;
+}
+
+/// FlameGraph's annotations, such as `_[j]` for JIT code, stay on the frame.
+std::string_view without_annotation(std::string_view frame) {
+  constexpr std::size_t kLength = 4;
+  const bool annotated = frame.size() > kLength && frame.ends_with(']') &&
+                         frame.substr(frame.size() - kLength, 2) == "_[";
+  return annotated ? frame.substr(0, frame.size() - kLength) : frame;
+}
+
+void rewrite_line(Job& job, std::string_view raw, const FoldedLine& line, Output& output) {
+  for (std::string_view rest = line.stack; !rest.empty();) {
+    const std::string_view text = without_annotation(take_until(rest, ';'));
+    const auto frame = parse_frame(text);
+    if (!frame) continue;
+    const bool is_leaf = rest.empty();
+    const Match match = job.resolver.find({frame->address - (is_leaf ? 0 : 1), frame->process});
+    if (is_leaf) job.coverage.add(match.function, frame->address, line.count);
+    if (!match) continue;
+
+    job.coverage.add_mention();
+    output.write(raw.substr(0, offset_in(raw, text)));
+    output.write(replace_all(match.function->printable_name, ";", ":"));
+    raw.remove_prefix(offset_in(raw, text) + text.size());
+  }
+  output.write(raw);
+}
+
+Survey survey(Profile& profile, const FormatOptions& /*options*/) {
+  Recording recording;
+  for (LineReader lines(profile.input()); lines.next();) {
+    if (!contains(lines.text(), "[perf-")) continue;
+    for (std::string_view rest = parse_line(lines.text()).value_or(FoldedLine{}).stack;
+         !rest.empty();) {
+      const auto frame = parse_frame(without_annotation(take_until(rest, ';')));
+      if (frame && frame->process) recording.processes.insert(*frame->process);
+    }
+  }
+  return {recording};
+}
+
+void rewrite(Job& job) {
+  Input& input = job.profile.input();
+  Output& output = job.destination.open(input.encoding());
+  std::uint64_t others = 0;
+  std::uint64_t first_other = 0;
+  for (LineReader lines(input); lines.next();) {
+    const bool filler = is_filler(lines.text());
+    const auto line = filler ? std::nullopt : parse_line(lines.text());
+    if (!line && !filler && others++ == 0) first_other = lines.number();
+    rewrite_line(job, lines.raw(), line.value_or(FoldedLine{}), output);
+  }
+  if (others > 0) {
+    job.diagnostics.warn("{}: left {} without a count as they were, the first at line {}",
+                         input.name(), counted(others, "line"), first_other);
+  }
+  job.viewer = "flamegraph.pl {} > flame.svg";
+}
+
+}  // namespace
+
+Format folded_format() { return {"folded", recognises, survey, rewrite}; }
+
+}  // namespace jitfix::perf

@@ -1,0 +1,207 @@
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <iterator>
+#include <map>
+
+#include "core/text.h"
+#include "io/line_reader.h"
+#include "perf/perf.h"
+#include "perf/script_line.h"
+
+namespace jitfix::perf {
+namespace {
+
+constexpr Address kKernelSpace = Address{1} << 63;
+
+bool recognises(std::string_view head) {
+  const RE2 sample(R"((?m)^[^\n]* \d+\.\d{6,9}: )"                      // a time stamp
+                   R"(|^\t *[0-9a-f]+( [^\n]*)?\r?$)"                   // a frame
+                   R"(|(^| )[0-9a-f]+ (\[unknown\]|\S[^\n]* \([/\[]))"  // a one-line sample
+                   R"(|^# captured on)",
+                   RE2::Latin1);
+  return RE2::PartialMatch(head, sample);
+}
+
+bool is_sample_header(std::string_view line) {
+  return !is_frame_line(line) && !trim(line).empty() && !line.starts_with('#');
+}
+
+/// With `-F +srcline`, a frame is followed by a line such as `  ??:0` or `  perf-7.map[7f00]`.
+bool is_unknown_source_line(std::string_view line) {
+  return take_prefix(line, "  ") &&
+         (line == "??:0" || (line.ends_with(']') && !contains(line, " ")));
+}
+
+Survey survey(Profile& profile, const FormatOptions& /*options*/) {
+  Recording recording;
+  SampleHeader header;
+  std::set<ProcessId> threads;
+  for (LineReader lines(profile.input()); lines.next();) {
+    const std::string_view line = lines.text();
+    if (is_sample_header(line) && !is_unknown_source_line(line)) header = parse_header(line);
+    // perf makes up events at time 0 for what was there before it started.
+    if (header.time > 0) recording.sample_times.include(*header.time);
+    if (header.process) recording.processes.insert(*header.process);
+    if (header.thread && threads.size() < 2) threads.insert(*header.thread);
+    const std::size_t map = line.rfind("/perf-");
+    if (map == std::string_view::npos) continue;
+    std::string_view object = line.substr(map);
+    if (const auto process = process_of_object(take_until(object, ')'))) {
+      recording.processes.insert(*process);
+    }
+  }
+  if (recording.processes.empty() && threads.size() == 1) recording.processes = threads;
+  return {recording};
+}
+
+/// Whether perf was asked for `+0x10` after names. It is the default, so no evidence means yes.
+bool shows_offsets(Input& input) {
+  constexpr std::size_t kEvidence = 1 << 16;
+  input.fill_to(kEvidence);
+  const std::string_view head = input.window().substr(0, kEvidence);
+  const RE2 named(R"((?m)(^\t *|  )[0-9a-f]{3,} [A-Za-z_][^\n]*[^:\s]\r?\n)", RE2::Latin1);
+  return contains(head, "+0x") || !RE2::PartialMatch(head, named);
+}
+
+class ScriptRewriter {
+ public:
+  ScriptRewriter(Job& job, Input& input)
+      : job_(job),
+        shows_offsets_(shows_offsets(input)),
+        lines_(input),
+        output_(job.destination.open(input.encoding())) {}
+
+  void run() {
+    while (lines_.next()) {
+      const std::string_view line = lines_.text();
+      const SourceLine source = std::exchange(last_source_, {});
+      if (!source.file.empty() && is_unknown_source_line(line)) {
+        output_.write(
+            fmt::format("  {}:{}{}", base_name(source.file), source.line, lines_.ending()));
+      } else if (is_frame_line(line)) {
+        write_frame(line);
+      } else if (is_sample_header(line) && !is_unknown_source_line(line)) {
+        write_header(line);
+      } else {
+        output_.write(lines_.raw());
+      }
+    }
+  }
+
+ private:
+  struct Role {
+    bool is_leaf = true;
+    bool is_return_address = false;
+    bool has_file_offset = false;
+  };
+
+  void write_header(std::string_view line) {
+    header_ = parse_header(line);
+    depth_ = 0;
+    in_user_space_ = false;
+    if (!contains(line, "PERF_RECORD_")) return write(line, {});
+    if (auto event = parse_mmap_event(line); event && is_memory_file(event->mapping.object)) {
+      memory_files_[event->process].add(std::move(event->mapping));
+    }
+    output_.write(lines_.raw());
+  }
+
+  void write_frame(std::string_view line) {
+    // The first frame below the kernel's is where the program was interrupted, not a caller.
+    const Role role{depth_++ == 0, in_user_space_, true};
+    std::string_view rest = line;
+    in_user_space_ = in_user_space_ || parse_hex(take_word(rest)) < kKernelSpace;
+    write(line, role);
+  }
+
+  void write(std::string_view line, const Role& role) {
+    const auto frame = parse_unnamed_frame(line);
+    const auto address = frame ? address_of(*frame, role) : std::nullopt;
+    if (!address) return output_.write(lines_.raw());
+
+    const Address instruction = *address - (role.is_return_address ? 1 : 0);
+    const Match match = job_.resolver.find({instruction, process_of(*frame), header_.time});
+    if (role.is_leaf &&
+        (match || (frame->object && has_no_image(*frame->object)) || !frame->object)) {
+      job_.coverage.add(match.function, *address, 1);
+    }
+    if (!match) return output_.write(lines_.raw());
+
+    job_.coverage.add_mention();
+    last_source_ = job_.resolver.source_at(match, instruction);
+    write_named(*frame, match, *address);
+  }
+
+  void write_named(const UnnamedFrame& frame, const Match& match, Address address) {
+    const std::string_view raw = lines_.raw();
+    const std::size_t at = offset_in(raw, frame.placeholder);
+    output_.write(raw.substr(0, at));
+    if (frame.placeholder.empty()) output_.write(" ");
+    output_.write(match.function->printable_name);
+    if (shows_offsets_ && !frame.placeholder.empty()) {
+      fmt::memory_buffer offset;
+      fmt::format_to(std::back_inserter(offset), "+0x{:x}",
+                     address - job_.resolver.code_of(match).first);
+      output_.write({offset.data(), offset.size()});
+    }
+    output_.write(raw.substr(at + frame.placeholder.size()));
+  }
+
+  /// Nothing for a frame that cannot be JIT code, or whose address cannot be known.
+  std::optional<Address> address_of(const UnnamedFrame& frame, const Role& role) {
+    if (frame.address >= kKernelSpace) return std::nullopt;
+    if (!frame.object || is_anonymous_memory(*frame.object)) return frame.address;
+    // Outside every mapping, a caller is garbage from a broken unwind.
+    if (*frame.object == "[unknown]") {
+      return role.is_return_address ? std::nullopt : std::optional(frame.address);
+    }
+    const auto base = base_of(*frame.object, frame.address);
+    if (!role.has_file_offset) {
+      return base || is_memory_file(*frame.object) ? std::optional(frame.address) : std::nullopt;
+    }
+    if (base) return *base + frame.address;
+    if (role.is_leaf && is_memory_file(*frame.object)) {
+      job_.coverage.add_unplaced(std::string(*frame.object), 1);
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Address> base_of(std::string_view object, std::uint64_t offset) const {
+    if (const auto base = job_.options.load_addresses.base(object, offset)) return base;
+    auto found = memory_files_.find(header_.process.value_or(header_.thread.value_or(0)));
+    if (!header_.process && memory_files_.size() == 1) found = memory_files_.begin();
+    return found != memory_files_.end() ? found->second.base(object, offset) : std::nullopt;
+  }
+
+  std::optional<ProcessId> process_of(const UnnamedFrame& frame) const {
+    if (const auto process = process_of_object(frame.object.value_or(""))) return process;
+    if (header_.process) return header_.process;
+    // A main thread has its process's id.
+    const bool is_main =
+        header_.thread && job_.resolver.map().processes().contains(*header_.thread);
+    return is_main ? header_.thread : std::nullopt;
+  }
+
+  Job& job_;
+  bool shows_offsets_;
+  LineReader lines_;
+  Output& output_;
+  std::map<ProcessId, LoadAddresses> memory_files_;
+
+  SampleHeader header_;
+  std::size_t depth_ = 0;
+  bool in_user_space_ = false;
+  SourceLine last_source_;
+};
+
+void rewrite(Job& job) {
+  ScriptRewriter(job, job.profile.input()).run();
+  job.viewer = "stackcollapse-perf.pl {} | flamegraph.pl > flame.svg";
+}
+
+}  // namespace
+
+Format script_format() { return {"perf-script", recognises, survey, rewrite}; }
+
+}  // namespace jitfix::perf

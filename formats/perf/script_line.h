@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "core/address.h"
+#include "core/memory_map.h"
+
+/// The text of `perf script`. A sample is one line, or a header and a line per frame, leaf first:
+///
+///         node  2113  1079.915114:  2004008 cpu-clock:  7f5e89fc5b94 [unknown]
+///         (/tmp/perf-2113.map)
+///
+///     node  2019  1070.708190773:  2004008 cpu-clock:
+///     <TAB>    7f0b767c5b94 [unknown] (/tmp/perf-2019.map)
+///     <TAB>          d9a395 Builtins_JSEntry+0x95 (/usr/bin/node)
+///
+/// `-F` can drop any field. One-line samples have addresses. Frames have addresses in anonymous
+/// memory, but offsets in files, and a memfd counts as a file.
+namespace jitfix::perf {
+
+struct SampleHeader {
+  std::optional<ProcessId> process;  ///< Only with `-F pid,tid`.
+  std::optional<ProcessId> thread;   ///< A lone number may be either.
+  std::optional<Nanoseconds> time;
+};
+
+/// A frame, or the end of a one-line sample, that has no name.
+struct UnnamedFrame {
+  Address address = 0;
+  /// The part of the line that the name replaces: `[unknown]`, or nothing after the address.
+  std::string_view placeholder;
+  std::optional<std::string_view> object;
+};
+
+inline bool is_frame_line(std::string_view line) { return line.starts_with('\t'); }
+
+SampleHeader parse_header(std::string_view line);
+std::optional<UnnamedFrame> parse_unnamed_frame(std::string_view line);
+/// The process that `/tmp/perf-PID.map`, the object of all anonymous code, stands for.
+std::optional<ProcessId> process_of_object(std::string_view object);
+
+struct MmapEvent {
+  ProcessId process = 0;
+  Mapping mapping;
+};
+
+/// A line of `--show-mmap-events`.
+std::optional<MmapEvent> parse_mmap_event(std::string_view line);
+
+}  // namespace jitfix::perf

@@ -1,0 +1,199 @@
+#include <algorithm>
+#include <map>
+#include <unordered_set>
+
+#include "core/text.h"
+#include "image/stub.h"
+#include "pprof/legacy_body.h"
+#include "pprof/pprof.h"
+#include "pprof/stack_tally.h"
+
+namespace jitfix::pprof {
+namespace {
+
+constexpr std::uint64_t kPage = 4096;
+
+/// The profile's memory map. JIT memory is often gone from it, so it only says what is native.
+class ProfileMap {
+ public:
+  explicit ProfileMap(std::string_view text) {
+    while (!text.empty()) {
+      const auto mapping = parse_mapping(take_line(text));
+      if (!mapping) continue;
+      mapped_.push_back(mapping->extent);
+      if (mapping->is_native_code() || mapping->object == "[vdso]") {
+        native_[mapping->extent.last] = mapping->extent.first;
+      }
+    }
+  }
+
+  bool is_native(Address address) const {
+    const auto found = native_.lower_bound(address);
+    return found != native_.end() && found->second <= address;
+  }
+  const std::vector<Extent>& mapped() const { return mapped_; }
+
+ private:
+  std::vector<Extent> mapped_;
+  std::map<Address, Address> native_;  ///< From last to first.
+};
+
+/// The lowest address with `size` bytes free and a margin on both sides. It stays clear of
+/// 0x400000, where viewers expect the executable.
+Address find_free_region(std::vector<Extent> used, std::uint64_t size, Address last_address) {
+  constexpr Address kLowest = 0x10000000;
+  constexpr Address kMargin = 0x100000;
+  std::sort(used.begin(), used.end(),
+            [](const auto& a, const auto& b) { return a.first < b.first; });
+  Wide start = kLowest;
+  for (const Extent& extent : used) {
+    if (start + size + kMargin <= extent.first) break;
+    start = std::max(start, (Wide{extent.last} / kMargin + 2) * kMargin);
+  }
+  if (start + size > last_address) throw Error("the profile leaves no addresses free for a stub");
+  return static_cast<Address>(start);
+}
+
+class LegacyRewriter {
+ public:
+  LegacyRewriter(Job& job, Input& input)
+      : job_(job),
+        bytes_(input.read_all()),
+        body_(bytes_, 0, input.name()),
+        map_(body_.map_text()),
+        output_(job.destination.open(input.encoding())) {}
+
+  void run() {
+    job_.coverage.set_unit(std::string(body_.unit()));
+    job_.viewer = body_.kind() == LegacyBody::Kind::kJemalloc ? "jeprof --text PROGRAM {}"
+                                                              : "pprof -top PROGRAM {}";
+    if (!body_.has_map()) {
+      job_.diagnostics.warn("{}: ends without its memory map; it may be cut off",
+                            job_.profile.name());
+    }
+    body_.for_each_stack([this](const LegacyBody::Stack& stack) { collect(stack); });
+    if (stub_.empty()) return output_.write(bytes_);
+
+    const fs::path path = stub_path();
+    job_.destination.add_side_file(
+        path, stub_.build(image::Stub::Layout::kPacked,
+                          [](const Function& function) { return function.linker_name; }));
+    write(spelled_for_viewers(path));
+  }
+
+ private:
+  /// Nothing for a native frame.
+  std::optional<Address> instruction_of(const LegacyBody::Stack& stack, std::size_t depth) const {
+    const Address stored = stack.frames[depth].address;
+    const bool is_exact = depth == 0 && body_.kind() == LegacyBody::Kind::kCpu;
+    const Address instruction = is_exact ? stored : stored - 1;
+    return stored == 0 || map_.is_native(instruction) ? std::nullopt : std::optional(instruction);
+  }
+
+  void collect(const LegacyBody::Stack& stack) {
+    StackTally tally(job_.coverage, stack.cost, body_.kind() == LegacyBody::Kind::kCpu);
+    for (std::size_t depth = 0; depth < stack.frames.size(); ++depth) {
+      const auto instruction = instruction_of(stack, depth);
+      if (!instruction) continue;
+      const Address stored = stack.frames[depth].address;
+      const Match match = job_.resolver.find({*instruction});
+      tally.add(depth, match.function, stored);
+      if (match) {
+        stub_.add(job_.resolver, match, stored, *instruction);
+      } else {
+        unnamed_pages_.insert(stored / kPage);
+      }
+    }
+  }
+
+  fs::path stub_path() const {
+    if (job_.options.emit_elf) {
+      fs::path path = fs::absolute(*job_.options.emit_elf).lexically_normal();
+      if (is_in_map(path)) throw Error("{}: the profile needs this file already", path.string());
+      return path;
+    }
+    if (job_.destination.is_stream()) {
+      throw Error(
+          "{}: this format keeps its names in a stub ELF file, which cannot go to standard output "
+          "too; say where with --emit-elf PATH.so",
+          job_.profile.name());
+    }
+    const fs::path output = fs::absolute(job_.destination.path()).lexically_normal();
+    const std::string name = replace_all(single_line(output.filename().native()), " ", "_");
+    fs::path path = output.parent_path() / (name + ".jit.so");
+    // A profile that was rewritten before still needs its first stub.
+    for (int number = 2; is_in_map(path); ++number) {
+      path.replace_filename(fmt::format("{}.jit{}.so", name, number));
+    }
+    return path;
+  }
+
+  bool is_in_map(const fs::path& path) const {
+    return contains(body_.map_text(), " " + path.string() + "\n") ||
+           contains(body_.map_text(), " " + path.filename().string() + "\n");
+  }
+
+  std::string spelled_for_viewers(const fs::path& path) const {
+    const auto has_space = [](const fs::path& part) {
+      return part.native().find_first_of(" \t\r\n") != std::string::npos;
+    };
+    if (has_space(path.filename())) {
+      throw Error("{}: viewers cannot read a stub with a space in its name", path.string());
+    }
+    if (path.extension() != ".so") {
+      job_.diagnostics.warn("{}: google-pprof and jeprof need a name that ends in .so",
+                            path.string());
+    }
+    if (has_space(path)) {
+      job_.diagnostics.warn(
+          "viewers cannot read a path with a space, so the profile names its stub by file name "
+          "alone; run the viewer in {}, or set PPROF_BINARY_PATH to that",
+          shell_word(path.parent_path().native()));
+      return path.filename();
+    }
+    job_.diagnostics.note(
+        "the names are in the stub; if it is moved, set PPROF_BINARY_PATH to its directory (Go's "
+        "pprof), or run jitfix again");
+    return path;
+  }
+
+  void write(std::string_view stub_path) {
+    std::vector<Extent> used = map_.mapped();
+    for (const Address page : unnamed_pages_) used.push_back(extent_of(page * kPage, kPage));
+    const std::uint64_t size = align_up(stub_.size() + 1, kPage);
+    const Address base = find_free_region(std::move(used), size, body_.last_address());
+
+    std::string_view unwritten = bytes_;
+    body_.for_each_stack([&](const LegacyBody::Stack& stack) {
+      for (std::size_t depth = 0; depth < stack.frames.size(); ++depth) {
+        const auto instruction = instruction_of(stack, depth);
+        const Match match = instruction ? job_.resolver.find({*instruction}) : Match{};
+        if (!match) continue;
+        const auto& [stored, spelling] = stack.frames[depth];
+        output_.write(unwritten.substr(0, offset_in(unwritten, spelling)));
+        output_.write(body_.spell(base + stub_.file_offset(*match.function, stored)));
+        unwritten.remove_prefix(offset_in(unwritten, spelling) + spelling.size());
+      }
+    });
+    output_.write(unwritten);
+    output_.write(body_.map_opening());
+    output_.write(
+        fmt::format("{:08x}-{:08x} r-xp 00000000 00:00 0 {}\n", base, base + size, stub_path));
+  }
+
+  Job& job_;
+  std::string_view bytes_;
+  LegacyBody body_;
+  ProfileMap map_;
+  Output& output_;
+  image::Stub stub_;
+  std::unordered_set<Address> unnamed_pages_;
+};
+
+void rewrite(Job& job) { LegacyRewriter(job, job.profile.input()).run(); }
+
+}  // namespace
+
+Format legacy_format() { return {"pprof-legacy", LegacyBody::recognises, nullptr, rewrite}; }
+
+}  // namespace jitfix::pprof

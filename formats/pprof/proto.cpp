@@ -1,0 +1,202 @@
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <protozero/pbf_writer.hpp>
+
+#include "core/text.h"
+#include "pprof/pprof.h"
+#include "pprof/proto_additions.h"
+#include "pprof/proto_index.h"
+#include "pprof/stack_tally.h"
+
+namespace jitfix::pprof {
+namespace {
+
+/// A proto has no magic number. It begins with one of its own fields, and soon has bytes that no
+/// text has.
+bool recognises(std::string_view head) {
+  constexpr std::size_t kEvidence = 4096;
+  constexpr std::uint32_t kLastKnownField = 15;
+  head = head.substr(0, kEvidence);
+  const auto is_control = [](char c) { return c >= 0 && c < '\t'; };
+  if (std::none_of(head.begin(), head.end(), is_control)) return false;
+
+  const auto first = static_cast<unsigned char>(head.front());
+  const std::uint32_t tag = first >> 3U;
+  const bool is_message = tag <= profile_field::kString || tag == 11;
+  return tag >= 1 && tag <= kLastKnownField && (first & 7U) == (is_message ? 2 : 0);
+}
+
+Survey survey(Profile& profile, const FormatOptions& /*options*/) {
+  const ProtoIndex index(profile.input().read_all(), profile.name());
+  Recording recording;
+  if (!index.has_context_labels()) return {recording};
+  ProtoIndex::Sample sample;
+  index.for_each_field([&](const Fields& field) {
+    if (field.tag() != profile_field::kSample) return;
+    index.read_sample(field.bytes(), sample);
+    if (sample.process) recording.processes.insert(*sample.process);
+    if (sample.time) recording.sample_times.include(*sample.time);
+  });
+  return {recording};
+}
+
+class ProtoRewriter {
+ public:
+  ProtoRewriter(Job& job, Input& input)
+      : job_(job),
+        input_(input),
+        index_(input.read_all(), input.name()),
+        last_location_id_(index_.last_ids().location),
+        leaf_only_(index_.unit() != "bytes" && !index_.unit().ends_with("objects")) {
+    for (const ProtoIndex::Location& location : index_.locations()) {
+      states_.push_back(initial_state(location));
+    }
+  }
+
+  void run() {
+    job_.coverage.set_unit(std::string(index_.unit()));
+    Output& output = job_.destination.open(input_.encoding());
+    index_.for_each_field([&](const Fields& field) {
+      if (field.tag() == profile_field::kSample) return write_sample(field, output);
+      if (field.tag() != profile_field::kLocation) output.write(field.raw());
+    });
+    if (job_.coverage.named_anything()) return write_locations(output);
+    job_.destination.open(input_.encoding()).write(input_.window());
+  }
+
+ private:
+  /// With time or process labels, one location can be different code in different samples. The
+  /// first naming keeps the location's id, and each further one gets a copy.
+  struct Variant {
+    Naming naming;
+    std::uint64_t id = 0;
+  };
+
+  struct State {
+    std::optional<Address> address;  ///< Absent for a location that is not to be named.
+    bool is_anonymous = false;
+    std::optional<std::size_t> timeless_variant;
+    std::vector<Variant> variants;
+  };
+
+  State initial_state(const ProtoIndex::Location& location) const {
+    State state;
+    if (location.has_name || location.address == 0) return state;
+    const auto found = index_.mappings().find(location.mapping_id);
+    const ProtoIndex::Mapping mapping =
+        found != index_.mappings().end() ? found->second : ProtoIndex::Mapping{};
+    state.is_anonymous = has_no_image(mapping.file) || mapping.file == "jit";
+    if (state.is_anonymous) state.address = location.address;
+
+    // A mapping that starts at 0 holds offsets. A real file is left to pprof unless the user asks.
+    const std::uint64_t offset = location.address - mapping.start + mapping.file_offset;
+    const LoadAddresses& known = job_.options.load_addresses;
+    const auto base =
+        mapping.start == 0 ? known.base(mapping.file, offset) : known.given_base(mapping.file);
+    if (base) state.address = *base + offset;
+    return state;
+  }
+
+  const Variant& variant_for(std::size_t location) {
+    State& state = states_[location];
+    const bool timeless = !sample_.process && !sample_.time;
+    if (timeless && state.timeless_variant) return state.variants[*state.timeless_variant];
+
+    const Match match = job_.resolver.find({*state.address, sample_.process, sample_.time});
+    const Naming naming{match.function, job_.resolver.source_at(match, *state.address)};
+    // Samples come in order of time, so the latest variant is the likeliest.
+    const auto known =
+        std::find_if(state.variants.rbegin(), state.variants.rend(),
+                     [&](const Variant& variant) { return variant.naming == naming; });
+    std::size_t index = static_cast<std::size_t>(state.variants.rend() - known) - 1;
+    if (known == state.variants.rend()) {
+      index = state.variants.size();
+      state.variants.push_back(
+          {naming, index == 0 ? index_.locations()[location].id : ++last_location_id_});
+    }
+    if (timeless) state.timeless_variant = index;
+    return state.variants[index];
+  }
+
+  void write_sample(const Fields& field, Output& output) {
+    index_.read_sample(field.bytes(), sample_);
+    StackTally tally(job_.coverage, sample_.cost, leaf_only_);
+    bool uses_copies = false;
+    ids_.clear();
+    for (const std::size_t location : sample_.locations) {
+      const State& state = states_[location];
+      ids_.push_back(index_.locations()[location].id);
+      if (!state.address) continue;
+      const Variant& variant = variant_for(location);
+      if (variant.naming.function != nullptr || state.is_anonymous) {
+        tally.add(ids_.size() - 1, variant.naming.function, *state.address);
+      }
+      uses_copies = std::exchange(ids_.back(), variant.id) != variant.id || uses_copies;
+    }
+    output.write(uses_copies ? with_new_ids(field.bytes()) : field.raw());
+  }
+
+  std::string_view with_new_ids(std::string_view sample) {
+    std::string message;
+    protozero::pbf_writer(message).add_packed_uint64(sample_field::kLocationId, ids_.begin(),
+                                                     ids_.end());
+    for (Fields field(sample); field.next();) {
+      if (field.tag() != sample_field::kLocationId) message += field.raw();
+    }
+    rewritten_.clear();
+    protozero::pbf_writer(rewritten_).add_message(profile_field::kSample, message);
+    return rewritten_;
+  }
+
+  void write_locations(Output& output) {
+    ProtoAdditions additions(index_);
+    const std::vector<ProtoIndex::Location>& locations = index_.locations();
+    for (std::size_t index = 0; index < locations.size(); ++index) {
+      const std::vector<Variant>& variants = states_[index].variants;
+      if (variants.empty()) additions.add_location(locations[index], locations[index].id, {});
+      for (const Variant& variant : variants) {
+        additions.add_location(locations[index], variant.id, variant.naming);
+      }
+    }
+    additions.write(output);
+    warn_of_dropped_frames();
+  }
+
+  void warn_of_dropped_frames() {
+    if (index_.drop_frames().empty()) return;
+    const RE2 dropped(index_.drop_frames(), RE2::Quiet);
+    for (const State& state : states_) {
+      for (const Variant& variant : state.variants) {
+        const Function* function = variant.naming.function;
+        if (function == nullptr || !RE2::FullMatch(function->name, dropped)) continue;
+        return job_.diagnostics.warn(
+            "pprof will hide {} and its callees, since the profile's drop_frames takes it for an "
+            "allocator; --rename can give it another name",
+            excerpt(function->name));
+      }
+    }
+  }
+
+  Job& job_;
+  Input& input_;
+  ProtoIndex index_;
+  std::vector<State> states_;  ///< By location.
+  std::uint64_t last_location_id_;
+  bool leaf_only_;
+
+  ProtoIndex::Sample sample_;
+  std::vector<std::uint64_t> ids_;
+  std::string rewritten_;
+};
+
+void rewrite(Job& job) {
+  ProtoRewriter(job, job.profile.input()).run();
+  job.viewer = "pprof -top {}";
+}
+
+}  // namespace
+
+Format proto_format() { return {"pprof", recognises, survey, rewrite}; }
+
+}  // namespace jitfix::pprof

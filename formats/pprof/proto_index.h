@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "core/address.h"
+#include "core/error.h"
+#include "pprof/proto_fields.h"
+
+namespace jitfix::pprof {
+
+/// A profile.proto, checked and indexed but not copied.
+///
+/// A sample lists location ids, leaf first. A location has an address, a mapping, and a line for
+/// each function that is known to be there. Functions and mappings refer to the string table by
+/// index. Writers have already taken one off return addresses. Fields may come in any order.
+class ProtoIndex {
+ public:
+  struct Mapping {
+    std::uint64_t start = 0;
+    std::uint64_t file_offset = 0;
+    std::string_view file;
+  };
+
+  struct Location {
+    std::string_view message;
+    std::uint64_t id = 0;
+    std::uint64_t mapping_id = 0;
+    Address address = 0;
+    bool has_name = false;
+  };
+
+  struct Sample {
+    std::vector<std::size_t> locations;  ///< Indices into `locations()`.
+    Cost cost = 0;                       ///< Of the sample type that viewers show first.
+    std::optional<ProcessId> process;
+    std::optional<Nanoseconds> time;
+  };
+
+  ProtoIndex(std::string_view bytes, std::string file);
+
+  /// Visits the profile's fields. Damage that `visit` meets is reported with the field's offset.
+  void for_each_field(const std::function<void(const Fields&)>& visit) const;
+  /// Fills in `sample`, whose memory is reused.
+  void read_sample(std::string_view message, Sample& sample) const;
+
+  const std::vector<Location>& locations() const { return locations_; }
+  const std::unordered_map<std::uint64_t, Mapping>& mappings() const { return mappings_; }
+  std::size_t string_count() const { return strings_.size(); }
+  bool has_context_labels() const { return has_context_labels_; }
+  std::string_view unit() const { return unit_; }
+  std::string_view drop_frames() const { return drop_frames_; }
+
+  /// The highest ids that are in use.
+  struct LastIds {
+    std::uint64_t mapping = 0;
+    std::uint64_t location = 0;
+    std::uint64_t function = 0;
+  };
+  const LastIds& last_ids() const { return last_ids_; }
+
+ private:
+  enum class LabelKind : std::uint8_t { kOther, kProcess, kTime };
+
+  void read_strings();
+  void read_sample_types();
+  void read_function(std::string_view message);
+  void read_mapping(std::string_view message);
+  void read_location(std::string_view message);
+  bool line_has_name(std::string_view message) const;
+  void read_label(std::string_view message, Sample& sample) const;
+
+  std::string_view string_at(std::uint64_t index) const;
+  std::size_t location_index(std::uint64_t id) const;
+
+  std::string_view bytes_;
+  std::string file_;
+  std::vector<std::string_view> strings_;
+  std::vector<LabelKind> label_kinds_;  ///< By string.
+  bool has_context_labels_ = false;
+  std::size_t value_count_ = 0;
+  std::size_t main_value_ = 0;
+  std::string_view unit_ = "samples";
+  std::string_view drop_frames_;
+
+  std::unordered_map<std::uint64_t, bool> function_has_name_;
+  std::unordered_map<std::uint64_t, Mapping> mappings_;
+  std::vector<Location> locations_;
+  /// Only for locations that do not stand at their id, as nearly all do.
+  std::unordered_map<std::uint64_t, std::size_t> displaced_locations_;
+  LastIds last_ids_;
+};
+
+}  // namespace jitfix::pprof

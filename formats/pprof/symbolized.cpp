@@ -1,0 +1,116 @@
+#include <map>
+
+#include "core/text.h"
+#include "pprof/legacy_body.h"
+#include "pprof/pprof.h"
+#include "pprof/stack_tally.h"
+
+namespace jitfix::pprof {
+namespace {
+
+bool recognises(std::string_view head) { return head.starts_with("--- symbol"); }
+
+/// The viewers split a name at `--`, taking its parts for inlined functions.
+std::string table_name(const Function& function) {
+  return replace_all(replace_all(function.name, "--", "- -"), "--", "- -");
+}
+
+class SymbolizedRewriter {
+ public:
+  SymbolizedRewriter(Job& job, Input& input)
+      : job_(job),
+        file_(input.name()),
+        bytes_(input.read_all()),
+        output_(job.destination.open(input.encoding())) {}
+
+  void run() {
+    std::string_view rest = bytes_;
+    const std::size_t table_end = read_table(rest);
+    // `--- profile` or `--- heap` comes next, unless that is the first line of the profile itself.
+    if (rest.starts_with("--- ") && !LegacyBody::recognises(rest)) take_line(rest);
+    const LegacyBody body(bytes_, offset_in(bytes_, rest), file_);
+    job_.coverage.set_unit(std::string(body.unit()));
+    body.for_each_stack([&](const LegacyBody::Stack& stack) { collect(stack, body.kind()); });
+    write(table_end);
+  }
+
+ private:
+  struct Entry {
+    std::string_view name;  ///< Null if the table does not list the address.
+    const Function* function = nullptr;
+
+    bool has_name() const {
+      return !name.empty() && name != "??" && !(has_hex_prefix(name) && parse_hex(name));
+    }
+  };
+
+  /// Returns where the line `---` begins.
+  std::size_t read_table(std::string_view& rest) {
+    for (take_line(rest); !rest.empty();) {
+      const std::size_t offset = offset_in(bytes_, rest);
+      std::string_view line = trim(take_line(rest));
+      if (line == "---") return offset;
+      if (const auto address = parse_hex(take_word(line))) entries_[*address].name = trim(line);
+    }
+    throw error_at_byte(file_, bytes_.size(),
+                        "the symbol table has no end; the profile is cut off");
+  }
+
+  /// google-pprof stores callers less one and lists them so. jeprof stores them as they were, and
+  /// lists them less one.
+  void collect(const LegacyBody::Stack& stack, LegacyBody::Kind kind) {
+    const bool is_cpu = kind == LegacyBody::Kind::kCpu;
+    StackTally tally(job_.coverage, stack.cost, is_cpu);
+    for (std::size_t depth = 0; depth < stack.frames.size(); ++depth) {
+      const Address stored = stack.frames[depth].address;
+      const bool listed_less_one =
+          kind == LegacyBody::Kind::kJemalloc
+              ? depth > 0
+              : !is_cpu && !entries_.contains(stored) && entries_.contains(stored - 1);
+      Entry& entry = entries_[listed_less_one ? stored - 1 : stored];
+      if (entry.has_name()) continue;
+      const Match match = job_.resolver.find({is_cpu ? stored : stored - 1});
+      if (match) entry.function = match.function;
+      tally.add(depth, match.function, stored);
+    }
+  }
+
+  void write(std::size_t table_end) {
+    std::map<std::size_t, const Entry*> listed;
+    std::string added;
+    for (const auto& [address, entry] : entries_) {
+      if (entry.function == nullptr) continue;
+      if (entry.name.empty()) {
+        added += fmt::format("{:#018x} {}\n", address, table_name(*entry.function));
+      } else {
+        listed[offset_in(bytes_, entry.name)] = &entry;
+      }
+    }
+    std::size_t written = 0;
+    for (const auto& [offset, entry] : listed) {
+      output_.write(bytes_.substr(written, offset - written));
+      output_.write(table_name(*entry->function));
+      written = offset + entry->name.size();
+    }
+    output_.write(bytes_.substr(written, table_end - written));
+    output_.write(added);
+    output_.write(bytes_.substr(table_end));
+  }
+
+  Job& job_;
+  std::string file_;
+  std::string_view bytes_;
+  Output& output_;
+  std::map<Address, Entry> entries_;
+};
+
+void rewrite(Job& job) {
+  SymbolizedRewriter(job, job.profile.input()).run();
+  job.viewer = "google-pprof --text {}";
+}
+
+}  // namespace
+
+Format symbolized_format() { return {"pprof-symbolized", recognises, nullptr, rewrite}; }
+
+}  // namespace jitfix::pprof

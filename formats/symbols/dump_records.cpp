@@ -1,0 +1,54 @@
+#include "symbols/dump_records.h"
+
+#include "core/limits.h"
+
+namespace jitfix::symbols {
+
+ByteReader read_dump_header(Input& input, std::endian order, Intake& intake) {
+  constexpr std::size_t kCommonBytes = 12;
+  input.fill_to(kCommonBytes);
+  ByteReader common(input.window(), order, input.name());
+  common.skip(4);
+  const std::uint32_t version = common.u32();
+  const std::uint32_t size = common.u32();
+  if (size < kCommonBytes || size > limits::kMiB || !input.fill_to(size)) {
+    throw error_at_byte(input.name(), 8, "the header is cut off or its size is damaged");
+  }
+  if (version != 1) {
+    intake.diagnostics().warn("{}: version {} is unknown; reading it as version 1", input.name(),
+                              version);
+  }
+  const ByteReader rest(input.window().substr(kCommonBytes, size - kCommonBytes), order,
+                        input.name(), kCommonBytes);
+  input.consume(size);
+  return rest;
+}
+
+void read_dump_records(Input& input, std::endian order, Intake& intake,
+                       const std::function<void(DumpRecord&)>& visit) {
+  constexpr std::size_t kPrefixBytes = 16;
+  while (input.fill_to(kPrefixBytes)) {
+    const std::uint64_t offset = input.offset();
+    ByteReader prefix(input.window(), order, input.name(), offset);
+    const std::uint32_t kind = prefix.u32();
+    const std::uint32_t size = prefix.u32();
+    const std::uint64_t time = prefix.u64();
+    if (size < kPrefixBytes || size > limits::kHeldBytes || !input.fill_to(size)) break;
+
+    const std::string_view body = input.window().substr(kPrefixBytes, size - kPrefixBytes);
+    DumpRecord record{kind, time, offset, {body, order, input.name(), offset + kPrefixBytes}};
+    try {
+      visit(record);
+    } catch (const ByteReader::Overrun&) {
+      intake.skip(Intake::Unit::kByte, offset, "the record is too short for its content");
+    }
+    input.consume(size);
+  }
+  if (!input.window().empty()) {
+    intake.diagnostics().warn(
+        "{}: byte {}: the file is cut off or damaged here; the records before it are used",
+        input.name(), input.offset());
+  }
+}
+
+}  // namespace jitfix::symbols

@@ -1,0 +1,110 @@
+#include "symbols/elf_object.h"
+
+#include <gelf.h>
+
+#include <algorithm>
+#include <memory>
+#include <tuple>
+#include <vector>
+
+#include "symbols/dwarf_lines.h"
+
+namespace jitfix::symbols {
+namespace {
+
+struct ElfFunction {
+  Address start = 0;
+  std::uint64_t size = 0;
+  std::string_view name;
+  GElf_Shdr section{};
+  std::uint64_t entry_offset = 0;  ///< Of its entry in the symbol table.
+};
+
+class ElfReader {
+ public:
+  ElfReader(std::string_view image, Intake& intake) : image_(image), intake_(intake) {
+    elf_version(EV_CURRENT);
+    elf_.reset(elf_memory(image_.data(), image_.size()));
+    if (!elf_ || gelf_getehdr(elf_.get(), &header_) == nullptr) {
+      throw error_at_byte(intake.file(), 0, "not an ELF object, or a damaged one");
+    }
+  }
+
+  void read() {
+    for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf_.get(), section)) != nullptr;) {
+      GElf_Shdr table;
+      if (gelf_getshdr(section, &table) != nullptr && table.sh_type == SHT_SYMTAB) {
+        read_symbol_table(elf_getdata(section, nullptr), table);
+      }
+    }
+    sort_and_fill_in_sizes();
+    const DwarfLines lines(image_, intake_);
+    for (const ElfFunction& function : functions_) add(function, lines);
+  }
+
+ private:
+  void read_symbol_table(Elf_Data* entries, const GElf_Shdr& table) {
+    GElf_Sym symbol;
+    for (int index = 0; gelf_getsym(entries, index, &symbol) != nullptr; ++index) {
+      ElfFunction function;
+      const char* name = elf_strptr(elf_.get(), table.sh_link, symbol.st_name);
+      if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;
+      gelf_getshdr(elf_getscn(elf_.get(), symbol.st_shndx), &function.section);
+      function.entry_offset = table.sh_offset + static_cast<unsigned>(index) * table.sh_entsize;
+      function.start = symbol.st_value + (header_.e_type == ET_REL ? function.section.sh_addr : 0);
+      function.size = symbol.st_size;
+      function.name = name != nullptr ? name : "";
+      if (header_.e_type == ET_REL && function.section.sh_addr == 0 && symbol.st_shndx != SHN_ABS) {
+        intake_.skip(Intake::Unit::kByte, function.entry_offset,
+                     "the function's section has no run-time address");
+      } else {
+        functions_.push_back(function);
+      }
+    }
+  }
+
+  /// Of several names for one address, the one that the symbol table lists last is kept: global
+  /// symbols follow local ones.
+  void sort_and_fill_in_sizes() {
+    std::sort(functions_.begin(), functions_.end(), [](const auto& a, const auto& b) {
+      return std::tie(a.start, b.size, b.entry_offset) < std::tie(b.start, a.size, a.entry_offset);
+    });
+    const auto is_alias = [](const auto& a, const auto& b) { return a.start == b.start; };
+    functions_.erase(std::unique(functions_.begin(), functions_.end(), is_alias), functions_.end());
+
+    for (auto function = functions_.begin(); function != functions_.end(); ++function) {
+      Address end = function->section.sh_addr + function->section.sh_size;
+      if (function + 1 != functions_.end()) end = std::min(end, function[1].start);
+      if (function->size == 0 && end > function->start) function->size = end - function->start;
+    }
+  }
+
+  std::string_view code_of(const ElfFunction& function) const {
+    const std::uint64_t offset =
+        function.section.sh_offset + (function.start - function.section.sh_addr);
+    const bool present = function.section.sh_type == SHT_PROGBITS && offset <= image_.size() &&
+                         function.size <= image_.size() - offset;
+    return present ? std::string_view(image_).substr(offset, function.size) : "";
+  }
+
+  void add(const ElfFunction& function, const DwarfLines& lines) {
+    Symbol symbol{extent_of(function.start, function.size), function.name};
+    symbol.details = intake_.keep(
+        {lines.rows_of(symbol.extent), intake_.keep_code(code_of(function)), header_.e_machine});
+    intake_.add(symbol, Intake::Unit::kByte, function.entry_offset);
+  }
+
+  std::string image_;
+  Intake& intake_;
+  std::unique_ptr<Elf, decltype(&elf_end)> elf_{nullptr, &elf_end};
+  GElf_Ehdr header_{};
+  std::vector<ElfFunction> functions_;
+};
+
+}  // namespace
+
+bool is_elf(std::string_view head) { return head.starts_with(ELFMAG); }
+
+void read_elf_object(Input& input, Intake& intake) { ElfReader(input.read_all(), intake).read(); }
+
+}  // namespace jitfix::symbols

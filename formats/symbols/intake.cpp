@@ -1,0 +1,67 @@
+#include "symbols/intake.h"
+
+#include <utility>
+
+#include "core/error.h"
+#include "core/limits.h"
+#include "core/text.h"
+
+namespace jitfix::symbols {
+namespace {
+
+std::string describe(Intake::Unit unit, std::uint64_t position) {
+  return fmt::format("{} {}", unit == Intake::Unit::kLine ? "line" : "byte", position);
+}
+
+}  // namespace
+
+Intake::Intake(SymbolTable& table, Diagnostics& diagnostics, std::string file, bool wants_code)
+    : table_(table),
+      diagnostics_(diagnostics),
+      file_(std::move(file)),
+      wants_code_(wants_code),
+      first_(table.size()),
+      indexed_(table.size()) {}
+
+bool Intake::add(Symbol symbol, Unit unit, std::uint64_t position) {
+  symbol.name = trim(symbol.name);
+  if (symbol.name.size() > limits::kNameBytes) {
+    throw Error("{}: {}: the name is longer than the limit of {} MiB", file_,
+                describe(unit, position), limits::kNameBytes / limits::kMiB);
+  }
+  if (symbol.name.empty() || symbol.extent.empty()) {
+    skip(unit, position, symbol.name.empty() ? "no name" : "an empty or impossible range");
+    return false;
+  }
+  table_.add(symbol);
+  return true;
+}
+
+void Intake::skip(Unit unit, std::uint64_t position, std::string_view reason) {
+  if (skipped_++ > 0 && position >= first_skipped_at_) return;
+  first_skipped_at_ = position;
+  first_skipped_ = fmt::format("{}: {}", describe(unit, position), reason);
+}
+
+Symbol* Intake::live_at(Address start) {
+  for (; indexed_ < table_.size(); ++indexed_) live_[table_[indexed_].extent.first] = indexed_;
+  const auto found = live_.find(start);
+  return found == live_.end() ? nullptr : &table_[found->second];
+}
+
+void Intake::unload(Address start, Nanoseconds time) {
+  Symbol* symbol = live_at(start);
+  if (symbol == nullptr) return;
+  symbol->unloaded = time;
+  live_.erase(start);
+}
+
+std::string_view Intake::keep_file_name(std::string_view name) {
+  // V8 writes this for code that has no file, as from eval.
+  if (name == "<unknown>") return {};
+  const auto found = file_names_.find(name);
+  if (found != file_names_.end()) return *found;
+  return *file_names_.insert(table_.keep(single_line(name))).first;
+}
+
+}  // namespace jitfix::symbols

@@ -1,0 +1,163 @@
+#include "symbols/jitdump.h"
+
+#include <algorithm>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "symbols/dump_records.h"
+
+namespace jitfix::symbols {
+namespace {
+
+constexpr std::string_view kLittleMagic = "DTiJ";
+constexpr std::string_view kBigMagic = "JiTD";
+constexpr std::uint64_t kTimesAreCycles = 1;
+enum RecordKind : std::uint32_t { kLoad = 0, kMove = 1, kLines = 2 };
+
+/// `perf inject` puts code this far into the ELF files that it makes. V8 and LLVM add as much to
+/// their line addresses; other writers do not.
+constexpr std::uint64_t kLineShift = 0x40;
+
+/// Whether a file's line addresses are shifted. It does not say, so all its line tables vote.
+class ShiftEvidence {
+ public:
+  void add(const std::vector<LineRow>& rows, const Extent& code) {
+    if (rows.empty()) return;
+    Extent addresses;
+    for (const LineRow& row : rows) addresses.include(row.offset);
+    if (addresses.first < code.first + kLineShift) ++against_;
+    // An unshifted table may close with a row at the code's end.
+    if (addresses.first == code.first + kLineShift || addresses.last > code.last + 1) ++in_favour_;
+  }
+
+  std::uint64_t shift() const { return in_favour_ > 0 && against_ == 0 ? kLineShift : 0; }
+
+ private:
+  std::size_t in_favour_ = 0;
+  std::size_t against_ = 0;
+};
+
+class JitdumpReader {
+ public:
+  explicit JitdumpReader(Intake& intake) : intake_(intake) {}
+
+  void read(Input& input) {
+    const auto order =
+        input.window().starts_with(kBigMagic) ? std::endian::big : std::endian::little;
+    read_header(read_dump_header(input, order, intake_));
+    read_dump_records(input, order, intake_, [this](DumpRecord& record) {
+      if (!has_times_) record.time = 0;
+      if (record.kind == kLoad) read_load(record);
+      if (record.kind == kMove) read_move(record);
+      if (record.kind == kLines) read_lines(record.body);
+    });
+    attach_details();
+  }
+
+ private:
+  void read_header(ByteReader header) {
+    machine_ = static_cast<std::uint16_t>(header.u32());
+    header.skip(4);
+    process_ = header.u32();
+    header.skip(8);
+    const std::uint64_t flags = header.u64();
+    has_times_ = (flags & kTimesAreCycles) == 0;
+    if (!has_times_) {
+      intake_.diagnostics().note("{}: its times come from a CPU counter and are not used",
+                                 intake_.file());
+    }
+    if ((flags & ~kTimesAreCycles) != 0) {
+      intake_.diagnostics().warn("{}: the flags {:#x} are unknown and ignored", intake_.file(),
+                                 flags & ~kTimesAreCycles);
+    }
+  }
+
+  void read_load(DumpRecord& record) {
+    ByteReader& body = record.body;
+    const ProcessId process = body.u32();
+    body.skip(4 + 8);
+    const Address start = body.u64();
+    const std::uint64_t size = body.u64();
+    body.skip(8);
+    const Symbol symbol{
+        extent_of(start, size),           body.c_string(), record.time, kForever, nullptr,
+        process != 0 ? process : process_};
+
+    CodeDetails details{{}, {}, machine_};
+    if (auto lines = pending_lines_.extract(start)) details.lines = std::move(lines.mapped());
+    if (!intake_.add(symbol, Intake::Unit::kByte, record.offset)) return;
+    if (size <= body.rest().size()) details.bytes = intake_.keep_code(body.bytes(size));
+    evidence_.add(details.lines, symbol.extent);
+    details_.emplace_back(&intake_[intake_.added() - 1], std::move(details));
+  }
+
+  void read_move(DumpRecord& record) {
+    record.body.skip(4 + 4 + 8);
+    const Address from = record.body.u64();
+    const Address to = record.body.u64();
+    const std::uint64_t size = record.body.u64();
+    const Symbol* original = intake_.live_at(from);
+    if (original == nullptr) {
+      return intake_.skip(Intake::Unit::kByte, record.offset,
+                          "it moves code that was never loaded");
+    }
+    Symbol moved = *original;
+    moved.extent = extent_of(to, size);
+    moved.loaded = record.time;
+    intake_.unload(from, has_times_ ? record.time : kForever);
+    if (intake_.add(moved, Intake::Unit::kByte, record.offset)) {
+      moves_.emplace_back(&intake_[intake_.added() - 1], original);
+    }
+  }
+
+  /// Rows hold addresses, not offsets, until the shift is known.
+  void read_lines(ByteReader& body) {
+    constexpr std::string_view kSameFile = "\xff";
+    const Address start = body.u64();
+    std::vector<LineRow> rows;
+    std::string_view file;
+    for (std::uint64_t left = body.u64(); left > 0; --left) {
+      const Address address = body.u64();
+      const std::uint32_t line = body.u32();
+      body.skip(4);
+      const std::string_view written = body.c_string();
+      if (written != kSameFile && written != file) file = intake_.keep_file_name(written);
+      rows.push_back({address, {file, line}});
+    }
+    pending_lines_[start] = std::move(rows);
+  }
+
+  void attach_details() {
+    for (auto& [symbol, details] : details_) {
+      const Address origin = symbol->extent.first + evidence_.shift();
+      // Erlang's tables can begin before the code.
+      for (LineRow& row : details.lines) row.offset = std::max(row.offset, origin) - origin;
+      symbol->details = intake_.keep(std::move(details));
+    }
+    for (const auto& [moved, original] : moves_) moved->details = original->details;
+  }
+
+  Intake& intake_;
+  std::uint16_t machine_ = 0;
+  ProcessId process_ = 0;
+  bool has_times_ = true;
+
+  std::unordered_map<Address, std::vector<LineRow>> pending_lines_;
+  ShiftEvidence evidence_;
+  std::vector<std::pair<Symbol*, CodeDetails>> details_;
+  std::vector<std::pair<Symbol*, const Symbol*>> moves_;
+};
+
+}  // namespace
+
+bool is_jitdump(std::string_view head) {
+  return head.starts_with(kLittleMagic) || head.starts_with(kBigMagic);
+}
+
+void read_jitdump(Input& input, Intake& intake) {
+  if (!is_jitdump(input.window())) throw error_at_byte(input.name(), 0, "not a jitdump");
+  JitdumpReader(intake).read(input);
+}
+
+}  // namespace jitfix::symbols

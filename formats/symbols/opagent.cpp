@@ -1,0 +1,93 @@
+#include "symbols/opagent.h"
+
+#include <elf.h>
+
+#include <unordered_map>
+#include <utility>
+
+#include "core/text.h"
+#include "symbols/dump_records.h"
+
+namespace jitfix::symbols {
+namespace {
+
+constexpr std::string_view kLittleMagic = "jItO";
+constexpr std::string_view kBigMagic = "OtIj";
+enum RecordKind : std::uint32_t { kLoad = 0, kUnload = 1, kLines = 3 };
+
+std::uint16_t machine_of(std::string_view bfd_target) {
+  if (contains(bfd_target, "x86-64")) return EM_X86_64;
+  return contains(bfd_target, "aarch64") ? EM_AARCH64 : EM_NONE;
+}
+
+class OpagentReader {
+ public:
+  explicit OpagentReader(Intake& intake) : intake_(intake) {}
+
+  void read(Input& input) {
+    const auto order =
+        input.window().starts_with(kBigMagic) ? std::endian::big : std::endian::little;
+    ByteReader header = read_dump_header(input, order, intake_);
+    header.skip(20);
+    machine_ = machine_of(header.c_string());
+    read_dump_records(input, order, intake_, [this](DumpRecord& record) {
+      if (record.kind == kLoad) read_load(record);
+      if (record.kind == kLines) read_lines(record);
+      // The code may have run until the end of that second.
+      if (record.kind == kUnload) intake_.unload(record.body.u64(), (record.time + 1) * kSecond);
+    });
+  }
+
+ private:
+  void read_load(DumpRecord& record) {
+    ByteReader& body = record.body;
+    const Address start = body.u64();
+    const Address code_pointer = body.u64();
+    const std::uint32_t size = body.u32();
+    body.skip(4);
+    Symbol symbol{extent_of(start, size), body.c_string(), record.time * kSecond};
+    if (code_pointer != 0 && size <= body.rest().size()) {
+      symbol.details = intake_.keep({{}, intake_.keep_code(body.bytes(size)), machine_});
+    }
+    if (intake_.add(symbol, Intake::Unit::kByte, record.offset)) {
+      by_code_pointer_[code_pointer != 0 ? code_pointer : start] = &intake_[intake_.added() - 1];
+    }
+  }
+
+  void read_lines(DumpRecord& record) {
+    ByteReader& body = record.body;
+    const auto found = by_code_pointer_.find(body.u64());
+    if (found == by_code_pointer_.end()) {
+      return intake_.skip(Intake::Unit::kByte, record.offset,
+                          "lines of code that was never loaded");
+    }
+    Symbol& symbol = *found->second;
+    CodeDetails details{{}, symbol.details != nullptr ? symbol.details->bytes : "", machine_};
+    const std::uint32_t count = body.u32();
+    body.skip(4);
+    for (std::uint32_t row = 0; row < count; ++row) {
+      const Address address = std::max(body.u64(), symbol.extent.first);
+      const std::uint32_t line = body.u32();
+      const std::string_view file = intake_.keep_file_name(body.c_string());
+      details.lines.push_back({address - symbol.extent.first, {file, line}});
+    }
+    symbol.details = intake_.keep(std::move(details));
+  }
+
+  Intake& intake_;
+  std::uint16_t machine_ = EM_NONE;
+  std::unordered_map<Address, Symbol*> by_code_pointer_;
+};
+
+}  // namespace
+
+bool is_opagent_dump(std::string_view head) {
+  return head.starts_with(kLittleMagic) || head.starts_with(kBigMagic);
+}
+
+void read_opagent_dump(Input& input, Intake& intake) {
+  if (!is_opagent_dump(input.window())) throw error_at_byte(input.name(), 0, "not an opagent dump");
+  OpagentReader(intake).read(input);
+}
+
+}  // namespace jitfix::symbols

@@ -1,0 +1,148 @@
+#include "symbols/text_list.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "core/text.h"
+#include "io/line_reader.h"
+
+namespace jitfix::symbols {
+namespace {
+
+constexpr auto kLine = Intake::Unit::kLine;
+
+/// The lines that fit only one of the two meanings.
+struct Votes {
+  std::uint64_t count = 0;
+  std::uint64_t first_line = 0;
+
+  void add(std::uint64_t line) {
+    if (count++ == 0) first_line = line;
+  }
+};
+
+/// The end of a range that takes in the last byte of the address space has 17 digits.
+std::optional<Wide> parse_second_number(std::string_view word) {
+  if (const auto number = parse_hex(word)) return *number;
+  if (has_hex_prefix(word)) word.remove_prefix(2);
+  return word == "10000000000000000" ? std::optional(Wide{kLastAddress} + 1) : std::nullopt;
+}
+
+Extent extent_from(Address start, Wide second, SecondNumber meaning) {
+  const Wide end = meaning == SecondNumber::kEnd ? second : start + second;
+  if (end <= start || end - 1 > kLastAddress) return {};
+  return {start, static_cast<Address>(end - 1)};
+}
+
+class TextListReader {
+ public:
+  explicit TextListReader(Intake& intake) : intake_(intake) {}
+
+  void read(Input& input) {
+    for (LineReader lines(input); lines.next();) {
+      // A lone CR ends a line too.
+      for (std::string_view rest = lines.text(); !rest.empty();) {
+        read_line(take_until(rest, '\r'), lines.number());
+      }
+    }
+  }
+
+  SecondNumber decide() const {
+    // A stray line, such as the rest of a name with a newline in it, can look like anything.
+    constexpr std::uint64_t kOverwhelming = 9;
+    const std::uint64_t minority = std::min(ends_.count, sizes_.count);
+    if (minority * kOverwhelming > std::max(ends_.count, sizes_.count)) {
+      throw Error(
+          "{}: line {} reads as 'START END name' but line {} as 'START SIZE name'; say which is "
+          "meant with --symbols-format ranges or --symbols-format perf-map",
+          intake_.file(), ends_.first_line, sizes_.first_line);
+    }
+    const bool ends = ends_.count > sizes_.count || (sizes_.count == 0 && all_prefixed_);
+    return ends ? SecondNumber::kEnd : SecondNumber::kSize;
+  }
+
+  /// Ends that are taken for sizes make vast ranges, which would give names to unrelated code.
+  void check(SecondNumber given) const {
+    if (given == SecondNumber::kSize && ends_.count > sizes_.count) {
+      intake_.diagnostics().warn(
+          "{}: the second numbers look like ends, but are read as sizes; try --symbols-format "
+          "ranges",
+          intake_.file());
+    }
+  }
+
+  /// Gives every symbol its extent. With `guessed`, a line that fits only the other meaning goes.
+  void finish(SecondNumber meaning, bool guessed) {
+    intake_.take_back([&](std::size_t n) {
+      Symbol& symbol = intake_[n];
+      const auto [second, line] = entries_[n];
+      const bool outvoted =
+          guessed && meaning == SecondNumber::kSize && second > symbol.extent.first;
+      symbol.extent = outvoted ? Extent{} : extent_from(symbol.extent.first, second, meaning);
+      if (symbol.extent.empty()) intake_.skip(kLine, line, why_unusable(meaning, outvoted));
+      return symbol.extent.empty();
+    });
+  }
+
+ private:
+  struct Entry {
+    Wide second = 0;
+    std::uint64_t line = 0;
+  };
+
+  static std::string_view why_unusable(SecondNumber meaning, bool outvoted) {
+    if (outvoted) return "it has an end where the other lines have a size (see --symbols-format)";
+    return meaning == SecondNumber::kEnd ? "the end is not above the start; if sizes are being "
+                                           "read as ends, pass --symbols-format perf-map"
+                                         : "the size is 0 or too large";
+  }
+
+  void read_line(std::string_view line, std::uint64_t number) {
+    take_prefix(line, kByteOrderMark);  // Files get concatenated.
+    std::string_view rest = trim(line);
+    if (rest.empty() || rest.starts_with('#') || rest.starts_with("//")) return;
+
+    const auto start = parse_hex(take_word(rest));
+    const std::string_view second_word = take_word(rest);
+    const auto second = parse_second_number(second_word);
+    if (!start || !second || rest.empty() || rest.find('\0') != std::string_view::npos) {
+      return intake_.skip(kLine, number,
+                          intake_.skipped() > 0
+                              ? std::string()
+                              : "not two hexadecimal numbers and a name: " + excerpt(line));
+    }
+    if (!intake_.add({{*start, *start}, rest}, kLine, number)) return;
+
+    entries_.push_back({*second, number});
+    all_prefixed_ = all_prefixed_ && has_hex_prefix(second_word);
+    // A number just below the start is more likely a reversed range than a size.
+    if (*second > *start) ends_.add(number);
+    if (*second != 0 && *second <= *start / 2) sizes_.add(number);
+  }
+
+  Intake& intake_;
+  std::vector<Entry> entries_;
+  Votes ends_;
+  Votes sizes_;
+  bool all_prefixed_ = true;
+};
+
+}  // namespace
+
+SecondNumber read_text_list(Input& input, Intake& intake, std::optional<SecondNumber> meaning) {
+  TextListReader reader(intake);
+  reader.read(input);
+
+  // Some lines of a profile or a log happen to begin with two numbers.
+  constexpr std::uint64_t kTolerated = 20;
+  if (intake.skipped() > kTolerated + 4 * intake.added()) {
+    throw Error("{}: not a list of symbols ({}); to read a log, use --symbols-pattern",
+                intake.file(), intake.first_skipped());
+  }
+  if (meaning) reader.check(*meaning);
+  const SecondNumber used = meaning ? *meaning : reader.decide();
+  reader.finish(used, !meaning);
+  return used;
+}
+
+}  // namespace jitfix::symbols

@@ -1,0 +1,74 @@
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "core/text.h"
+#include "valgrind/frame.h"
+#include "valgrind/valgrind.h"
+
+namespace jitfix::valgrind {
+namespace {
+
+using nlohmann::json;
+
+bool recognises(std::string_view head) { return contains(head, "\"dhatFileVersion\""); }
+
+/// Checks the whole document, and keeps only its top level.
+json parse_top_level(Input& input) {
+  const std::string_view text = input.read_all();
+  try {
+    return json::parse(text, [](int depth, json::parse_event_t, json&) { return depth <= 1; });
+  } catch (const json::parse_error& error) {
+    const std::string_view before = text.substr(0, error.byte);
+    const auto line = static_cast<std::uint64_t>(std::count(before.begin(), before.end(), '\n'));
+    throw error_at_line(input.name(), line + 1, "the JSON is malformed or cut off");
+  } catch (const json::out_of_range&) {
+    throw Error("{}: the JSON holds a number that is too large", input.name());
+  }
+}
+
+Survey survey(Profile& profile, const FormatOptions& /*options*/) {
+  const json document = parse_top_level(profile.input());
+  Recording recording;
+  if (document.contains("pid") && document["pid"].is_number_unsigned()) {
+    recording.processes.insert(document["pid"].get<ProcessId>());
+  }
+  return {recording};
+}
+
+/// Removes and returns the next JSON string's content, still escaped.
+std::string_view take_string(std::string_view& text) {
+  take_until(text, '"');
+  std::size_t length = 0;
+  while (length < text.size() && text[length] != '"') length += text[length] == '\\' ? 2U : 1U;
+  const std::string_view content = text.substr(0, length);
+  text.remove_prefix(std::min(text.size(), length + 1));
+  return content;
+}
+
+void rewrite(Job& job) {
+  Input& input = job.profile.input();
+  Output& output = job.destination.open(input.encoding());
+  std::string_view unwritten = input.read_all();
+  bool in_frame_table = false;
+  for (std::string_view rest = unwritten; !rest.empty();) {
+    const std::string_view text = take_string(rest);
+    if (trim_left(rest).starts_with(':')) in_frame_table = text == "ftbl";
+    const auto frame = in_frame_table ? find_text_frame(text) : std::nullopt;
+    const auto name = frame ? name_frame(job, *frame, std::nullopt) : std::nullopt;
+    if (!name) continue;
+
+    const std::string quoted = json(*name).dump();
+    const std::size_t length = offset_in(unwritten, rest);
+    write_replaced(output, unwritten.substr(0, length), frame->placeholder,
+                   std::string_view(quoted).substr(1, quoted.size() - 2));
+    unwritten.remove_prefix(length);
+  }
+  output.write(unwritten);
+  job.viewer = "dh_view.html, and load {}";
+}
+
+}  // namespace
+
+Format dhat_format() { return {"dhat", recognises, survey, rewrite}; }
+
+}  // namespace jitfix::valgrind

@@ -1,0 +1,52 @@
+#include "valgrind/frame.h"
+
+#include "core/text.h"
+
+namespace jitfix::valgrind {
+
+std::optional<TextFrame> find_text_frame(std::string_view text) {
+  const std::size_t colon = text.find(": ???");
+  if (colon == std::string_view::npos) return std::nullopt;
+  const std::size_t start = text.rfind("0x", colon);
+  if (start == std::string_view::npos) return std::nullopt;
+  const auto address = parse_hex(text.substr(start, colon - start));
+  const std::string_view after = text.substr(colon + 5);
+  if (!address || !(trim(after).empty() || after.starts_with(" ("))) return std::nullopt;
+  return TextFrame{*address, text.substr(0, start), text.substr(colon + 2, 3), trim(after)};
+}
+
+FrameName name_frame(Job& job, Address address, std::string_view object,
+                     std::optional<ProcessId> process) {
+  job.coverage.set_unit("frames");
+  const Match match = job.resolver.find({address, process});
+  if (match || has_no_image(object)) job.coverage.add(match.function, address, 1);
+  return {match.function, job.resolver.source_at(match, address)};
+}
+
+std::optional<std::string> name_frame(Job& job, const TextFrame& frame,
+                                      std::optional<ProcessId> process) {
+  std::string_view object = frame.after;
+  take_prefix(object, "(in ");
+  const auto [function, source] = name_frame(job, frame.address, object, process);
+  if (function == nullptr) return std::nullopt;
+  if (source.file.empty() || !frame.after.empty()) return function->printable_name;
+  return fmt::format("{} ({}:{})", function->printable_name, printable(base_name(source.file)),
+                     source.line);
+}
+
+void write_replaced(Output& output, std::string_view text, std::string_view part,
+                    std::string_view replacement) {
+  output.write(text.substr(0, offset_in(text, part)));
+  output.write(replacement);
+  output.write(text.substr(offset_in(text, part) + part.size()));
+}
+
+Output& open_filter(Job& job, Input& input, LineReader& lines) {
+  if (!input.file().is_pipe()) return job.destination.open(input.encoding());
+  input.file().stop_spooling();
+  Output& output = job.destination.open_live(input.encoding());
+  lines.before_waiting([&output] { output.flush(); });
+  return output;
+}
+
+}  // namespace jitfix::valgrind

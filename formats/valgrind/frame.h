@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "format.h"
+#include "io/line_reader.h"
+
+namespace jitfix::valgrind {
+
+/// `0xADDRESS: ???` in a line of text, perhaps followed by `(in OBJECT)` or `(FILE:LINE)`.
+struct TextFrame {
+  Address address = 0;
+  std::string_view before;  ///< Up to the `0x`.
+  std::string_view placeholder;
+  std::string_view after;
+};
+
+std::optional<TextFrame> find_text_frame(std::string_view text);
+
+struct FrameName {
+  const Function* function = nullptr;
+  SourceLine source;
+};
+
+/// Names a frame, and books it to the coverage. Valgrind gives true addresses, even in objects, and
+/// has already taken one off those of callers.
+FrameName name_frame(Job& job, Address address, std::string_view object,
+                     std::optional<ProcessId> process);
+
+/// What replaces the `???`: the name, with `(FILE:LINE)` if that is known and not there yet.
+std::optional<std::string> name_frame(Job& job, const TextFrame& frame,
+                                      std::optional<ProcessId> process);
+
+/// Writes `text` with `part`, a view into it, replaced.
+void write_replaced(Output& output, std::string_view text, std::string_view part,
+                    std::string_view replacement);
+
+/// Opens the output so that, between two pipes, lines pass on as they arrive.
+Output& open_filter(Job& job, Input& input, LineReader& lines);
+
+}  // namespace jitfix::valgrind

@@ -1,0 +1,75 @@
+#include "core/text.h"
+#include "io/line_reader.h"
+#include "valgrind/frame.h"
+#include "valgrind/valgrind.h"
+
+namespace jitfix::valgrind {
+namespace {
+
+/// The process in `==PID==` or `==00:00:00:01.234 PID==` at the end of `text`. The program's own
+/// output may come before it.
+std::optional<ProcessId> process_at_end(std::string_view text) {
+  if (!text.ends_with("==")) return std::nullopt;
+  text.remove_suffix(2);
+  const std::size_t before_digits = text.find_last_not_of("0123456789");
+  const std::size_t before_time = text.find_last_not_of("0123456789:. ");
+  if (before_time == std::string_view::npos || !text.substr(0, before_time + 1).ends_with("==")) {
+    return std::nullopt;
+  }
+  return parse_process_id(text.substr(before_digits + 1));
+}
+
+std::optional<ProcessId> process_of_line(std::string_view line) {
+  const std::size_t end = line.find("== ", 2);
+  return end == std::string_view::npos ? std::nullopt : process_at_end(line.substr(0, end + 2));
+}
+
+std::optional<ProcessId> process_of_frame(const TextFrame& frame) {
+  const std::string_view before = frame.before;
+  if (!before.ends_with(" at ") && !before.ends_with(" by ")) return std::nullopt;
+  return process_at_end(trim_right(before.substr(0, before.size() - 3)));
+}
+
+bool recognises(std::string_view head) {
+  while (!head.empty()) {
+    if (process_of_line(take_line(head))) return true;
+  }
+  return false;
+}
+
+Survey survey(Profile& profile, const FormatOptions& /*options*/) {
+  Input& input = profile.input();
+  Recording recording;
+  recording.open_ended = input.file().is_pipe();
+  const auto note = [&](std::string_view line) {
+    if (const auto process = process_of_line(line)) recording.processes.insert(*process);
+  };
+  if (recording.open_ended) {
+    for (std::string_view head = input.window(); !head.empty();) note(take_line(head));
+  } else {
+    for (LineReader lines(input); lines.next();) note(lines.text());
+  }
+  return {recording};
+}
+
+void rewrite(Job& job) {
+  Input& input = job.profile.input();
+  LineReader lines(input);
+  Output& output = open_filter(job, input, lines);
+  while (lines.next()) {
+    const auto frame = find_text_frame(lines.text());
+    const auto process = frame ? process_of_frame(*frame) : std::nullopt;
+    if (const auto name = process ? name_frame(job, *frame, process) : std::nullopt) {
+      write_replaced(output, lines.raw(), frame->placeholder, *name);
+    } else {
+      output.write(lines.raw());
+    }
+  }
+  job.viewer = "less {}";
+}
+
+}  // namespace
+
+Format log_format() { return {"valgrind-log", recognises, survey, rewrite, true}; }
+
+}  // namespace jitfix::valgrind

@@ -1,0 +1,132 @@
+#include "io/xml.h"
+
+#include "core/limits.h"
+#include "core/text.h"
+#include "io/line_reader.h"
+#include "valgrind/frame.h"
+#include "valgrind/valgrind.h"
+
+namespace jitfix::valgrind {
+namespace {
+
+bool recognises(std::string_view head) { return contains(head, "<valgrindoutput>"); }
+
+Survey survey(Profile& profile, const FormatOptions& /*options*/) {
+  Recording recording;
+  std::string_view head = profile.input().window();
+  head.remove_prefix(std::min(head.find("<pid>"), head.size()));
+  take_prefix(head, "<pid>");
+  if (const auto process = parse_process_id(take_until(head, '<'))) {
+    recording.processes.insert(*process);
+  }
+  return {recording};
+}
+
+/// Copies the document, adding elements to the frames that get a name.
+class XmlRewriter final : public XmlParser {
+ public:
+  XmlRewriter(Job& job, Input& input, Output& output)
+      : XmlParser(input.name()), job_(job), output_(output) {}
+
+  void add(const LineReader& lines) {
+    if (held_.size() > limits::kLineBytes) throw lines.error("a frame or a comment never ends");
+    held_ += lines.raw();
+    if (!lines.ending().empty()) line_ending_ = lines.ending();
+    feed(lines.raw(), false);
+    if (!frame_) write_up_to(parsed_up_to_);
+  }
+
+  void finish() {
+    feed({}, true);
+    output_.write(held_);
+  }
+
+ private:
+  struct Frame {
+    std::optional<Address> address;
+    std::string object;
+    bool has_name = false;
+    bool has_source = false;
+    /// After `<ip>` and `<obj>`, where `<fn>` belongs.
+    std::uint64_t insert_at = 0;
+    /// What stands before `<ip>`, so that new elements are laid out like it.
+    std::string spacing;
+  };
+
+  void on_start(std::string_view name, XmlAttributes /*attributes*/) override {
+    if (name == "frame") frame_.emplace();
+    if (frame_ && name == "ip" && trim(replace_all(text_, "\n", "")).empty()) {
+      frame_->spacing = replace_all(text_, "\n", line_ending_);
+    }
+    text_.clear();
+  }
+
+  void on_text(std::string_view text) override {
+    if (frame_) text_ += text;
+    if (!frame_) parsed_up_to_ = event_end();
+  }
+
+  void on_end(std::string_view name) override {
+    if (frame_ && name == "frame") finish_frame();
+    if (frame_) note_field(name);
+    if (!frame_) parsed_up_to_ = event_end();
+    text_.clear();
+  }
+
+  void note_field(std::string_view name) {
+    if (name == "ip") frame_->address = parse_hex(trim(text_));
+    if (name == "obj") frame_->object = text_;
+    if (name == "ip" || name == "obj") frame_->insert_at = event_end();
+    if (name == "fn") frame_->has_name = true;
+    if (name == "file") frame_->has_source = true;
+  }
+
+  void finish_frame() {
+    const Frame frame = *std::exchange(frame_, std::nullopt);
+    if (frame.has_name || !frame.address) return;
+    const auto [function, source] = name_frame(job_, *frame.address, frame.object, std::nullopt);
+    if (function == nullptr) return;
+
+    write_up_to(frame.insert_at);
+    const auto element = [&](std::string_view name, std::string_view text) {
+      output_.write(fmt::format("{0}<{1}>{2}</{1}>", frame.spacing, name, xml_escaped(text)));
+    };
+    element("fn", function->name);
+    if (source.file.empty() || frame.has_source) return;
+    const std::size_t slash = source.file.rfind('/');
+    if (slash != std::string_view::npos) element("dir", source.file.substr(0, slash));
+    element("file", base_name(source.file));
+    element("line", std::to_string(source.line));
+  }
+
+  void write_up_to(std::uint64_t offset) {
+    if (offset <= written_) return;
+    output_.write(std::string_view(held_).substr(0, offset - written_));
+    held_.erase(0, offset - written_);
+    written_ = offset;
+  }
+
+  Job& job_;
+  Output& output_;
+  std::string held_;  ///< The input from `written_` on.
+  std::uint64_t written_ = 0;
+  std::uint64_t parsed_up_to_ = 0;
+  std::string line_ending_ = "\n";
+  std::optional<Frame> frame_;
+  std::string text_;
+};
+
+void rewrite(Job& job) {
+  Input& input = job.profile.input();
+  LineReader lines(input);
+  XmlRewriter rewriter(job, input, open_filter(job, input, lines));
+  while (lines.next()) rewriter.add(lines);
+  rewriter.finish();
+  job.viewer = "less {}";
+}
+
+}  // namespace
+
+Format xml_format() { return {"valgrind-xml", recognises, survey, rewrite, true}; }
+
+}  // namespace jitfix::valgrind

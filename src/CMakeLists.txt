@@ -1,0 +1,66 @@
+# Dependencies point one way: cli -> formats -> image, io -> core.
+
+add_library(jitfix_core STATIC
+  core/coverage.cpp
+  core/function.cpp
+  core/memory_map.cpp
+  core/name_rules.cpp
+  core/resolver.cpp
+  core/symbol.cpp
+  core/symbol_map.cpp
+  core/text.cpp)
+target_include_directories(jitfix_core PUBLIC .)
+target_link_libraries(jitfix_core PUBLIC fmt::fmt PRIVATE Boost::headers PkgConfig::RE2)
+
+add_library(jitfix_io STATIC
+  io/compression.cpp
+  io/destination.cpp
+  io/file.cpp
+  io/input.cpp
+  io/line_reader.cpp
+  io/output.cpp
+  io/source.cpp
+  io/staging.cpp
+  io/utf16.cpp
+  io/xml.cpp)
+target_link_libraries(jitfix_io
+  PUBLIC jitfix_core Threads::Threads
+  PRIVATE EXPAT::EXPAT PkgConfig::Zstd ZLIB::ZLIB)
+
+add_library(jitfix_image STATIC
+  image/code_image.cpp
+  image/dwarf_writer.cpp
+  image/elf_writer.cpp
+  image/stub.cpp)
+target_link_libraries(jitfix_image PUBLIC jitfix_core PRIVATE jitfix_io PkgConfig::Elfutils)
+
+add_library(jitfix_cli STATIC
+  cli/diagnosis.cpp
+  cli/discovery.cpp
+  cli/job.cpp
+  cli/options.cpp
+  cli/report.cpp
+  cli/run.cpp
+  cli/signal_guard.cpp
+  cli/summary.cpp
+  cli/tasks.cpp
+  cli/terminal.cpp)
+target_compile_definitions(jitfix_cli PRIVATE JITFIX_VERSION="${PROJECT_VERSION}")
+target_link_libraries(jitfix_cli
+  PUBLIC jitfix_formats
+  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+add_executable(jitfix main.cpp)
+target_link_libraries(jitfix PRIVATE jitfix_cli)
+
+install(TARGETS jitfix)
+install(FILES emit/jitfix.h TYPE INCLUDE)
+install(FILES emit/jitfix.lua DESTINATION ${CMAKE_INSTALL_DATADIR}/lua/5.1)
+install(FILES emit/jitfix.gdb DESTINATION ${CMAKE_INSTALL_DATADIR}/jitfix)
+install(FILES cli/completions/jitfix.bash
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME jitfix)
+# Debian's zsh looks in the first below /usr, and in the second below /usr/local.
+foreach(directory vendor-completions site-functions)
+  install(FILES cli/completions/jitfix.zsh
+          DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/${directory} RENAME _jitfix)
+endforeach()

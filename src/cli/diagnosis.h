@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/coverage.h"
+#include "core/diagnostics.h"
+#include "core/resolver.h"
+#include "symbols/load.h"
+
+namespace jitfix::cli {
+
+/// When little or nothing got a name, or much is shared, says the likely cause and the cure.
+void diagnose(const Coverage& coverage, const symbols::LoadedSymbols& symbols,
+              const Recording& recording, Diagnostics& diagnostics);
+
+}  // namespace jitfix::cli

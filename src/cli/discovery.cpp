@@ -1,0 +1,153 @@
+#include "cli/discovery.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <tuple>
+
+#include "core/text.h"
+
+namespace jitfix::cli {
+namespace {
+
+/// Process ids are reused, and files in /tmp linger.
+constexpr time_t kStaleAfterSeconds = 3600;
+
+/// The richest first: a dump has times, lines and code.
+std::vector<std::string> names_for(ProcessId process) {
+  return {fmt::format("jit-{}.dump", process), fmt::format("{}.dump", process),
+          fmt::format("jit-{}.ranges", process), fmt::format("perf-{}.map", process)};
+}
+
+/// Some formats say nothing of their process, and have it in their name: `massif.out.1234`.
+std::set<ProcessId> processes_in_name(const fs::path& path) {
+  std::string name = path.filename();
+  std::replace_if(
+      name.begin(), name.end(), [](char c) { return !is_digit(c); }, ' ');
+  std::set<ProcessId> processes;
+  for (const std::string& word : split_words(name)) {
+    if (const auto process = parse_process_id(word)) processes.insert(*process);
+  }
+  return processes;
+}
+
+class Search {
+ public:
+  Search(const fs::path& recording, Diagnostics& diagnostics) : diagnostics_(diagnostics) {
+    struct stat status {};
+    if (!is_stream_path(recording) && ::stat(recording.c_str(), &status) == 0) {
+      recorded_at_ = status.st_mtime;
+      add_place(resolved(recording).parent_path());
+    }
+    add_place(".");
+    const std::vector<fs::path> near_the_run = places_;
+    add_place(temporary_directory());
+    add_place("/tmp");
+    add_place("/tmp/.oprofile/jitdump");
+    for (const char* variable : {"JITDUMPDIR", "HOME"}) {
+      if (const char* directory = std::getenv(variable)) add_llvm_places(directory);
+    }
+    for (const fs::path& directory : near_the_run) add_llvm_places(directory);
+  }
+
+  std::optional<fs::path> find(ProcessId process) {
+    std::vector<Candidate> found;
+    for (const std::string& name : names_for(process)) {
+      for (const fs::path& place : places_) {
+        for (const char* suffix : {"", ".gz", ".zst"}) consider(place / (name + suffix), found);
+      }
+    }
+    if (found.empty()) return std::nullopt;
+    const Candidate& best =
+        *std::min_element(found.begin(), found.end(),
+                          [](const auto& a, const auto& b) { return a.is_stale < b.is_stale; });
+    if (best.is_stale) {
+      diagnostics_.warn(
+          "{}: looks stale: it was written more than an hour before or after the profile, so it "
+          "may be from an earlier or later process with the same id",
+          best.path.string());
+    }
+    return best.path;
+  }
+
+  std::string describe_places() const { return fmt::to_string(fmt::join(shown_places_, "\n  ")); }
+
+ private:
+  struct Candidate {
+    fs::path path;
+    bool is_stale = false;
+  };
+
+  void add_place(const fs::path& directory) {
+    const fs::path place = resolved(directory);
+    if (std::find(places_.begin(), places_.end(), place) != places_.end()) return;
+    places_.push_back(place);
+    shown_places_.push_back(place);
+  }
+
+  /// LLVM makes a directory with a random name for each run.
+  void add_llvm_places(const fs::path& home) {
+    const fs::path parent = resolved(home) / ".debug" / "jit";
+    const std::string shown = parent / "*";
+    if (std::find(shown_places_.begin(), shown_places_.end(), shown) != shown_places_.end()) return;
+    shown_places_.push_back(shown);
+    std::error_code absent;
+    const std::set<fs::path> runs(fs::directory_iterator(parent, absent), {});
+    places_.insert(places_.end(), runs.begin(), runs.end());
+  }
+
+  void consider(const fs::path& path, std::vector<Candidate>& found) {
+    struct stat file {};
+    struct stat directory {};
+    if (::lstat(path.c_str(), &file) != 0 || ::stat(path.parent_path().c_str(), &directory) != 0)
+      return;
+    const bool is_shared = (directory.st_mode & (S_IWGRP | S_IWOTH)) != 0;
+    const bool is_ours = file.st_uid == ::geteuid() || file.st_uid == 0;
+    if (is_shared && (!S_ISREG(file.st_mode) || !is_ours)) {
+      return diagnostics_.warn(
+          "{}: not used: in a shared directory, only a regular file of yours or root's is trusted; "
+          "pass it with --symbols if it is right",
+          path.string());
+    }
+    if (::stat(path.c_str(), &file) != 0 || !S_ISREG(file.st_mode) || file.st_size == 0) {
+      return diagnostics_.note("{}: not used: it is empty, or no file", path.string());
+    }
+    found.push_back(
+        {path, recorded_at_ && std::abs(file.st_mtime - *recorded_at_) > kStaleAfterSeconds});
+  }
+
+  Diagnostics& diagnostics_;
+  std::optional<time_t> recorded_at_;
+  std::vector<fs::path> places_;
+  std::vector<std::string> shown_places_;
+};
+
+}  // namespace
+
+std::vector<fs::path> discover_symbols(const Profile& profile, const Recording& recording,
+                                       const FormatOptions& options, Diagnostics& diagnostics) {
+  const fs::path run = options.companion.value_or(profile.path);
+  const std::set<ProcessId> processes =
+      recording.processes.empty() ? processes_in_name(run) : recording.processes;
+  if (processes.empty()) {
+    throw Error("{}: names no process, so its symbols cannot be looked for; pass --symbols FILE",
+                profile.name());
+  }
+  Search search(run, diagnostics);
+  std::vector<fs::path> found;
+  for (const ProcessId process : processes) {
+    if (const auto path = search.find(process)) found.push_back(*path);
+  }
+  if (!found.empty()) return found;
+  throw Error("{}: found no symbol file; pass --symbols FILE. Looked for {}{} in:\n  {}",
+              profile.name(), fmt::join(names_for(*processes.begin()), ", "),
+              processes.size() > 1
+                  ? fmt::format(", and the same for {}",
+                                fmt::join(std::next(processes.begin()), processes.end(), ", "))
+                  : "",
+              search.describe_places());
+}
+
+}  // namespace jitfix::cli

@@ -1,0 +1,102 @@
+#include "cli/job.h"
+
+#include <new>
+
+#include "cli/diagnosis.h"
+#include "cli/discovery.h"
+#include "core/text.h"
+#include "formats.h"
+
+namespace jitfix::cli {
+namespace {
+
+void check_options_apply(const Profile& profile, const Format& format, const FormatOptions& options,
+                         Diagnostics& diagnostics) {
+  const bool is_cachegrind = format.name == "cachegrind";
+  if (options.to_cachegrind && format.name != "callgrind" && !is_cachegrind) {
+    throw Error("{}: --to cachegrind needs a Callgrind profile, and this is {}", profile.name(),
+                format.name);
+  }
+  if (options.companion && !is_cachegrind) {
+    throw Error("{}: --companion is for Cachegrind files, and this is {}", profile.name(),
+                format.name);
+  }
+  if (options.emit_elf && format.name != "callgrind" && format.name != "pprof-legacy") {
+    diagnostics.warn("--emit-elf does not apply to the {} format", format.name);
+  }
+}
+
+Survey take_survey(Profile& profile, const Format& format, const FormatOptions& options) {
+  Survey survey = format.survey != nullptr ? format.survey(profile, options) : Survey{};
+  if (!profile.is_directory()) profile.input().rewind();
+  return survey;
+}
+
+void warn_of_encoding(const Profile& profile, Diagnostics& diagnostics) {
+  if (profile.is_directory()) return;
+  if (profile.input().cut_short()) {
+    diagnostics.warn("{}: the compressed data is cut off; it is rewritten as far as it goes",
+                     profile.name());
+  }
+  if (profile.input().was_utf16()) {
+    diagnostics.note("{}: is UTF-16; the output is UTF-8, which viewers can read", profile.name());
+  }
+}
+
+void rewrite(const Workshop& workshop, const ProgressCallback& progress, Outcome& outcome) {
+  const Options& options = workshop.options;
+  Diagnostics& diagnostics = outcome.diagnostics;
+  Profile profile(outcome.task.input);
+  if (!profile.is_directory()) profile.input().file().on_progress(progress);
+  const Format format = options.format ? format_named(*options.format) : detect_format(profile);
+  outcome.format = format.name;
+  check_options_apply(profile, format, options.format_options, diagnostics);
+  const Survey survey = take_survey(profile, format, options.format_options);
+
+  const symbols::LoadedSymbols& symbols = workshop.symbols.get(
+      options.symbols.empty() && survey.needs_symbols
+          ? discover_symbols(profile, survey.recording, options.format_options, diagnostics)
+          : options.symbols);
+  outcome.symbol_files = symbols.files;
+  diagnostics.append(symbols.diagnostics);
+  Resolver resolver(*symbols.map, options.rules, options.reuse);
+  resolver.calibrate(survey.recording, diagnostics);
+
+  Destination destination(workshop.staging, outcome.task.output,
+                          {options.dry_run, options.in_place, options.inputs});
+  Job job{profile, options.format_options, resolver, destination, outcome.coverage, diagnostics};
+  format.rewrite(job);
+  warn_of_encoding(profile, diagnostics);
+  if (survey.needs_symbols) diagnose(outcome.coverage, symbols, survey.recording, diagnostics);
+  if (options.strict && !diagnostics.warnings().empty()) {
+    throw Error("{}: not written, since --strict makes warnings errors", profile.name());
+  }
+  destination.publish();
+
+  outcome.side_files = destination.side_files();
+  outcome.estimated = job.estimated;
+  if (!destination.is_stream()) outcome.viewer = job.viewer;
+  outcome.below_min_coverage = outcome.coverage.percent() < options.min_coverage.value_or(0);
+}
+
+}  // namespace
+
+Outcome run_job(const Task& task, const Workshop& workshop, const ProgressCallback& progress) {
+  Outcome outcome;
+  outcome.task = task;
+  try {
+    rewrite(workshop, progress, outcome);
+  } catch (const std::bad_alloc&) {
+    outcome.error = "out of memory";
+  } catch (const std::runtime_error& error) {
+    outcome.error = error.what();
+  }
+  // With many profiles, each error must say which one it stopped.
+  if (outcome.error && task.input != kStandardStream &&
+      !contains(*outcome.error, task.input.native())) {
+    outcome.error = fmt::format("{}: {}", task.input.string(), *outcome.error);
+  }
+  return outcome;
+}
+
+}  // namespace jitfix::cli

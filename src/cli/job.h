@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/options.h"
+#include "cli/symbol_cache.h"
+#include "core/coverage.h"
+#include "core/diagnostics.h"
+#include "io/staging.h"
+
+namespace jitfix::cli {
+
+/// All that is to be said about one profile afterwards.
+struct Outcome {
+  Task task;
+  std::string format;
+  std::vector<symbols::LoadedFile> symbol_files;
+  Coverage coverage;
+  bool estimated = false;
+  Diagnostics diagnostics;
+  std::vector<fs::path> side_files;
+  std::string viewer;
+  std::optional<std::string> error;
+  bool below_min_coverage = false;
+};
+
+/// What the jobs of one run share.
+struct Workshop {
+  const Options& options;
+  Staging& staging;
+  SymbolCache& symbols;
+};
+
+/// Rewrites one profile. A failure is not thrown but reported in the outcome, and leaves no output.
+Outcome run_job(const Task& task, const Workshop& workshop, const ProgressCallback& progress = {});
+
+}  // namespace jitfix::cli

@@ -1,0 +1,242 @@
+#include "cli/options.h"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <map>
+
+#include "cli/tasks.h"
+#include "core/text.h"
+#include "formats.h"
+#include "io/line_reader.h"
+
+namespace jitfix::cli {
+namespace {
+
+constexpr std::string_view kExamples = R"(
+Examples:
+  jitfix callgrind.out.1234                       find perf-1234.map or jit-1234.dump
+  jitfix callgrind.out.1234 --symbols jit.ranges  write fixed.callgrind.out.1234
+  perf script --ns | jitfix - -s jit-1234.dump > named.txt
+
+Exit status: 0 written, 1 failed, 2 wrong usage, 3 coverage too low. See 'man jitfix'.)";
+
+/// The options that need more work before they are fit for Options.
+struct Arguments {
+  std::vector<std::string> profiles;
+  std::vector<std::string> symbols;
+  std::vector<std::string> bases;
+  std::vector<NameRules::Rename> renames;
+  std::optional<std::string> output;
+  std::optional<std::string> symbols_format;
+  std::optional<std::string> pattern;
+  std::optional<std::string> maps;
+  std::string reuse = "auto";
+  std::string to;
+  bool merge_tiers = false;
+};
+
+/// Leaves the list of choices out of the help, where it would break the columns.
+CLI::Validator one_of(const std::vector<std::string>& choices) {
+  return CLI::IsMember(choices).description("");
+}
+
+std::vector<std::string> format_names() {
+  std::vector<std::string> names;
+  for (const Format& format : all_formats()) names.emplace_back(format.name);
+  return names;
+}
+
+std::vector<std::string> symbol_format_names() {
+  // A pattern is chosen by giving one.
+  return {symbols::kKindNames.begin(), symbols::kKindNames.end() - 1};
+}
+
+std::string wrapped_list(std::string text, const std::vector<std::string>& items) {
+  constexpr std::size_t kWidth = 80;
+  for (const std::string& item : items) {
+    if (text.size() - text.rfind('\n') + item.size() > kWidth) text += "\n ";
+    text += " " + item;
+  }
+  return text;
+}
+
+class Parser {
+ public:
+  Parser(Arguments& arguments, Options& options) {
+    app_.get_formatter()->column_width(31);
+    app_.get_formatter()->label("Positionals", "Arguments");
+    app_.set_help_flag("-h,--help", "Show this help");
+    app_.set_version_flag("--version", "jitfix " JITFIX_VERSION, "Show the version");
+    app_.footer(wrapped_list("Formats:", format_names()) + "\n" + std::string(kExamples));
+    app_.add_option("PROFILE", arguments.profiles, "A file, an OProfile directory, or -")
+        ->type_name("");
+    add_input_options(arguments, options);
+    add_naming_options(arguments);
+    add_output_options(arguments, options);
+    add_pipeline_options(options);
+  }
+
+  /// False if there is nothing more to do.
+  bool parse(int argc, const char* const* argv) {
+    try {
+      app_.parse(argc, argv);
+      return true;
+    } catch (const CLI::Success& request) {
+      app_.exit(request);
+      return false;
+    } catch (const CLI::ParseError& error) {
+      throw UsageError("{}", error.what());
+    }
+  }
+
+ private:
+  template <typename Value>
+  CLI::Option* add(const std::string& names, const std::string& placeholder, Value& value,
+                   const std::string& description) {
+    return app_.add_option(names, value, description)
+        ->option_text(placeholder)
+        ->allow_extra_args(false)
+        ->group(group_);
+  }
+
+  void add_path(const std::string& names, const std::string& placeholder,
+                std::optional<fs::path>& path, const std::string& description) {
+    app_.add_option_function<std::string>(
+            names, [&path](const std::string& text) { path = text; }, description)
+        ->option_text(placeholder)
+        ->group(group_);
+  }
+
+  void add_flag(const std::string& names, bool& value, const std::string& description) {
+    app_.add_flag(names, value, description)->group(group_);
+  }
+
+  void add_input_options(Arguments& arguments, Options& options) {
+    group_ = "Input";
+    add("-s,--symbols,--external_symbols", "PATH", arguments.symbols,
+        "A symbol file or folder (default: found by pid)");
+    add("--format", "NAME", options.format, "The profile's format (default: detected)")
+        ->check(one_of(format_names()));
+    add("--symbols-format", "NAME", arguments.symbols_format,
+        fmt::to_string(fmt::join(symbol_format_names(), ", ")))
+        ->check(one_of(symbol_format_names()));
+    add("--symbols-pattern", "RE", arguments.pattern, "Read a log through named groups")
+        ->excludes("--symbols-format");
+    add_path("--companion", "FILE", options.format_options.companion,
+             "The Callgrind run that splits Cachegrind's ???");
+    add("--base", "OBJECT=ADDRESS", arguments.bases, "Where an object was loaded");
+    add("--maps", "FILE", arguments.maps, "The same, from a copy of /proc/PID/maps");
+  }
+
+  void add_naming_options(Arguments& arguments) {
+    group_ = "Names";
+    add("--reuse", "MODE", arguments.reuse, "At reused addresses: auto, last, first, error")
+        ->check(one_of({"auto", "last", "first", "error"}));
+    add_flag("--merge-tiers", arguments.merge_tiers, "One row per source function");
+    add("--rename", "RE REPLACEMENT", arguments.renames, "Rename by your own rule");
+  }
+
+  void add_output_options(Arguments& arguments, Options& options) {
+    group_ = "Output";
+    add("-o,--output", "PATH", arguments.output, "Default: fixed.NAME beside the input");
+    add_path("--output-dir", "DIR", options.output_directory, "Write fixed.NAME into DIR");
+    add_flag("--in-place", options.in_place, "Replace the input");
+    add("--to", "cachegrind", arguments.to, "Convert a Callgrind profile")
+        ->check(one_of({"cachegrind"}))
+        ->excludes("--companion");
+    add_path("--emit-elf", "PATH", options.format_options.emit_elf,
+             "Where the stub or the machine code goes");
+  }
+
+  void add_pipeline_options(Options& options) {
+    group_ = "Pipelines";
+    add_path("--report", "FILE", options.report, "Write the summary as JSON");
+    add("--min-coverage", "PERCENT", options.min_coverage, "Exit with 3 if less gets a name");
+    add_flag("--dry-run", options.dry_run, "Write no profile");
+    add_flag("--strict", options.strict, "Make warnings errors");
+    add("--top", "N", options.top, "Functions to list (default: 10)")
+        ->check(CLI::Range(0, 1 << 30));
+    add_flag("-q,--quiet", options.quiet, "Print only warnings and errors");
+  }
+
+  CLI::App app_{"Gives JIT code its names in a finished profile.", "jitfix"};
+  std::string group_;
+};
+
+Reuse reuse_named(std::string_view name) {
+  if (name == "last") return Reuse::kLast;
+  if (name == "first") return Reuse::kFirst;
+  return name == "error" ? Reuse::kError : Reuse::kAuto;
+}
+
+void read_maps(const fs::path& path, LoadAddresses& addresses) {
+  Input input(path);
+  std::size_t mappings = 0;
+  // Other lines are those of /proc/PID/smaps, or a title.
+  for (LineReader lines(input); lines.next();) {
+    auto mapping = parse_mapping(lines.text());
+    if (!mapping) continue;
+    addresses.add(std::move(*mapping));
+    ++mappings;
+  }
+  if (mappings == 0) {
+    throw Error("{}: holds no mapping; --maps needs a copy of /proc/PID/maps", input.name());
+  }
+}
+
+LoadAddresses load_addresses(const Arguments& arguments) {
+  LoadAddresses addresses;
+  for (const std::string& base : arguments.bases) {
+    const std::size_t equals = base.rfind('=');
+    const auto address = parse_hex(std::string_view(base).substr(equals + 1));
+    if (equals == std::string::npos || equals == 0 || !address) {
+      throw UsageError("--base needs OBJECT=ADDRESS, with a hexadecimal address, not {}",
+                       excerpt(base));
+    }
+    addresses.set_base(base.substr(0, equals), *address);
+  }
+  if (arguments.maps) read_maps(*arguments.maps, addresses);
+  return addresses;
+}
+
+symbols::LoadOptions symbol_options(const Arguments& arguments, const Options& options) {
+  symbols::LoadOptions result;
+  result.keep_code = options.format_options.emit_elf.has_value();
+  if (arguments.pattern) result.pattern.emplace(*arguments.pattern);
+  if (arguments.symbols_format) {
+    const auto* name = std::find(symbols::kKindNames.begin(), symbols::kKindNames.end(),
+                                 *arguments.symbols_format);
+    result.kind = static_cast<symbols::Kind>(name - symbols::kKindNames.begin());
+  }
+  return result;
+}
+
+}  // namespace
+
+std::optional<Options> parse_options(int argc, const char* const* argv) {
+  Arguments arguments;
+  Options options;
+  if (!Parser(arguments, options).parse(argc, argv)) return std::nullopt;
+  if (arguments.profiles.empty()) throw UsageError("no profile was given");
+  if (options.min_coverage && !(*options.min_coverage >= 0 && *options.min_coverage <= 100)) {
+    throw UsageError("--min-coverage needs a percentage from 0 to 100");
+  }
+  options.reuse = reuse_named(arguments.reuse);
+  options.rules = NameRules(arguments.merge_tiers, arguments.renames);
+  options.symbols.assign(arguments.symbols.begin(), arguments.symbols.end());
+  options.symbol_options = symbol_options(arguments, options);
+  options.format_options.to_cachegrind = !arguments.to.empty();
+
+  options.inputs = options.symbols;
+  options.inputs.insert(options.inputs.end(), arguments.profiles.begin(), arguments.profiles.end());
+  if (arguments.maps) options.inputs.emplace_back(*arguments.maps);
+  if (options.format_options.companion) options.inputs.push_back(*options.format_options.companion);
+  options.tasks = plan_tasks(arguments.profiles, arguments.output, options);
+
+  options.format_options.load_addresses = load_addresses(arguments);
+  return options;
+}
+
+}  // namespace jitfix::cli

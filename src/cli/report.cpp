@@ -1,0 +1,80 @@
+#include "cli/report.h"
+
+#include <nlohmann/json.hpp>
+
+#include "core/text.h"
+
+namespace jitfix::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kReportVersion = 1;
+
+/// Messages keep their line breaks; bytes that JSON cannot hold are written `\xNN`.
+Json text(std::string_view bytes) { return replace_all(printable(bytes), "\\x0a", "\n"); }
+
+template <typename Items, typename Convert>
+Json list(const Items& items, Convert convert) {
+  Json result = Json::array();
+  for (const auto& item : items) result.push_back(convert(item));
+  return result;
+}
+
+Json rows(const std::vector<Coverage::Row>& items, const char* label) {
+  return list(items, [&](const Coverage::Row& row) {
+    return Json{{label, text(row.label)}, {"cost", row.cost}};
+  });
+}
+
+Json describe(const Coverage& coverage, bool estimated, std::size_t top) {
+  return {{"percent", coverage.percent()},
+          {"unit", text(coverage.unit())},
+          {"anonymous", coverage.anonymous()},
+          {"named", coverage.named()},
+          {"shared", coverage.shared()},
+          {"estimated", estimated},
+          {"hottest", rows(coverage.hottest_functions(top), "name")},
+          {"unnamed", rows(coverage.hottest_unnamed(top), "where")}};
+}
+
+Json describe(const symbols::LoadedFile& file) {
+  return {{"path", text(file.path.native())},
+          {"format", name_of(file.kind)},
+          {"loaded", file.symbols},
+          {"skipped", file.skipped}};
+}
+
+Json describe(const Outcome& outcome, const Options& options) {
+  const bool is_written = !outcome.error && !options.dry_run;
+  const auto path = [](const fs::path& one) { return text(one.native()); };
+  const char* status = outcome.below_min_coverage ? "low-coverage" : "ok";
+  return {
+      {"input", path(outcome.task.input)},
+      {"status", outcome.error ? "failed" : status},
+      {"format", outcome.format.empty() ? Json() : Json(outcome.format)},
+      {"output", is_written ? path(outcome.task.output) : Json()},
+      {"side_files", is_written ? list(outcome.side_files, path) : Json::array()},
+      {"symbols", list(outcome.symbol_files, [](const auto& file) { return describe(file); })},
+      {"coverage",
+       outcome.error ? Json() : describe(outcome.coverage, outcome.estimated, options.top)},
+      {"notes", list(outcome.diagnostics.notes(), text)},
+      {"warnings", list(outcome.diagnostics.warnings(), text)},
+      {"error", outcome.error ? text(*outcome.error) : Json()},
+  };
+}
+
+}  // namespace
+
+std::string build_report(const std::vector<Outcome>& outcomes, const Options& options,
+                         int exit_status) {
+  const Json report = {
+      {"version", kReportVersion},
+      {"jitfix", JITFIX_VERSION},
+      {"exit_status", exit_status},
+      {"profiles", list(outcomes, [&](const Outcome& one) { return describe(one, options); })},
+  };
+  return report.dump(2) + "\n";
+}
+
+}  // namespace jitfix::cli

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/job.h"
+#include "cli/options.h"
+
+namespace jitfix::cli {
+
+/// The JSON of `--report`. Its keys are documented in jitfix(1); scripts depend on them, so keys
+/// may be added but never changed or removed.
+std::string build_report(const std::vector<Outcome>& outcomes, const Options& options,
+                         int exit_status);
+
+}  // namespace jitfix::cli

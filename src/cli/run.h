@@ -1,0 +1,10 @@
+#pragma once
+
+namespace jitfix::cli {
+
+enum class ExitStatus { kWritten = 0, kFailed = 1, kWrongUsage = 2, kLowCoverage = 3 };
+
+/// The whole program.
+ExitStatus run(int argc, const char* const* argv);
+
+}  // namespace jitfix::cli

@@ -1,0 +1,136 @@
+#include "cli/summary.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/text.h"
+
+namespace jitfix::cli {
+namespace {
+
+using Style = Terminal::Style;
+
+/// Rounds down, so that 100 means all.
+double shown_percent(double percent) { return std::floor(percent * 10) / 10; }
+
+class Summary {
+ public:
+  Summary(const Outcome& outcome, const Options& options, const Terminal& terminal)
+      : outcome_(outcome), coverage_(outcome.coverage), options_(options), terminal_(terminal) {}
+
+  std::string build() {
+    constexpr std::size_t kMostUnnamed = 5;
+    const fs::path& input = outcome_.task.input;
+    text_ = fmt::format(
+        "{} ({})\n",
+        terminal_.paint(Style::kBold, input == kStandardStream ? "standard input" : input.native()),
+        outcome_.format);
+    add_symbols();
+    add_coverage();
+    add_rows("hottest", coverage_.hottest_functions(options_.top));
+    add_rows("unnamed", coverage_.hottest_unnamed(std::min(options_.top, kMostUnnamed)));
+    add_outputs();
+    return text_;
+  }
+
+ private:
+  void add(std::string_view label, std::string_view text) {
+    text_ +=
+        fmt::format("  {} {}\n", terminal_.paint(Style::kDim, fmt::format("{:9}", label)), text);
+  }
+
+  void add_symbols() {
+    constexpr std::size_t kMostListed = 8;
+    const auto add_file = [&](std::string_view label, const symbols::LoadedFile& file,
+                              std::string_view what) {
+      add(label, fmt::format("{} loaded, {} skipped, from {}", with_commas(file.symbols),
+                             with_commas(file.skipped), printable(what)));
+    };
+    const std::vector<symbols::LoadedFile>& files = outcome_.symbol_files;
+    symbols::LoadedFile all;
+    for (const symbols::LoadedFile& file : files) {
+      all.symbols += file.symbols;
+      all.skipped += file.skipped;
+      if (files.size() > kMostListed && !options_.symbols.empty()) continue;
+      add_file(&file == &files.front() ? "symbols" : "", file,
+               fmt::format("{} ({})", file.path.string(), name_of(file.kind)));
+    }
+    if (files.size() > kMostListed && !options_.symbols.empty()) {
+      add_file("symbols", all, counted(files.size(), "file"));
+    }
+  }
+
+  void add_coverage() {
+    if (coverage_.anonymous() == 0) return add("coverage", "no cost in anonymous code");
+    add("coverage",
+        fmt::format("{} of {} {} in anonymous code, in {}{}",
+                    terminal_.paint(Style::kBold,
+                                    fmt::format("{:.1f}%", shown_percent(coverage_.percent()))),
+                    with_commas(coverage_.anonymous()), printable(coverage_.unit()),
+                    counted(coverage_.function_count(), "function"),
+                    outcome_.estimated ? " (an estimate)" : ""));
+    if (coverage_.shared() == 0) return;
+    add("shared",
+        fmt::format("{:.1f}% is at addresses that several functions used",
+                    shown_percent(percent_of(coverage_.shared(), coverage_.anonymous()))));
+  }
+
+  void add_rows(std::string_view label, const std::vector<Coverage::Row>& rows) {
+    constexpr std::size_t kLongestName = 200;
+    const std::size_t width = with_commas(coverage_.anonymous()).size();
+    for (const Coverage::Row& row : rows) {
+      const double percent = percent_of(row.cost, coverage_.anonymous());
+      add(&row == &rows.front() ? label : "",
+          fmt::format("{:5.1f}% {}{:>{}}  {}{}", percent, terminal_.bar(percent),
+                      with_commas(row.cost), width, printable(row.label.substr(0, kLongestName)),
+                      row.label.size() > kLongestName ? "..." : ""));
+    }
+  }
+
+  void add_outputs() {
+    if (options_.dry_run) return add("written", "nothing (--dry-run)");
+    const fs::path& output = outcome_.task.output;
+    add("written", output == kStandardStream ? "to standard output" : printable(output.native()));
+    for (const fs::path& file : outcome_.side_files) add("", printable(file.native()));
+    if (outcome_.viewer.empty()) return;
+    // opreport takes a relative session directory as relative to /var/lib/oprofile.
+    const fs::path path = outcome_.format == "oprofile" ? resolved(output) : output;
+    add("view with", terminal_.paint(Style::kGood, replace_all(outcome_.viewer, "{}",
+                                                               shell_word(path.native()))));
+  }
+
+  const Outcome& outcome_;
+  const Coverage& coverage_;
+  const Options& options_;
+  const Terminal& terminal_;
+  std::string text_;
+};
+
+}  // namespace
+
+void print_outcome(const Outcome& outcome, const Options& options, Terminal& terminal) {
+  const bool has_summary = !options.quiet && !outcome.error;
+  terminal.print(has_summary ? Summary(outcome, options, terminal).build() : "");
+
+  // Without a summary above them, messages about one of several profiles must say which.
+  const std::string subject =
+      has_summary || options.tasks.size() == 1 ? "" : outcome.task.input.string() + ": ";
+  const auto about = [&](const std::string& message) {
+    return message.starts_with(subject) ? message : subject + message;
+  };
+  for (const std::string& note : outcome.diagnostics.notes()) {
+    if (!options.quiet) terminal.say(Style::kBold, "note", about(note));
+  }
+  for (const std::string& warning : outcome.diagnostics.warnings()) {
+    terminal.say(Style::kWarning, "warning", about(warning));
+  }
+  if (outcome.error) terminal.say(Style::kError, "error", *outcome.error);
+  if (outcome.below_min_coverage) {
+    terminal.say(Style::kError, "error",
+                 about(fmt::format("coverage is {:.1f}%, below --min-coverage {}",
+                                   shown_percent(outcome.coverage.percent()),
+                                   options.min_coverage.value_or(0))));
+  }
+}
+
+}  // namespace jitfix::cli

@@ -1,0 +1,90 @@
+#include "cli/tasks.h"
+
+#include <algorithm>
+#include <set>
+
+namespace jitfix::cli {
+namespace {
+
+void require(bool condition, std::string_view complaint) {
+  if (!condition) throw UsageError("{}", complaint);
+}
+
+void check_combinations(std::size_t profile_count, bool has_output, const Options& options) {
+  const FormatOptions& format = options.format_options;
+  const bool has_one = profile_count == 1;
+  require(has_one || !has_output, "-o takes one profile; use --output-dir for several");
+  require(has_one || !format.emit_elf, "--emit-elf takes one profile");
+  require(!options.output_directory || (!has_output && !options.in_place),
+          "--output-dir cannot be combined with -o or --in-place");
+  require(!format.to_cachegrind || !format.emit_elf, "--to cannot be combined with --emit-elf");
+  require(std::count(options.inputs.begin(), options.inputs.end(), kStandardStream) <= 1,
+          "standard input can be read only once");
+  require(std::none_of(options.inputs.begin(), options.inputs.end(),
+                       [](const fs::path& path) { return path.empty(); }),
+          "an input's path is empty");
+}
+
+/// A prefix, because KCachegrind adds up all files whose names begin like the one it is given.
+fs::path default_output(const fs::path& profile, const Options& options) {
+  std::error_code ignored;
+  if (!options.output_directory && (profile == kStandardStream || fs::is_other(profile, ignored))) {
+    return kStandardStream;
+  }
+  fs::path path = profile == kStandardStream ? "stdin" : profile;
+  if (!path.has_filename()) path = path.parent_path();
+  if (path.filename() == "." || path.filename() == "..") path = resolved(path);
+  return options.output_directory.value_or(path.parent_path()) /
+         ("fixed." + path.filename().string());
+}
+
+class OutputClaims {
+ public:
+  explicit OutputClaims(const std::vector<fs::path>& inputs) {
+    for (const fs::path& input : inputs) {
+      if (!is_stream_path(input)) inputs_.insert(resolved(input));
+    }
+  }
+
+  void claim(const fs::path& path, bool may_be_input) {
+    require(!path.empty(), "an output's path is empty");
+    if (path != kStandardStream && is_stream_path(path)) return;
+    const fs::path place = path == kStandardStream ? path : resolved(path);
+    if (!may_be_input && inputs_.contains(place)) {
+      throw UsageError(
+          "{}: the output would replace an input; only --in-place may replace a profile",
+          path.string());
+    }
+    if (!outputs_.insert(place).second) {
+      throw UsageError("{}: two outputs would go to this one place", path.string());
+    }
+  }
+
+ private:
+  std::set<fs::path> inputs_;
+  std::set<fs::path> outputs_;
+};
+
+}  // namespace
+
+std::vector<Task> plan_tasks(const std::vector<std::string>& profiles,
+                             const std::optional<std::string>& output, const Options& options) {
+  check_combinations(profiles.size(), output.has_value(), options);
+  OutputClaims claims(options.inputs);
+  std::vector<Task> tasks;
+  for (const std::string& profile : profiles) {
+    if (options.in_place) {
+      require(!is_stream_path(profile), "--in-place needs a file, not a stream");
+      require(!output || same_file(*output, profile), "--in-place cannot be combined with -o");
+      tasks.push_back({profile, profile});
+    } else {
+      tasks.push_back({profile, output ? fs::path(*output) : default_output(profile, options)});
+    }
+    if (!options.dry_run) claims.claim(tasks.back().output, options.in_place);
+  }
+  if (options.format_options.emit_elf) claims.claim(*options.format_options.emit_elf, false);
+  if (options.report) claims.claim(*options.report, false);
+  return tasks;
+}
+
+}  // namespace jitfix::cli

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/options.h"
+
+namespace jitfix::cli {
+
+/// Gives each profile its output path. Options that contradict each other, and outputs that would
+/// replace an input or each other, are a UsageError.
+std::vector<Task> plan_tasks(const std::vector<std::string>& profiles,
+                             const std::optional<std::string>& output, const Options& options);
+
+}  // namespace jitfix::cli

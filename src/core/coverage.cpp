@@ -1,0 +1,63 @@
+#include "core/coverage.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "core/error.h"
+
+namespace jitfix {
+namespace {
+
+std::vector<Coverage::Row> hottest(std::vector<Coverage::Row> rows, std::size_t count) {
+  std::erase_if(rows, [](const Coverage::Row& row) { return row.cost == 0; });
+  const auto end = rows.begin() + static_cast<std::ptrdiff_t>(std::min(count, rows.size()));
+  std::partial_sort(rows.begin(), end, rows.end(), [](const auto& a, const auto& b) {
+    return std::tie(b.cost, a.label) < std::tie(a.cost, b.label);
+  });
+  rows.erase(end, rows.end());
+  return rows;
+}
+
+}  // namespace
+
+void Coverage::add(const Function* function, Address address, Cost cost) {
+  add_checked(anonymous_, cost);
+  if (function == nullptr) {
+    if (cost != 0) unnamed_[address] += cost;
+    return;
+  }
+  named_ += cost;
+  if (function->shared) shared_ += cost;
+  const auto [row, is_new] = functions_.try_emplace(function);
+  if (is_new) row->second.label = function->name;
+  row->second.cost += cost;
+}
+
+void Coverage::add_unplaced(const std::string& object, Cost cost) {
+  add_checked(anonymous_, cost);
+  unplaced_[object] += cost;
+}
+
+double Coverage::percent() const { return anonymous_ == 0 ? 100 : percent_of(named_, anonymous_); }
+
+std::vector<Coverage::Row> Coverage::hottest_functions(std::size_t count) const {
+  std::vector<Row> rows;
+  for (const auto& [function, row] : functions_) rows.push_back(row);
+  return hottest(std::move(rows), count);
+}
+
+std::vector<Coverage::Row> Coverage::hottest_unnamed(std::size_t count) const {
+  std::vector<Row> rows;
+  for (const auto& [address, cost] : unnamed_)
+    rows.push_back({fmt::format("{:#x}", address), cost});
+  for (const auto& [object, cost] : unplaced_) rows.push_back({object, cost});
+  return hottest(std::move(rows), count);
+}
+
+double percent_of(Cost part, Cost whole) {
+  return whole == 0 ? 0 : 100 * static_cast<double>(part) / static_cast<double>(whole);
+}
+
+}  // namespace jitfix

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "core/address.h"
+#include "core/function.h"
+
+namespace jitfix {
+
+/// Where the cost of a profile's anonymous code went, counted in the profile's main event.
+class Coverage {
+ public:
+  struct Row {
+    std::string label;
+    Cost cost = 0;
+  };
+
+  /// Books cost to `function`, or if that is null to the address that stays unnamed.
+  void add(const Function* function, Address address, Cost cost);
+  /// Books anonymous cost that cannot be looked up, since its address is an offset into `object`.
+  void add_unplaced(const std::string& object, Cost cost);
+  /// Records that a name was written where it carries no cost, as in a caller's frame.
+  void add_mention() { mentioned_ = true; }
+  void set_unit(std::string unit) { unit_ = std::move(unit); }
+
+  const std::string& unit() const { return unit_; }
+  Cost anonymous() const { return anonymous_; }
+  /// Includes the shared cost.
+  Cost named() const { return named_; }
+  Cost shared() const { return shared_; }
+  bool named_anything() const { return mentioned_ || !functions_.empty(); }
+  /// The share of the anonymous cost that got a name; 100 when there is none.
+  double percent() const;
+
+  std::size_t function_count() const { return functions_.size(); }
+  std::vector<Row> hottest_functions(std::size_t count) const;
+  std::vector<Row> hottest_unnamed(std::size_t count) const;
+  const std::unordered_map<Address, Cost>& unnamed() const { return unnamed_; }
+  const std::unordered_map<std::string, Cost>& unplaced() const { return unplaced_; }
+
+ private:
+  std::string unit_ = "samples";
+  Cost anonymous_ = 0;
+  Cost named_ = 0;
+  Cost shared_ = 0;
+  bool mentioned_ = false;
+  std::unordered_map<const Function*, Row> functions_;
+  std::unordered_map<Address, Cost> unnamed_;
+  std::unordered_map<std::string, Cost> unplaced_;
+};
+
+/// `part` as a percentage of `whole`; 0 when that is 0.
+double percent_of(Cost part, Cost whole);
+
+}  // namespace jitfix

@@ -1,0 +1,91 @@
+#include "core/function.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/text.h"
+
+namespace jitfix {
+
+FunctionTable::FunctionTable(const SymbolTable& symbols, const NameRules& rules)
+    : symbols_(symbols), rules_(rules), by_symbol_(symbols.size()) {}
+
+const Function& FunctionTable::of(SymbolId id) {
+  if (by_symbol_[id] != nullptr) return *by_symbol_[id];
+
+  const std::string written = single_line(symbols_[id].name);
+  const std::string readable = demangled(written);
+  bool is_new = false;
+  Function& function = intern(single_line(rules_.apply(readable)), is_new);
+  if (is_new && function.name == readable) function.linker_name = written;
+  if (is_new) function.source = source_of(id);
+  by_symbol_[id] = &function;
+  return function;
+}
+
+const Function& FunctionTable::of(std::span<const SymbolId> newest_first) {
+  constexpr std::size_t kListed = 3;
+  std::string listing;
+  std::size_t count = 0;
+  ++listings_;
+  for (const SymbolId id : newest_first) {
+    const Function& function = of(id);
+    if (std::exchange(counted_in_[function.index], listings_) == listings_) continue;
+    if (++count <= kListed) listing += (count == 1 ? "" : " | ") + function.name;
+  }
+  if (count == 1) return of(newest_first.front());
+  if (count > kListed) listing += fmt::format(" | +{} more", count - kListed);
+
+  bool is_new = false;
+  Function& shared = intern(std::move(listing), is_new);
+  shared.shared = true;
+  return shared;
+}
+
+const Function* FunctionTable::named(std::string_view name) const {
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? nullptr : found->second;
+}
+
+SourceLine FunctionTable::source_at(SymbolId id, Address address) {
+  const Symbol& symbol = symbols_[id];
+  if (symbol.details != nullptr) {
+    const std::vector<LineRow>& rows = symbol.details->lines;
+    const auto next = std::partition_point(rows.begin(), rows.end(), [&](const LineRow& row) {
+      return row.offset <= address - symbol.extent.first;
+    });
+    if (next != rows.begin()) return std::prev(next)->source;
+  }
+  const auto [known, is_new] = sources_.try_emplace(id);
+  if (is_new) known->second = source_of(id);
+  return known->second;
+}
+
+Function& FunctionTable::intern(std::string name, bool& is_new) {
+  const auto found = by_name_.find(name);
+  is_new = found == by_name_.end();
+  if (!is_new) return *found->second;
+
+  Function& function = functions_.emplace_back();
+  function.index = static_cast<std::uint32_t>(functions_.size() - 1);
+  function.linker_name = name;
+  function.printable_name = printable(name);
+  function.name = std::move(name);
+  by_name_.emplace(function.name, &function);
+  counted_in_.push_back(0);
+  return function;
+}
+
+SourceLine FunctionTable::source_of(SymbolId id) {
+  const Symbol& symbol = symbols_[id];
+  const SourceLine in_name = rules_.location_in(symbol.name);
+  if (!in_name.file.empty() || symbol.details == nullptr) return in_name;
+  for (const LineRow& row : symbol.details->lines) {
+    if (!row.source.file.empty()) return row.source;
+  }
+  return {};
+}
+
+}  // namespace jitfix

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "core/name_rules.h"
+#include "core/symbol.h"
+
+namespace jitfix {
+
+/// One row of the rewritten profile. All symbols that end up with one name are one function.
+struct Function {
+  std::uint32_t index = 0;     ///< Dense, in order of first use.
+  std::string name;            ///< Demangled, and free of line breaks.
+  std::string linker_name;     ///< For viewers that demangle: the mangled name, or else `name`.
+  std::string printable_name;  ///< For text that may reach a terminal.
+  SourceLine source;
+  bool shared = false;  ///< Stands for several functions whose cost cannot be told apart.
+};
+
+/// Makes the functions of one profile out of symbols, as they are first needed.
+class FunctionTable {
+ public:
+  FunctionTable(const SymbolTable& symbols, const NameRules& rules);
+
+  const Function& of(SymbolId id);
+  /// The one function that the symbols belong to, or else a shared one that lists them:
+  /// `NEWEST | OLDER | OLDEST | +N more`.
+  const Function& of(std::span<const SymbolId> newest_first);
+
+  const Function* named(std::string_view name) const;
+  /// The source of the instruction at `address`, or failing that of the symbol as a whole.
+  SourceLine source_at(SymbolId id, Address address);
+
+ private:
+  Function& intern(std::string name, bool& is_new);
+  SourceLine source_of(SymbolId id);
+
+  const SymbolTable& symbols_;
+  const NameRules& rules_;
+  std::deque<Function> functions_;
+  std::unordered_map<std::string_view, Function*> by_name_;
+  std::vector<const Function*> by_symbol_;
+  std::unordered_map<SymbolId, SourceLine> sources_;
+  /// By function: the last listing that it was counted in.
+  std::vector<std::uint64_t> counted_in_;
+  std::uint64_t listings_ = 0;
+};
+
+}  // namespace jitfix

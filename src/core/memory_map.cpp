@@ -1,0 +1,108 @@
+#include "core/memory_map.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/text.h"
+
+namespace jitfix {
+namespace {
+
+std::string_view without_deleted(std::string_view object) {
+  constexpr std::string_view kDeleted = " (deleted)";
+  if (object.ends_with(kDeleted)) object.remove_suffix(kDeleted.size());
+  return object;
+}
+
+bool same_object(std::string_view a, std::string_view b) {
+  a = without_deleted(a);
+  b = without_deleted(b);
+  return a == b || base_name(a) == b || a == base_name(b);
+}
+
+bool is_perf_map(std::string_view path) {
+  const std::string_view name = base_name(path);
+  return name.starts_with("perf-") && name.ends_with(".map");
+}
+
+}  // namespace
+
+bool is_anonymous_memory(std::string_view object) {
+  return object.empty() || object == "???" || object == "anon" || object.starts_with("//anon") ||
+         object.starts_with("[anon") || object == "[heap]" || object.starts_with("[stack") ||
+         object.starts_with("/anon_hugepage") || object.starts_with("[JIT]") || is_perf_map(object);
+}
+
+bool is_memory_file(std::string_view object) {
+  return object.starts_with("/memfd:") || object.starts_with("memfd:") ||
+         object.starts_with("/dev/zero") || object.starts_with("/dev/shm/") ||
+         object.starts_with("/SYSV");
+}
+
+std::optional<Mapping> parse_mapping(std::string_view line) {
+  std::string_view range = take_word(line);
+  const bool brief = range.ends_with(':');
+  if (brief) range.remove_suffix(1);
+  const auto start = parse_hex(take_until(range, '-'));
+  const auto end = parse_hex(range);
+  if (!start || !end || *end <= *start) return std::nullopt;
+
+  Mapping mapping;
+  mapping.extent = {*start, *end - 1};
+  mapping.executable = true;
+  if (!brief) {
+    const std::string_view permissions = take_word(line);
+    const auto offset = parse_hex(take_word(line));
+    if (!offset) return std::nullopt;
+    mapping.file_offset = *offset;
+    mapping.executable = contains(permissions, "x");
+    mapping.writable = contains(permissions, "w");
+    take_word(line);  // device
+    take_word(line);  // inode
+  }
+  mapping.object = trim(line);
+  return mapping;
+}
+
+void LoadAddresses::set_base(std::string object, Address base) {
+  bases_.emplace_back(std::move(object), base);
+}
+
+void LoadAddresses::add(Mapping mapping) {
+  if (!is_anonymous_memory(mapping.object)) mappings_.push_back(std::move(mapping));
+}
+
+std::optional<Address> LoadAddresses::given_base(std::string_view object) const {
+  for (const auto& [name, base] : bases_) {
+    if (same_object(name, object)) return base;
+  }
+  return std::nullopt;
+}
+
+std::optional<Address> LoadAddresses::base(std::string_view object, std::uint64_t offset) const {
+  if (const auto given = given_base(object)) return given;
+
+  // A JIT may map a memfd twice, once to write and once to run. An offset that no code mapping
+  // holds, as those of samples wrongly booked to ld.so, counts from the object's first mapping.
+  std::optional<Address> first;
+  std::optional<Address> in_code;
+  for (const Mapping& mapping : mappings_) {
+    if (!same_object(mapping.object, object)) continue;
+    const Address base = mapping.extent.first - mapping.file_offset;
+    if (!first) first = base;
+    if (!mapping.executable || !mapping.extent.contains(base + offset)) continue;
+    // Two memfds can have one name, and then the offset may be in either.
+    if (in_code && *in_code != base) return std::nullopt;
+    in_code = base;
+  }
+  return in_code ? in_code : first;
+}
+
+bool LoadAddresses::is_code_of(std::string_view object, Address address) const {
+  return std::any_of(mappings_.begin(), mappings_.end(), [&](const Mapping& mapping) {
+    return mapping.executable && mapping.extent.contains(address) &&
+           same_object(mapping.object, object);
+  });
+}
+
+}  // namespace jitfix

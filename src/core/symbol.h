@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory_resource>
+#include <string_view>
+#include <vector>
+
+#include "core/address.h"
+
+namespace jitfix {
+
+/// A place in a source file. An empty file or line 0 is unknown.
+struct SourceLine {
+  std::string_view file;
+  std::uint32_t line = 0;
+
+  bool operator==(const SourceLine&) const = default;
+};
+
+/// The source of the instructions from `offset` up to the next row's.
+struct LineRow {
+  std::uint64_t offset = 0;
+  SourceLine source;
+};
+
+/// What the richer symbol files know of a piece of code besides its name.
+struct CodeDetails {
+  std::vector<LineRow> lines;  ///< By rising offset from the symbol's start.
+  std::string_view bytes;
+  std::uint16_t machine = 0;  ///< The ELF machine that `bytes` are for.
+};
+
+/// One piece of code that a JIT made: where it lay, and when.
+struct Symbol {
+  Extent extent;
+  std::string_view name;
+  Nanoseconds loaded = 0;  ///< 0 when the symbol file has no times.
+  Nanoseconds unloaded = kForever;
+  const CodeDetails* details = nullptr;
+  ProcessId process = 0;  ///< 0 when the symbol file is tied to no process.
+};
+
+/// A symbol's place in its table. A higher id is a newer symbol.
+using SymbolId = std::uint32_t;
+
+/// Symbols in the order they were read, and the owner of all that they point to.
+class SymbolTable {
+ public:
+  /// Adds a symbol with a copy of its name.
+  SymbolId add(Symbol symbol);
+  /// A copy that lives as long as the table.
+  std::string_view keep(std::string_view bytes);
+  const CodeDetails* keep(CodeDetails details);
+
+  Symbol& operator[](SymbolId id) { return symbols_[id]; }
+  const Symbol& operator[](SymbolId id) const { return symbols_[id]; }
+  SymbolId size() const { return static_cast<SymbolId>(symbols_.size()); }
+  auto begin() const { return symbols_.begin(); }
+  auto end() const { return symbols_.end(); }
+
+  /// Forgets the symbols from `first` on for which `unwanted(id)` holds.
+  template <typename Predicate>
+  void remove_if(SymbolId first, Predicate unwanted) {
+    SymbolId kept = first;
+    for (SymbolId id = first; id < size(); ++id) {
+      if (!unwanted(id)) symbols_[kept++] = symbols_[id];
+    }
+    symbols_.resize(kept);
+  }
+
+ private:
+  std::pmr::monotonic_buffer_resource arena_;
+  std::deque<CodeDetails> details_;
+  std::deque<Symbol> symbols_;
+};
+
+}  // namespace jitfix

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <vector>
+
+#include "core/address.h"
+#include "core/symbol.h"
+
+namespace jitfix {
+
+/// Every symbol that covers an address, and the stretch around it for which the same holds.
+struct Claims {
+  Extent extent;
+  std::vector<SymbolId> newest_first;
+};
+
+/// Finds the symbols that cover an address. It makes no choice between them: that is the
+/// Resolver's job. Never changes once built, so threads can share it.
+///
+/// Symbols are painted onto an interval map from the oldest to the newest, and each remembers the
+/// pieces that it buried. That keeps time and memory near linear however deep the overlaps are,
+/// where a set of symbols per interval would be quadratic.
+class SymbolMap {
+ public:
+  explicit SymbolMap(std::unique_ptr<const SymbolTable> symbols);
+  SymbolMap(const SymbolMap&) = delete;
+  SymbolMap& operator=(const SymbolMap&) = delete;
+  ~SymbolMap();
+
+  /// Fills in `claims`, whose memory is reused.
+  void find(Address address, Claims& claims) const;
+  bool covers(Address address) const { return covers_any({address, address}); }
+  bool covers_any(const Extent& addresses) const;
+
+  const SymbolTable& symbols() const { return *symbols_; }
+  /// From the lowest address that a symbol covers to the highest.
+  const Extent& span() const { return span_; }
+  /// From the earliest load to the latest; empty if no symbol has a time.
+  const Extent& load_times() const { return load_times_; }
+  /// The processes that symbols are tied to.
+  const std::set<ProcessId>& processes() const { return processes_; }
+
+ private:
+  class Layers;
+
+  std::unique_ptr<const SymbolTable> symbols_;
+  std::unique_ptr<Layers> layers_;
+  Extent span_;
+  Extent load_times_;
+  std::set<ProcessId> processes_;
+};
+
+}  // namespace jitfix

@@ -1,0 +1,135 @@
+#include "core/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+namespace jitfix {
+namespace {
+
+std::optional<std::uint64_t> parse_number(std::string_view text, int base) {
+  std::uint64_t value = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value, base);
+  if (error != std::errc() || stop != end) return std::nullopt;
+  return value;
+}
+
+/// The length of the printable UTF-8 character that `text` begins with, or 0.
+std::size_t printable_length(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text.front());
+  if (lead < 0x80) return (lead >= ' ' && lead != 0x7f) || lead == '\t' ? 1 : 0;
+  if (lead < 0xc2 || lead > 0xf4) return 0;
+
+  const std::size_t length = lead < 0xe0 ? 2 : (lead < 0xf0 ? 3 : 4);
+  if (text.size() < length) return 0;
+  std::uint32_t code = lead & (0x7fU >> length);
+  for (const char c : text.substr(1, length - 1)) {
+    const auto byte = static_cast<unsigned char>(c);
+    if ((byte & 0xc0U) != 0x80) return 0;
+    code = (code << 6) | (byte & 0x3fU);
+  }
+  // Two-byte characters below U+00A0 are control characters, which some terminals obey.
+  const std::uint32_t lowest = length == 2 ? 0xa0 : (length == 3 ? 0x800 : 0x10000);
+  const bool reserved = (code >= 0xd800 && code <= 0xdfff) || code == 0xfffe || code == 0xffff;
+  return code >= lowest && code <= 0x10ffff && !reserved ? length : 0;
+}
+
+}  // namespace
+
+std::vector<std::string> split_words(std::string_view text) {
+  std::vector<std::string> words;
+  for (auto word = take_word(text); !word.empty(); word = take_word(text)) words.emplace_back(word);
+  return words;
+}
+
+std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+std::optional<std::uint64_t> parse_hex(std::string_view text) {
+  if (has_hex_prefix(text)) text.remove_prefix(2);
+  return parse_number(text, 16);
+}
+
+std::optional<std::uint64_t> parse_decimal(std::string_view text) { return parse_number(text, 10); }
+
+std::optional<ProcessId> parse_process_id(std::string_view text) {
+  const auto number = parse_decimal(text);
+  if (!number || *number == 0 || *number > std::numeric_limits<ProcessId>::max()) {
+    return std::nullopt;
+  }
+  return static_cast<ProcessId>(*number);
+}
+
+std::optional<Nanoseconds> parse_seconds(std::string_view text) {
+  constexpr std::size_t kFractionDigits = 9;
+  const auto seconds = parse_decimal(take_until(text, '.'));
+  text = text.substr(0, kFractionDigits);
+  auto fraction = parse_decimal(text);
+  if (!seconds || !fraction || *seconds >= kForever / kSecond) return std::nullopt;
+  for (std::size_t digits = text.size(); digits < kFractionDigits; ++digits) *fraction *= 10;
+  return *seconds * kSecond + *fraction;
+}
+
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
+  std::string result;
+  for (auto at = text.find(from); at != std::string_view::npos; at = text.find(from)) {
+    result.append(text.substr(0, at)).append(to);
+    text.remove_prefix(at + from.size());
+  }
+  return result.append(text);
+}
+
+std::string single_line(std::string_view text) {
+  std::string result;
+  result.reserve(text.size());
+  for (const char c : text) {
+    switch (c) {
+      case '\n': result += "\\n"; break;
+      case '\r': result += "\\r"; break;
+      case '\0': result += "\\0"; break;
+      default: result += c;
+    }
+  }
+  return result;
+}
+
+std::string printable(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const std::size_t length = printable_length(text);
+    if (length == 0) {
+      result += fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
+    } else {
+      result += text.substr(0, length);
+    }
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return result;
+}
+
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t kLength = 60;
+  return fmt::format("'{}{}'", printable(text.substr(0, kLength)),
+                     text.size() > kLength ? "..." : "");
+}
+
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](char c) {
+    return is_letter(c) || is_digit(c) || contains("_-+=.,:/@%", {&c, 1});
+  };
+  if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) return std::string(text);
+  return fmt::format("'{}'", replace_all(text, "'", "'\\''"));
+}
+
+std::string with_commas(std::uint64_t number) {
+  std::string digits = std::to_string(number);
+  for (std::size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, ",");
+  return digits;
+}
+
+std::string counted(std::uint64_t number, std::string_view noun) {
+  return fmt::format("{} {}{}", with_commas(number), noun, number == 1 ? "" : "s");
+}
+
+}  // namespace jitfix

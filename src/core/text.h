@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/address.h"
+
+/// Small pieces of text handling that every reader needs. Text is bytes, in no particular encoding.
+namespace jitfix {
+
+constexpr bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_letter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
+
+/// The value of a hexadecimal digit, or 16 and more for any other byte.
+constexpr unsigned hex_value(char c) {
+  if (is_digit(c)) return static_cast<unsigned>(c - '0');
+  return is_letter(c) ? static_cast<unsigned>((c | 0x20) - 'a' + 10) : 16;
+}
+
+constexpr bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+constexpr bool has_hex_prefix(std::string_view text) {
+  return text.starts_with("0x") || text.starts_with("0X");
+}
+
+constexpr std::string_view trim_left(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  return text;
+}
+
+constexpr std::string_view trim_right(std::string_view text) {
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+constexpr std::string_view trim(std::string_view text) { return trim_left(trim_right(text)); }
+
+/// Removes `prefix` from the front of `text`, if it is there.
+constexpr bool take_prefix(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+/// Removes and returns the next blank-separated word; empty when there is none.
+constexpr std::string_view take_word(std::string_view& text) {
+  text = trim_left(text);
+  std::size_t length = 0;
+  while (length < text.size() && !is_blank(text[length])) ++length;
+  const std::string_view word = text.substr(0, length);
+  text.remove_prefix(length);
+  return word;
+}
+
+/// Removes and returns everything up to the next `separator`, which is removed too.
+constexpr std::string_view take_until(std::string_view& text, char separator) {
+  const std::string_view part = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(text.size(), part.size() + 1));
+  return part;
+}
+
+/// Removes the next line and returns it without its line ending.
+constexpr std::string_view take_line(std::string_view& text) {
+  std::string_view line = take_until(text, '\n');
+  if (line.ends_with('\r')) line.remove_suffix(1);
+  return line;
+}
+
+/// Where `part`, a view into `whole`, begins.
+constexpr std::size_t offset_in(std::string_view whole, std::string_view part) {
+  return static_cast<std::size_t>(part.data() - whole.data());
+}
+
+std::vector<std::string> split_words(std::string_view text);
+std::string_view base_name(std::string_view path);
+
+/// All of `text` as a number. Hexadecimal may have `0x` and either case.
+std::optional<std::uint64_t> parse_hex(std::string_view text);
+std::optional<std::uint64_t> parse_decimal(std::string_view text);
+std::optional<ProcessId> parse_process_id(std::string_view text);
+/// `SECONDS.FRACTION`, to the nanosecond.
+std::optional<Nanoseconds> parse_seconds(std::string_view text);
+
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+
+/// Writes newlines, carriage returns and NULs as `\n`, `\r` and `\0`, so that a name fits a line.
+std::string single_line(std::string_view text);
+/// Writes control characters and bytes that are not UTF-8 as `\xNN`: safe for a terminal, XML,
+/// JSON.
+std::string printable(std::string_view text);
+/// The beginning of a piece of input, quoted for a message.
+std::string excerpt(std::string_view text);
+/// A word as a shell needs it.
+std::string shell_word(std::string_view text);
+/// 1234567 as `1,234,567`.
+std::string with_commas(std::uint64_t number);
+/// `1 line`, `2 lines`.
+std::string counted(std::uint64_t number, std::string_view noun);
+
+}  // namespace jitfix

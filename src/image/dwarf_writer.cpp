@@ -1,0 +1,145 @@
+#include "image/dwarf_writer.h"
+
+#include <dwarf.h>
+
+#include <initializer_list>
+#include <unordered_map>
+
+#include "io/bytes.h"
+
+namespace jitfix::image {
+namespace {
+
+constexpr std::uint64_t kVersion = 4;
+constexpr std::size_t kAddressBytes = 8;
+constexpr std::uint8_t kUnitCode = 1;
+constexpr std::uint8_t kSubprogramCode = 2;
+
+void put(std::string& out, std::initializer_list<int> bytes) {
+  for (const int byte : bytes) out += static_cast<char>(byte);
+}
+
+void put_string(std::string& out, std::string_view text) { out.append(text).push_back('\0'); }
+
+void put_unsigned(std::string& out, std::uint64_t value) {
+  for (; value >= 0x80; value >>= 7) out += static_cast<char>(value | 0x80);
+  out += static_cast<char>(value);
+}
+
+void put_signed(std::string& out, std::int64_t value) {
+  for (; value < -0x40 || value >= 0x40; value >>= 7) out += static_cast<char>(value | 0x80);
+  out += static_cast<char>(value & 0x7f);
+}
+
+std::string with_length(std::string_view content) {
+  std::string out;
+  append_number(out, content.size(), 4);
+  return out.append(content);
+}
+
+class LineProgram {
+ public:
+  void add(const ImageFunction& function) {
+    put(program_, {0, 1 + kAddressBytes, DW_LNE_set_address});
+    append_number(program_, function.address, kAddressBytes);
+    offset_ = 0;
+    line_ = 1;
+    if (function.lines.empty() || function.lines.front().offset > 0) add_row({0, function.source});
+    for (const LineRow& row : function.lines) {
+      if (row.offset < function.size) add_row(row);
+    }
+    advance_to(function.size);
+    put(program_, {0, 1, DW_LNE_end_sequence});
+  }
+
+  std::uint64_t number_of(std::string_view file) {
+    const auto [entry, is_new] = file_numbers_.try_emplace(file, file_numbers_.size() + 1);
+    if (is_new) {
+      put_string(file_table_, file.empty() ? "??" : file);
+      put(file_table_, {0, 0, 0});  // directory, time, length
+    }
+    return entry->second;
+  }
+
+  std::string finish() const {
+    std::string header;
+    // Instruction length, operations per instruction, is_stmt, line base and range, opcode base.
+    put(header, {1, 1, 1, -5, 14, 13});
+    put(header, {0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1});  // operands of the standard opcodes
+    put(header, {0});                                   // no directories
+    put_string(header, file_table_);
+
+    std::string unit;
+    append_number(unit, kVersion, 2);
+    return with_length(unit + with_length(header) + program_);
+  }
+
+ private:
+  void advance_to(std::uint64_t offset) {
+    put(program_, {DW_LNS_advance_pc});
+    put_unsigned(program_, offset - offset_);
+    offset_ = offset;
+  }
+
+  void add_row(const LineRow& row) {
+    advance_to(row.offset);
+    put(program_, {DW_LNS_set_file});
+    put_unsigned(program_, number_of(row.source.file));
+    put(program_, {DW_LNS_advance_line});
+    put_signed(program_, std::int64_t{row.source.line} - line_);
+    line_ = row.source.line;
+    put(program_, {DW_LNS_copy});
+  }
+
+  std::string program_;
+  std::string file_table_;
+  std::unordered_map<std::string_view, std::uint64_t> file_numbers_;
+  std::uint64_t offset_ = 0;
+  std::int64_t line_ = 1;
+};
+
+std::string abbreviations() {
+  std::string out;
+  put(out, {kUnitCode, DW_TAG_compile_unit, DW_CHILDREN_yes});
+  put(out, {DW_AT_name, DW_FORM_string, DW_AT_low_pc, DW_FORM_addr, DW_AT_high_pc, DW_FORM_data8});
+  put(out, {DW_AT_stmt_list, DW_FORM_sec_offset, 0, 0});
+  put(out, {kSubprogramCode, DW_TAG_subprogram, DW_CHILDREN_no});
+  put(out, {DW_AT_name, DW_FORM_string, DW_AT_low_pc, DW_FORM_addr, DW_AT_high_pc, DW_FORM_data8});
+  put(out, {DW_AT_decl_file, DW_FORM_udata, DW_AT_decl_line, DW_FORM_udata, 0, 0});
+  put(out, {0});
+  return out;
+}
+
+void put_entry(std::string& out, std::uint8_t code, std::string_view name, Address address,
+               std::uint64_t size) {
+  put(out, {code});
+  put_string(out, name);
+  append_number(out, address, kAddressBytes);
+  append_number(out, size, 8);
+}
+
+}  // namespace
+
+Dwarf write_dwarf(std::span<const ImageFunction> functions) {
+  std::string unit;
+  append_number(unit, kVersion, 2);
+  append_number(unit, 0, 4);  // offset of the abbreviations
+  put(unit, {kAddressBytes});
+
+  const Address start = functions.front().address;
+  put_entry(unit, kUnitCode, "jit", start,
+            functions.back().address + functions.back().size - start);
+  append_number(unit, 0, 4);  // offset of the line program
+
+  LineProgram lines;
+  for (const ImageFunction& function : functions) {
+    put_entry(unit, kSubprogramCode, function.name, function.address, function.size);
+    put_unsigned(unit, lines.number_of(function.source.file));
+    put_unsigned(unit, function.source.line);
+    lines.add(function);
+  }
+  put(unit, {0});
+  return {abbreviations(), with_length(unit), lines.finish()};
+}
+
+}  // namespace jitfix::image

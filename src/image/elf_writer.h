@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/symbol.h"
+
+namespace jitfix::image {
+
+struct ImageFunction {
+  std::string name;
+  Address address = 0;
+  std::uint64_t size = 0;
+  SourceLine source = {};
+  std::vector<LineRow> lines = {};  ///< By rising offset.
+  std::string_view code = {};       ///< `size` bytes, or none.
+};
+
+struct ElfFile {
+  std::string bytes;
+  /// Where each function lies in the file, which is what OProfile calls its key.
+  std::vector<std::uint64_t> file_offsets;
+};
+
+/// Functions that are further apart than this get sections of their own.
+inline constexpr std::uint64_t kLargestGap = 4096;
+
+/// Writes a 64-bit little-endian ELF file that names `functions`, with a symbol table and DWARF.
+/// They come by rising address and do not overlap.
+///
+/// If none has code, the file is a stub: its code sections take no room, and their file offsets
+/// count from 0. Viewers differ in what they need, and this is what all of them accept.
+ElfFile write_elf(std::span<const ImageFunction> functions, std::uint16_t machine);
+
+/// The ELF machine of this computer, for stubs, whose viewers run here.
+std::uint16_t host_machine();
+
+}  // namespace jitfix::image

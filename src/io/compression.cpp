@@ -1,0 +1,203 @@
+#include "io/compression.h"
+
+#define ZLIB_CONST
+#include <zlib.h>
+#include <zstd.h>
+
+#include <algorithm>
+#include <new>
+#include <utility>
+
+#include "core/limits.h"
+
+namespace jitfix {
+namespace {
+
+constexpr std::size_t kChunkBytes = std::size_t{128} * 1024;
+constexpr int kGzipWindowBits = 15 + 16;
+
+/// Feeds a codec, and guards against input that expands without bound.
+class Decompressor : public Source {
+ public:
+  Decompressor(Source& source, std::string name) : source_(source), name_(std::move(name)) {}
+
+  bool cut_short() const override { return cut_short_; }
+
+ protected:
+  struct Step {
+    std::size_t consumed = 0;
+    std::size_t produced = 0;
+    bool member_ended = false;
+  };
+
+  virtual Step step(std::string_view compressed, char* data, std::size_t size) = 0;
+
+  Error damaged(std::string_view reason) const {
+    return error_at_byte(name_, consumed_, fmt::format("damaged compressed data ({})", reason));
+  }
+
+ private:
+  std::size_t produce(char* data, std::size_t size) override {
+    while (true) {
+      if (!pending_.empty() || in_member_) {
+        const Step done = step(pending_, data, std::min(size, limits::kMiB));
+        account_for(done);
+        if (done.produced > 0) return done.produced;
+      }
+      if (!pending_.empty()) continue;
+      pending_ = {buffer_.data(), source_.read(buffer_.data(), buffer_.size())};
+      if (pending_.empty()) {
+        cut_short_ = in_member_;
+        return 0;
+      }
+    }
+  }
+
+  void account_for(const Step& done) {
+    pending_.remove_prefix(done.consumed);
+    consumed_ += done.consumed;
+    produced_ += done.produced;
+    in_member_ = !done.member_ended;
+    if (produced_ > limits::kFreeExpansionBytes &&
+        produced_ / limits::kExpansionRatio > consumed_) {
+      throw Error("{}: expands past the limit of {} times its size; decompress it first", name_,
+                  limits::kExpansionRatio);
+    }
+  }
+
+  Source& source_;
+  std::string name_;
+  std::string buffer_ = std::string(kChunkBytes, '\0');
+  std::string_view pending_;
+  std::uint64_t consumed_ = 0;
+  std::uint64_t produced_ = 0;
+  bool in_member_ = false;
+  bool cut_short_ = false;
+};
+
+void point(z_stream& stream, std::string_view in, char* out, std::size_t size) {
+  stream.next_in = reinterpret_cast<const Bytef*>(in.data());
+  stream.avail_in = static_cast<uInt>(in.size());
+  stream.next_out = reinterpret_cast<Bytef*>(out);
+  stream.avail_out = static_cast<uInt>(size);
+}
+
+class GzipDecompressor final : public Decompressor {
+ public:
+  GzipDecompressor(Source& source, std::string name) : Decompressor(source, std::move(name)) {
+    if (inflateInit2(&stream_, kGzipWindowBits) != Z_OK) throw std::bad_alloc();
+  }
+  ~GzipDecompressor() override { inflateEnd(&stream_); }
+
+ private:
+  Step step(std::string_view compressed, char* data, std::size_t size) override {
+    point(stream_, compressed, data, size);
+    const int status = inflate(&stream_, Z_NO_FLUSH);
+    if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {
+      throw damaged(stream_.msg != nullptr ? stream_.msg : "gzip");
+    }
+    const Step done{compressed.size() - stream_.avail_in, size - stream_.avail_out,
+                    status == Z_STREAM_END};
+    if (done.member_ended) inflateReset(&stream_);
+    return done;
+  }
+
+  z_stream stream_{};
+};
+
+class ZstdDecompressor final : public Decompressor {
+ public:
+  ZstdDecompressor(Source& source, std::string name) : Decompressor(source, std::move(name)) {
+    if (!context_) throw std::bad_alloc();
+  }
+
+ private:
+  Step step(std::string_view compressed, char* data, std::size_t size) override {
+    ZSTD_inBuffer in{compressed.data(), compressed.size(), 0};
+    ZSTD_outBuffer out{data, size, 0};
+    const std::size_t status = ZSTD_decompressStream(context_.get(), &out, &in);
+    if (ZSTD_isError(status) != 0) throw damaged(ZSTD_getErrorName(status));
+    return {in.pos, out.pos, status == 0};
+  }
+
+  std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context_{ZSTD_createDCtx(), &ZSTD_freeDCtx};
+};
+
+class NoCompressor final : public Compressor {
+ public:
+  void write(std::string_view bytes, bool /*last*/, File& file) override { file.write(bytes); }
+};
+
+class GzipCompressor final : public Compressor {
+ public:
+  GzipCompressor() {
+    // At zlib's default level, compressing would take several times as long as all the rest.
+    constexpr int kMemoryLevel = 8;
+    if (deflateInit2(&stream_, Z_BEST_SPEED, Z_DEFLATED, kGzipWindowBits, kMemoryLevel,
+                     Z_DEFAULT_STRATEGY) != Z_OK) {
+      throw std::bad_alloc();
+    }
+  }
+  ~GzipCompressor() override { deflateEnd(&stream_); }
+
+  void write(std::string_view bytes, bool last, File& file) override {
+    do {
+      point(stream_, bytes, buffer_.data(), buffer_.size());
+      deflate(&stream_, last ? Z_FINISH : Z_NO_FLUSH);
+      bytes.remove_prefix(bytes.size() - stream_.avail_in);
+      file.write({buffer_.data(), buffer_.size() - stream_.avail_out});
+    } while (stream_.avail_out == 0);
+  }
+
+ private:
+  z_stream stream_{};
+  std::string buffer_ = std::string(kChunkBytes, '\0');
+};
+
+class ZstdCompressor final : public Compressor {
+ public:
+  ZstdCompressor() {
+    if (!context_) throw std::bad_alloc();
+  }
+
+  void write(std::string_view bytes, bool last, File& file) override {
+    ZSTD_inBuffer in{bytes.data(), bytes.size(), 0};
+    std::size_t unflushed = 0;
+    do {
+      ZSTD_outBuffer out{buffer_.data(), buffer_.size(), 0};
+      unflushed =
+          ZSTD_compressStream2(context_.get(), &out, &in, last ? ZSTD_e_end : ZSTD_e_continue);
+      if (ZSTD_isError(unflushed) != 0) {
+        throw Error("{}: cannot compress: {}", file.name(), ZSTD_getErrorName(unflushed));
+      }
+      file.write({buffer_.data(), out.pos});
+    } while (in.pos < in.size || (last && unflushed != 0));
+  }
+
+ private:
+  std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context_{ZSTD_createCCtx(), &ZSTD_freeCCtx};
+  std::string buffer_ = std::string(kChunkBytes, '\0');
+};
+
+}  // namespace
+
+Compression detect_compression(Source& source) {
+  const std::string_view magic = source.peek(4);
+  if (magic.starts_with("\x1f\x8b")) return Compression::kGzip;
+  return magic == "\x28\xb5\x2f\xfd" ? Compression::kZstd : Compression::kNone;
+}
+
+std::unique_ptr<Source> decompress(Source& source, Compression compression, std::string name) {
+  if (compression == Compression::kGzip) {
+    return std::make_unique<GzipDecompressor>(source, std::move(name));
+  }
+  return std::make_unique<ZstdDecompressor>(source, std::move(name));
+}
+
+std::unique_ptr<Compressor> Compressor::create(Compression compression) {
+  if (compression == Compression::kGzip) return std::make_unique<GzipCompressor>();
+  if (compression == Compression::kZstd) return std::make_unique<ZstdCompressor>();
+  return std::make_unique<NoCompressor>();
+}
+
+}  // namespace jitfix

@@ -1,0 +1,127 @@
+#include "io/destination.h"
+
+#include <unistd.h>
+
+#include <tuple>
+#include <utility>
+
+namespace jitfix {
+namespace {
+
+void refuse_directory(const fs::path& path) {
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) {
+    throw Error("{}: is a directory; name a file, or use --output-dir", path.string());
+  }
+}
+
+void copy_ownership_and_mode(const Staging::Move& move) {
+  struct stat old {};
+  if (::stat(move.final.c_str(), &old) != 0) return;
+  // Only root may give a file away; anyone else becomes the owner, as with `sed -i`.
+  std::ignore = ::chown(move.staged.c_str(), old.st_uid, old.st_gid);
+  if (::chmod(move.staged.c_str(), old.st_mode & ALLPERMS) != 0) {
+    throw system_error(move.final.string(), "keep the permissions");
+  }
+}
+
+}  // namespace
+
+fs::path resolved(const fs::path& path) {
+  std::error_code problem;
+  fs::path result = fs::weakly_canonical(fs::absolute(path), problem);
+  if (problem) result = fs::absolute(path);
+  return result.has_filename() ? result : result.parent_path();
+}
+
+bool is_stream_path(const fs::path& path) {
+  std::error_code ignored;
+  return path == kStandardStream || fs::is_other(path, ignored);
+}
+
+bool same_file(const fs::path& a, const fs::path& b) {
+  if (is_stream_path(a) || is_stream_path(b)) return false;
+  std::error_code ignored;
+  return fs::equivalent(a, b, ignored) || resolved(a) == resolved(b);
+}
+
+Destination::Destination(Staging& staging, fs::path path, Options options)
+    : staging_(staging),
+      path_(std::move(path)),
+      options_(std::move(options)),
+      is_stream_(is_stream_path(path_)) {}
+
+Destination::~Destination() {
+  output_.reset();
+  for (const fs::path& stage : stages_) staging_.remove(stage);
+}
+
+Output& Destination::open(const Encoding& encoding) {
+  output_.reset();
+  if (options_.dry_run) {
+    output_ = std::make_unique<Output>(File::open_stream("/dev/null"), Encoding{});
+  } else if (is_stream_) {
+    output_ = std::make_unique<Output>(File::scratch(), encoding);
+  } else {
+    refuse_directory(path_);
+    main_ = stage(path_);
+    output_ = std::make_unique<Output>(File::create(main_->staged, path_), encoding);
+  }
+  return *output_;
+}
+
+Output& Destination::open_live(const Encoding& encoding) {
+  if (!is_stream_ || options_.dry_run) return open(encoding);
+  is_live_ = true;
+  output_ = std::make_unique<Output>(File::open_stream(path_), encoding);
+  return *output_;
+}
+
+fs::path Destination::open_directory() {
+  if (is_stream_) throw Error("a directory cannot be written to a stream; give -o DIRECTORY");
+  main_ = stage(path_);
+  fs::create_directory(main_->staged);
+  return main_->staged;
+}
+
+void Destination::add_side_file(const fs::path& path, std::string_view content) {
+  refuse_directory(path);
+  bool taken = is_stream_path(path) || same_file(path, path_);
+  for (const fs::path& input : options_.inputs) taken = taken || same_file(path, input);
+  if (taken) throw Error("{}: is in use; choose another file with --emit-elf", path.string());
+
+  const Staging::Move& move = moves_.emplace_back(stage(path));
+  File::create(move.staged, path).write(content);
+  side_files_.push_back(path);
+}
+
+void Destination::publish() {
+  File* written = output_ ? &output_->finish() : nullptr;
+  if (options_.dry_run) return;
+  if (main_) {
+    if (options_.in_place && written != nullptr) written->sync();
+    copy_ownership_and_mode(*main_);
+    moves_.push_back(*main_);
+  }
+  staging_.publish(moves_);
+  if (is_stream_ && !is_live_ && written != nullptr) publish_to_stream(*written);
+}
+
+/// Side files are in place first, since a viewer may be reading from the pipe.
+void Destination::publish_to_stream(File& staged) {
+  try {
+    File::open_stream(path_).copy_from(staged);
+  } catch (const Error&) {
+    staging_.publish(moves_);  // Swaps them back.
+    throw;
+  }
+}
+
+Staging::Move Destination::stage(const fs::path& path) {
+  const fs::path final = resolved(path);
+  const fs::path parent = options_.dry_run ? temporary_directory() : final.parent_path();
+  const fs::path& directory = stages_.emplace_back(staging_.make_directory(parent, path.string()));
+  return {directory / "staged", final};
+}
+
+}  // namespace jitfix

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "io/file.h"
+#include "io/output.h"
+#include "io/staging.h"
+
+namespace jitfix {
+
+/// Where one job's results go: a file, a stream or a directory, and any files that belong with it.
+/// Nothing shows before `publish`, and then all of it does.
+class Destination {
+ public:
+  struct Options {
+    bool dry_run = false;
+    /// The output replaces the input: it keeps the permissions, and is on the disk before it does.
+    bool in_place = false;
+    /// Files that no side file may replace.
+    std::vector<fs::path> inputs = {};
+  };
+
+  Destination(Staging& staging, fs::path path, Options options);
+  Destination(const Destination&) = delete;
+  Destination& operator=(const Destination&) = delete;
+  ~Destination();
+
+  /// Begins the main output. Calling it again starts over.
+  Output& open(const Encoding& encoding);
+  /// The same, but a stream gets the output as it is flushed, not when it is published.
+  Output& open_live(const Encoding& encoding);
+  /// Begins a main output that is a directory, and returns where to build it.
+  fs::path open_directory();
+  void add_side_file(const fs::path& path, std::string_view content);
+
+  void publish();
+
+  const fs::path& path() const { return path_; }
+  /// Standard output, a pipe or a device: something that cannot be replaced, or stand beside a
+  /// file.
+  bool is_stream() const { return is_stream_; }
+  const std::vector<fs::path>& side_files() const { return side_files_; }
+
+ private:
+  Staging::Move stage(const fs::path& path);
+  void publish_to_stream(File& staged);
+
+  Staging& staging_;
+  fs::path path_;
+  Options options_;
+  bool is_stream_ = false;
+  bool is_live_ = false;
+
+  std::unique_ptr<Output> output_;
+  std::optional<Staging::Move> main_;
+  std::vector<Staging::Move> moves_;
+  std::vector<fs::path> side_files_;
+  std::vector<fs::path> stages_;
+};
+
+/// The absolute path without links, dots or a closing slash. It need not exist.
+fs::path resolved(const fs::path& path);
+/// Whether `path` is `-`, a pipe or a device.
+bool is_stream_path(const fs::path& path);
+/// Whether two paths lead to one file, which need not exist yet.
+bool same_file(const fs::path& a, const fs::path& b);
+
+}  // namespace jitfix
