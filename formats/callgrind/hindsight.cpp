@@ -5,41 +5,49 @@
 namespace jitfix::callgrind {
 namespace {
 
-/// No native function is taken to be longer than this.
-constexpr Address kReach = 1 << 20;
-
-Address beyond(Address address) { return address + std::min(kReach, kLastAddress - address); }
+Address beyond(Address address) {
+  return address + std::min(kFunctionReach, kLastAddress - address);
+}
+Address before(Address address) { return address - std::min(kFunctionReach, address); }
 
 }  // namespace
 
-void Hindsight::saw_call(const Identity& callee, Address target) {
+void Hindsight::saw_call(const Identity& callee, Address target, bool in_real_object) {
   call_targets_[callee.object].include(target);
   call_targets_[callee.function].include(target);
+  if (in_real_object) native_call_targets_.include(target);
 }
 
 void Hindsight::saw_unnamed_function(Address address, bool in_real_object) {
   if (map_.covers(address)) (in_real_object ? offsets_ : absolute_).insert(address);
 }
 
-Address Hindsight::ceiling_for(const Identity& identity, const Extent& addresses) {
-  const Address entry = std::min(call_targets_[identity.function].first, addresses.first);
+Address Hindsight::end_of_offsets() const {
+  return native_call_targets_.empty() ? 0 : beyond(native_call_targets_.last);
+}
+
+Address Hindsight::lowest_jit_address(const Answer& question) {
+  if (const auto entry = question.anonymous_entry) {
+    // JIT code that lies among the offsets cannot be told from them, and is believed.
+    return end_of_offsets() < before(*entry) ? end_of_offsets() : 0;
+  }
+  const Identity& identity = question.identity;
+  const Address entry = std::min(call_targets_[identity.function].first, question.addresses.first);
   return beyond(std::max(call_targets_[identity.object].last, entry));
 }
 
-Address Hindsight::native_ceiling(const Block& block) {
-  const Address surely_native = beyond(call_targets_[block.identity.object].last);
-  if (block.addresses.last <= surely_native ||
-      !map_.covers_any({surely_native + 1, block.addresses.last})) {
-    return kLastAddress;
-  }
-  const Address ceiling = ceiling_for(block.identity, block.addresses);
-  ceilings_.push_back({block.identity, block.addresses, ceiling, std::nullopt});
-  return ceiling;
-}
+Extent Hindsight::jit_addresses(const Block& block, std::optional<Address> anonymous_entry) {
+  // No later fact can change the answer outside these addresses.
+  Extent doubtful = block.addresses;
+  doubtful.narrow_to(anonymous_entry
+                         ? Extent{0, before(*anonymous_entry)}
+                         : Extent{beyond(call_targets_[block.identity.object].last), kLastAddress});
+  is_in_doubt_ = map_.covers_any(doubtful);
+  if (!is_in_doubt_) return anonymous_entry ? Extent::everything() : Extent{};
 
-void Hindsight::moved_hidden_line(Address address) {
-  std::optional<Address>& lowest = ceilings_.back().lowest_moved;
-  lowest = std::min(lowest.value_or(address), address);
+  Answer& answer = answers_.emplace_back(Answer{block.identity, block.addresses, anonymous_entry});
+  answer.lowest_jit_address = lowest_jit_address(answer);
+  return {answer.lowest_jit_address, kLastAddress};
 }
 
 bool Hindsight::is_offset(Address address) const {
@@ -51,17 +59,17 @@ bool Hindsight::is_jit_caller(Address address) {
 }
 
 bool Hindsight::answers_were_right() {
-  const auto ceiling_holds = [&](const Answer& answer) {
-    const Address ceiling = ceiling_for(answer.identity, answer.addresses);
-    if (ceiling >= answer.ceiling) return !answer.lowest_moved || *answer.lowest_moved > ceiling;
+  const auto lines_hold = [&](const Answer& answer) {
+    const Address lowest = lowest_jit_address(answer);
+    if (lowest >= answer.lowest_jit_address) return answer.moved.first >= lowest;
     Extent overlooked = answer.addresses;
-    overlooked.narrow_to({ceiling + 1, answer.ceiling});
+    overlooked.narrow_to({lowest, answer.lowest_jit_address - 1});
     return !map_.covers_any(overlooked);
   };
   const auto caller_holds = [&](const auto& answer) {
     return answer.second != is_offset(answer.first);
   };
-  return std::all_of(ceilings_.begin(), ceilings_.end(), ceiling_holds) &&
+  return std::all_of(answers_.begin(), answers_.end(), lines_hold) &&
          std::all_of(callers_.begin(), callers_.end(), caller_holds);
 }
 

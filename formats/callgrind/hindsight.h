@@ -9,12 +9,15 @@
 
 namespace jitfix::callgrind {
 
-/// Two questions that only the whole profile can answer for certain:
+/// No function is taken to be longer than this.
+inline constexpr Address kFunctionReach = 1 << 20;
+
+/// Answers the questions that only the whole profile can answer for certain.
 ///
-/// - Is a line under a native function JIT code? Its address is absolute, where native lines have
-///   offsets into their object. It is if it lies far beyond the function's entry and beyond every
-///   call target in that object.
-/// - Is an address in a chain of callers JIT code, or an offset into a stripped object?
+/// A return or a deoptimisation can leave JIT lines under a native function, and native lines under
+/// JIT code. Nothing marks them, but native lines are offsets into their object, and so lie no
+/// higher than the calls into it go. Likewise, an address in a chain of callers does not say
+/// whether it is JIT code or an offset into a stripped object.
 ///
 /// A rewrite streams, so it gets answers from what has been seen so far. They are checked at the
 /// end, and in the rare case that one was wrong the rewrite runs again with all the facts at hand.
@@ -22,14 +25,19 @@ class Hindsight {
  public:
   explicit Hindsight(const SymbolMap& map) : map_(map) {}
 
-  void saw_call(const Identity& callee, Address target);
+  void saw_call(const Identity& callee, Address target, bool in_real_object);
   /// A function that is called by its address has turned out to be in a real object, or not.
   void saw_unnamed_function(Address address, bool in_real_object);
 
-  /// The address above which the lines of this native block are JIT code.
-  Address native_ceiling(const Block& block);
-  /// The block that was asked about last has had its line at `address` moved.
-  void moved_hidden_line(Address address);
+  void next_block() { is_in_doubt_ = false; }
+  /// Where the lines of a block are JIT code, if a symbol covers them. `anonymous_entry` is the
+  /// entry address of a block of anonymous code.
+  Extent jit_addresses(const Block& block, std::optional<Address> anonymous_entry);
+  /// The current block has had its line at `address` moved.
+  void moved_line(Address address) {
+    if (is_in_doubt_) answers_.back().moved.include(address);
+  }
+  bool is_among_offsets(Address address) const { return address < end_of_offsets(); }
   /// Whether `address`, met without its object, is to be taken for JIT code.
   bool is_jit_caller(Address address);
 
@@ -39,19 +47,24 @@ class Hindsight {
   struct Answer {
     Identity identity;
     Extent addresses;
-    Address ceiling = 0;
-    std::optional<Address> lowest_moved;
+    std::optional<Address> anonymous_entry;
+    Address lowest_jit_address = 0;
+    Extent moved = {};
   };
 
-  Address ceiling_for(const Identity& identity, const Extent& addresses);
+  /// Past the last function that was called in any real object.
+  Address end_of_offsets() const;
+  Address lowest_jit_address(const Answer& question);
   bool is_offset(Address address) const;
 
   const SymbolMap& map_;
   ByName<Extent> call_targets_;  ///< Of objects and of functions.
+  Extent native_call_targets_;
   std::unordered_set<Address> offsets_;
   std::unordered_set<Address> absolute_;
 
-  std::vector<Answer> ceilings_;
+  std::vector<Answer> answers_;
+  bool is_in_doubt_ = false;
   std::vector<std::pair<Address, bool>> callers_;
 };
 

@@ -1,5 +1,6 @@
 #include "callgrind/placer.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace jitfix::callgrind {
@@ -16,19 +17,30 @@ Placer::Placer(Names& names, const Header& header, Resolver& resolver, Hindsight
 bool Placer::enter(const Block& block) {
   block_ = &block;
   match_ = {};
-  ceiling_ = kLastAddress;
+  jit_addresses_ = {};
   base_.reset();
+  hindsight_.next_block();
   host_ = block.identity;
   host_.function = naming(host_.function).renamed;
   entry_ = naming(block.identity.function).entry;
 
   bool changes = host_.function != block.identity.function;
   for (const Record& record : block.records) changes = learn_from(record) || changes;
-  if (!block.addresses.empty()) return has_lines_to_move() || changes;
-
-  // `--compress-mangled=yes` defines names through empty blocks, under whatever object is current.
-  return changes || (block.kind == Block::Kind::kFunction &&
-                     caller_named(block.identity.function) != block.identity.function);
+  if (block.addresses.empty()) {
+    // `--compress-mangled=yes` defines names through empty blocks, under whatever object is
+    // current.
+    return changes || (block.kind == Block::Kind::kFunction &&
+                       caller_named(block.identity.function) != block.identity.function);
+  }
+  find_jit_addresses();
+  const auto moves = [this](const Record& record) { return has_line_to_move(record); };
+  if (!jit_addresses_.empty() && std::any_of(block.records.begin(), block.records.end(), moves)) {
+    return true;
+  }
+  // Not even the entry moves: the block may be what an earlier rewrite has left over.
+  jit_addresses_ = {};
+  match_ = {};
+  return changes;
 }
 
 /// Returns whether the record names a function whose name changes.
@@ -37,43 +49,48 @@ bool Placer::learn_from(const Record& record) {
   if (target == kNoName) return false;
   if (record.kind == Record::Kind::kCaller) return caller_named(target) != target;
   if (record.kind == Record::Kind::kCall && header_.layout.has_address) {
-    hindsight_.saw_call(record.target, record.target_position[0]);
+    hindsight_.saw_call(record.target, record.target_position[0],
+                        kind_of(record.target.object) == ObjectKind::kReal);
   }
   Address address = 0;
   return naming(target).renamed != target ||
          (naming(target).unnamed && match_target(record, address));
 }
 
-bool Placer::has_lines_to_move() {
+void Placer::find_jit_addresses() {
   const Identity& identity = block_->identity;
+  const ObjectKind object = kind_of(identity.object);
   const bool has_address = header_.layout.has_address;
-  const Extent& addresses = block_->addresses;
   if (naming(identity.function).unnamed && (entry_ || has_address)) {
-    base_ = base_of(identity, entry_.value_or(addresses.first));
-    if (entry_) hindsight_.saw_unnamed_function(*entry_, !is_anonymous_object(identity.object));
-    if (!entry_) entry_ = addresses.first;
+    if (entry_) hindsight_.saw_unnamed_function(*entry_, object == ObjectKind::kReal);
+    if (!entry_) entry_ = block_->addresses.first;
+    base_ = base_of(identity, *entry_);
   }
-  if (!base_ && has_address && names_[identity.object].text != kJitObject) {
-    ceiling_ = hindsight_.native_ceiling(*block_);
+  const bool asks_hindsight =
+      has_address &&
+      (base_ ? object == ObjectKind::kAnonymous && *base_ == 0 : object != ObjectKind::kNamedJit);
+  if (asks_hindsight) {
+    jit_addresses_ = hindsight_.jit_addresses(*block_, base_ ? entry_ : std::nullopt);
+  } else if (base_) {
+    jit_addresses_ = Extent::everything();
   }
-  if (!base_ && ceiling_ >= addresses.last) return false;
-  if (entry().function != nullptr) return true;
+}
 
-  bool moves = false;
-  for (const Record& record : block_->records) {
-    if (moves || record.addresses.empty()) continue;
-    moves = place(record.kind == Record::Kind::kCosts ? Position{record.addresses.first}
-                                                      : record.position,
-                  record.file)
-                .function != nullptr;
-    if (record.is_jump()) moves = moves || target_of(record).function != nullptr;
-    if (moves || moves_as_one(record.addresses)) continue;
-    for_each_cost_line((*block_)[record.text], header_.layout.columns, record.position,
-                       [&](const Position& position, std::string_view /*costs*/) {
-                         moves = moves || place(position, record.file).function != nullptr;
-                       });
-  }
-  return moves;
+bool Placer::has_line_to_move(const Record& record) {
+  const auto moves = [&](const Position& position) {
+    look_up(address_of(position));
+    return static_cast<bool>(match_);
+  };
+  if (record.addresses.empty()) return false;
+  if (moves({record.addresses.first})) return true;
+  if (moves_as_one(record.addresses)) return false;
+
+  bool found = false;
+  for_each_cost_line((*block_)[record.text], header_.layout.columns, record.position,
+                     [&](const Position& position, std::string_view /*costs*/) {
+                       found = found || moves(position);
+                     });
+  return found;
 }
 
 const Placer::Naming& Placer::naming(NameId function) {
@@ -109,12 +126,14 @@ NameId Placer::caller_named(NameId name) {
   return renamed == text ? name : names_.added(NameKind::kFunction, renamed.substr(1));
 }
 
-bool Placer::is_anonymous_object(NameId object) {
+Placer::ObjectKind Placer::kind_of(NameId object) {
   ObjectKind& kind = object_kinds_[object];
   if (kind == ObjectKind::kUnknown) {
-    kind = has_no_image(names_[object].text) ? ObjectKind::kAnonymous : ObjectKind::kReal;
+    const std::string& text = names_[object].text;
+    kind = has_no_image(text) ? ObjectKind::kAnonymous : ObjectKind::kReal;
+    if (text == kJitObject || text == names_[object_].text) kind = ObjectKind::kNamedJit;
   }
-  return kind == ObjectKind::kAnonymous;
+  return kind;
 }
 
 /// What makes an address of a position in an unnamed function; nothing if it is an offset into an
@@ -127,7 +146,8 @@ std::optional<Address> Placer::base_of(const Identity& identity, Address address
       return 0;
     if (const auto base = load_addresses_.base(object, address)) return base;
   }
-  return is_anonymous_object(identity.object) ? std::optional<Address>(0) : std::nullopt;
+  return kind_of(identity.object) == ObjectKind::kAnonymous ? std::optional<Address>(0)
+                                                            : std::nullopt;
 }
 
 Address Placer::address_of(const Position& position) const {
@@ -136,13 +156,15 @@ Address Placer::address_of(const Position& position) const {
 
 void Placer::look_up(Address address) {
   if (match_.extent.contains(address)) return;
-  if (!base_ && address <= ceiling_) {
-    match_ = {nullptr, std::nullopt, {0, ceiling_}};
+  if (!jit_addresses_.contains(address)) {
+    match_ = {nullptr,
+              std::nullopt,
+              {0, jit_addresses_.empty() ? kLastAddress : jit_addresses_.first - 1}};
     return;
   }
   const auto entry = base_ ? std::optional(entry_address()) : std::nullopt;
   match_ = resolver_.find({address, header_.process, std::nullopt, entry});
-  if (!base_) match_.extent.narrow_to({ceiling_ + 1, kLastAddress});
+  match_.extent.narrow_to(jit_addresses_);
   if (!match_) return;
 
   if (match_.symbol) used_symbols_.insert(*match_.symbol);
@@ -162,7 +184,7 @@ Spot Placer::place(const Position& position, NameId file) {
   const Address address = address_of(position);
   look_up(address);
   if (!match_) return {host_, file, position, nullptr};
-  if (!base_) hindsight_.moved_hidden_line(address);
+  hindsight_.moved_line(address);
   return moved(match_, owner_, position, address);
 }
 
@@ -183,7 +205,10 @@ Match Placer::match_target(const Record& transfer, Address& address) {
   if (!name.unnamed || (!has_address && !name.entry)) return {};
   const Address position = has_address ? transfer.target_position[0] : *name.entry;
   const auto base = base_of(transfer.target, position);
-  if (!base) return {};
+  // A target far below the function's entry is a native line that was listed under it.
+  if (!base || (name.entry > position && *name.entry - position > kFunctionReach &&
+                hindsight_.is_among_offsets(position)))
+    return {};
   address = position + *base;
   return resolver_.find(
       {address, header_.process, std::nullopt, name.entry.value_or(position) + *base});

@@ -32,7 +32,7 @@ class Placer {
   bool enter(const Block& block);
 
   /// Whether the block is code without a symbol, outside any object that could have had one.
-  bool is_anonymous() { return base_ && is_anonymous_object(host_.object); }
+  bool is_anonymous() { return base_ && kind_of(host_.object) == ObjectKind::kAnonymous; }
   /// The address that the block's function was entered at, as far as that is known.
   Address entry_address() const { return entry_.value_or(0) + base_.value_or(0); }
   Address address_of(const Position& position) const;
@@ -60,14 +60,15 @@ class Placer {
     std::string level;
     std::string callers;
   };
-  enum class ObjectKind : std::uint8_t { kUnknown, kReal, kAnonymous };
+  enum class ObjectKind : std::uint8_t { kUnknown, kReal, kAnonymous, kNamedJit };
 
   const Naming& naming(NameId function);
   std::string name_callers(std::string_view callers);
-  bool is_anonymous_object(NameId object);
+  ObjectKind kind_of(NameId object);
   std::optional<Address> base_of(const Identity& identity, Address address);
   bool learn_from(const Record& record);
-  bool has_lines_to_move();
+  void find_jit_addresses();
+  bool has_line_to_move(const Record& record);
 
   void look_up(Address address);
   Match match_target(const Record& transfer, Address& address);
@@ -94,8 +95,8 @@ class Placer {
   std::optional<Address> entry_;
   /// For anonymous code, what to add to a position to get an address.
   std::optional<Address> base_;
-  /// For native code, the address above which lines are not its own.
-  Address ceiling_ = kLastAddress;
+  /// Lines elsewhere stay, whatever symbol covers them.
+  Extent jit_addresses_;
   /// The latest look-up, and its owner.
   Match match_;
   Identity owner_;

@@ -116,7 +116,7 @@ class SessionRewriter {
         std::vector<std::uint64_t> keys;
         for (const Sample& sample : table.file.samples) keys.push_back(sample.key);
         locator_.observe(table.image, keys);
-        if (main_event_.empty()) main_event_ = event_of(path);
+        if (main_event_.empty() || event_of(path) < main_event_) main_event_ = event_of(path);
       }
       if (locator_.is_of_interest(table.image) ||
           (path.is_call_graph() && locator_.is_of_interest(table.callee))) {

@@ -104,7 +104,7 @@ class TextRewriter {
   void move_details(Row& row, const KeyedRow& keyed) {
     std::erase_if(row.details, [&](const Detail& detail) {
       const Locator::Found found = locator_.find(keyed.image, detail.vma);
-      locator_.count(keyed.image, found, detail.counts.front());
+      locator_.count(keyed.image, found, table_.main_cost(detail.counts));
       if (found.match) move_detail(detail, row, found, keyed.application);
       return static_cast<bool>(found.match);
     });

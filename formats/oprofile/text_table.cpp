@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <numeric>
 #include <tuple>
 
 #include "core/coverage.h"
-#include "core/limits.h"
 #include "core/text.h"
 #include "io/line_reader.h"
 #include "oprofile/report.h"
@@ -44,6 +44,7 @@ TextTable::TextTable(Input& input) {
     if (columns_.empty()) {
       preamble_ += lines.raw();
       line_ending_ = lines.ending();
+      if (lines.text().starts_with("Counted ")) ++event_count_;
       if (lines.text().starts_with("vma")) read_titles(lines.text());
     } else if (trim(lines.text()).empty()) {
       trailer_ = lines.raw();
@@ -132,6 +133,10 @@ std::string TextTable::spell_names(std::string_view image, std::string_view appl
                                    std::string_view symbol) const {
   return (has_image_ ? cell(image, kNameWidth) : "") +
          (has_application_ ? cell(application, kNameWidth) : "") + std::string(symbol);
+}
+
+Cost TextTable::main_cost(const Counts& counts) const {
+  return event_count_ > 1 ? counts.front() : std::accumulate(counts.begin(), counts.end(), Cost{0});
 }
 
 void TextTable::sort_rows() {

@@ -44,6 +44,8 @@ class TextTable {
   std::string spell_names(std::string_view image, std::string_view application,
                           std::string_view symbol) const;
   bool has_image_column() const { return has_image_; }
+  /// The samples of the first event, over all threads or CPUs.
+  Cost main_cost(const Counts& counts) const;
   /// Sorts the rows and prints them as opreport would, with the percentages worked out anew.
   void write(Output& output);
 
@@ -63,6 +65,7 @@ class TextTable {
   std::string trailer_;
   std::string line_ending_;
   std::vector<Column> columns_;  ///< Of all classes.
+  std::size_t event_count_ = 0;
   bool has_source_ = false;
   bool has_image_ = false;
   bool has_application_ = false;
