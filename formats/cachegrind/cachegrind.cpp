@@ -75,9 +75,7 @@ Contents examine(Input& input) {
           names[block->identity.function].text != "???") {
         continue;
       }
-      callgrind::Position position{};
-      const std::string_view lines = (*block)[record.text];
-      callgrind::scan_run(lines.data(), lines.data() + lines.size(), 1, position, contents.unnamed);
+      callgrind::add_cost_lines(record.text, reader.header().layout.columns, contents.unnamed);
     }
   }
   contents.header = reader.header();

@@ -6,7 +6,7 @@
 namespace jitfix::cachegrind {
 namespace {
 
-Cost as_cost(Wide sum) { return callgrind::is_negative(sum) ? 0 : static_cast<Cost>(sum); }
+using callgrind::as_cost;
 
 /// Divides `total` in the proportions of `weights`, which add up to `all_weights`. What rounding
 /// down leaves goes to the largest remainders.

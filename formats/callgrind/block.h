@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
-#include <vector>
 
 #include "callgrind/cost_line.h"
 #include "callgrind/names.h"
@@ -18,36 +18,34 @@ struct Identity {
   bool operator==(const Identity&) const = default;
 };
 
-/// A piece of a block's text. Not a view, because the text moves while the block is being read.
-struct Span {
-  std::uint32_t offset = 0;
-  std::uint32_t size = 0;
-};
-
-/// Consecutive cost lines, a call, a jump, or lines that carry no cost.
+/// Consecutive cost lines, a call, a jump, the caller that `frfn=` names, or lines without meaning.
 struct Record {
   enum class Kind : std::uint8_t { kCosts, kCall, kJump, kConditionalJump, kCaller, kOther };
 
   Kind kind = Kind::kOther;
   NameId file = kNoName;
   /// Of costs and others, whole lines; of a call, its inclusive costs.
-  Span text;
-  /// Of costs, the position that the first line counts from; of a call or jump, its site.
-  Position position{};
-  Extent addresses;
+  std::string_view text = {};
+  Extent addresses = {};
+  /// Costs count from here; a call or jump has its site here.
+  Position from = {};
+  /// Costs end here; a call or jump has its target here.
+  Position to = {};
+  /// Of costs, their sum in the first event.
+  Cost main_cost = 0;
 
-  /// Of a call, a jump, or the caller that `frfn=` names. A jump has a function only with `jfn=`.
-  Identity target;
-  Position target_position{};
-  Span count;     ///< `5`, or `5/7` for a conditional jump.
-  Span trailing;  ///< What Xdebug writes after the target.
+  Identity target = {};            ///< A jump has a function only with `jfn=`.
+  std::string_view count = {};     ///< `5`, or `5/7` for a conditional jump.
+  std::string_view trailing = {};  ///< What Xdebug writes after the target.
 
   bool is_jump() const { return kind == Kind::kJump || kind == Kind::kConditionalJump; }
 };
 
+/// The use or definition of a name's number.
 struct Mention {
   NameId name = kNoName;
   bool defines = false;
+  std::uint64_t number = 0;
 };
 
 /// The unit of rewriting: one header line, or the body from one `fn=` line up to the next.
@@ -59,26 +57,24 @@ struct Block {
     kContinuation,
   };
 
-  Kind kind = Kind::kHeader;
+  Kind kind = Kind::kContinuation;
   std::string_view text;
+  std::span<const Record> records;
+  std::span<const Wide> self_costs;  ///< Without the zeros at the end.
+  Extent addresses;                  ///< Of all cost lines and sites; empty if there are none.
+  Position start_position{};
+  Position end_position{};
+  bool needs_start_position = false;
+
+  // The rest depends on the blocks before, so the lexer leaves it to the reader.
+
   /// Whether this is the `events:` line, at which viewers forget all names and positions.
   bool starts_part = false;
-
+  bool needs_earlier_callee = false;
   Identity identity;
-  Position start_position{};
   /// The block's last lines usually set the object and file for the next.
   Identity end_identity;
-  Position end_position{};
-
-  std::vector<Record> records;
-  std::vector<Mention> mentions;
-  Sums self_costs;
-  Extent addresses;  ///< Of all cost lines and sites; empty if there are none.
-
-  bool needs_start_position = false;
-  bool needs_earlier_callee = false;
-
-  std::string_view operator[](Span span) const { return {text.data() + span.offset, span.size}; }
+  std::span<const Mention> mentions;
 };
 
 }  // namespace jitfix::callgrind

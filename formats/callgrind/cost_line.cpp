@@ -19,19 +19,10 @@ const char* scan_odd_cost(const char* at, Wide& sum) {
   return at;
 }
 
-RunSummary scan_run(const char* begin, const char* limit, std::size_t columns, Position& position,
-                    Sums& sums) {
-  RunSummary run;
-  for (run.end = begin; run.end < limit && starts_cost_line(*run.end); ++run.lines) {
-    const char* newline = scan_costs(scan_position(run.end, columns, position), sums);
-    if (newline == nullptr) {
-      run.malformed = true;
-      break;
-    }
-    run.addresses.include(position[0]);
-    run.end = newline + 1;
-  }
-  return run;
+void add_cost_lines(std::string_view text, std::size_t columns, Sums& sums) {
+  for_each_cost_line(text, columns, {}, [&](const Position& /*position*/, std::string_view costs) {
+    scan_costs(costs.data(), sums);
+  });
 }
 
 }  // namespace jitfix::callgrind

@@ -32,6 +32,7 @@ struct Layout {
 };
 
 constexpr bool is_negative(Wide sum) { return (sum >> 127) != 0; }
+constexpr Cost as_cost(Wide sum) { return is_negative(sum) ? 0 : static_cast<Cost>(sum); }
 constexpr bool starts_cost_line(char c) { return is_digit(c) || c == '+' || c == '-' || c == '*'; }
 
 inline const char* skip_blanks(const char* at) {
@@ -110,17 +111,7 @@ inline Cost first_cost(std::string_view costs) {
   return value;
 }
 
-/// What a stretch of consecutive cost lines amounts to.
-struct RunSummary {
-  const char* end = nullptr;  ///< Of the last good line, after its newline.
-  std::size_t lines = 0;
-  Extent addresses;  ///< Of column 0.
-  bool malformed = false;
-};
-
-/// Scans cost lines from `begin` until `limit` or another kind of line, moving `position` and
-/// adding to `sums`.
-RunSummary scan_run(const char* begin, const char* limit, std::size_t columns, Position& position,
-                    Sums& sums);
+/// Adds the costs of all lines of `text`, which is known to be well-formed, to `sums`.
+void add_cost_lines(std::string_view text, std::size_t columns, Sums& sums);
 
 }  // namespace jitfix::callgrind

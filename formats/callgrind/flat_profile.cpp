@@ -65,7 +65,7 @@ class Flattener {
     const FlatProfile::Key key = key_of(block.identity, record.file);
     const bool has_lines = layout.line_column && key.function != "???";
     FlatProfile::Lines& lines = result_.functions[key];
-    for_each_cost_line(block[record.text], layout.columns, record.position,
+    for_each_cost_line(record.text, layout.columns, record.from,
                        [&](const Position& position, std::string_view costs) {
                          Sums& sums = lines[has_lines ? position[*layout.line_column] : 0];
                          sums.resize(layout.events.size());

@@ -33,7 +33,9 @@ std::string read_events(std::string_view value, Layout& layout) {
 
 }  // namespace
 
-std::string Header::read(std::string_view key, std::string_view value) {
+std::string Header::read(std::string_view line) {
+  const std::string_view key = take_until(line, ':');
+  const std::string_view value = trim(line);
   if (key == "positions") return read_positions(value, layout);
   if (key == "events") return read_events(value, layout);
   if (key == "creator") creator = value;

@@ -18,7 +18,7 @@ struct Header {
   std::vector<std::string> descriptions;
 
   /// Takes in one line. Returns what is wrong with it, or nothing.
-  std::string read(std::string_view key, std::string_view value);
+  std::string read(std::string_view line);
 };
 
 }  // namespace jitfix::callgrind

@@ -21,7 +21,7 @@ bool Placer::enter(const Block& block) {
   base_.reset();
   hindsight_.next_block();
   host_ = block.identity;
-  host_.function = naming(host_.function).renamed;
+  host_.function = renamed(host_.function);
   entry_ = naming(block.identity.function).entry;
 
   bool changes = host_.function != block.identity.function;
@@ -49,12 +49,11 @@ bool Placer::learn_from(const Record& record) {
   if (target == kNoName) return false;
   if (record.kind == Record::Kind::kCaller) return caller_named(target) != target;
   if (record.kind == Record::Kind::kCall && header_.layout.has_address) {
-    hindsight_.saw_call(record.target, record.target_position[0],
+    hindsight_.saw_call(record.target, record.to[0],
                         kind_of(record.target.object) == ObjectKind::kReal);
   }
   Address address = 0;
-  return naming(target).renamed != target ||
-         (naming(target).unnamed && match_target(record, address));
+  return renamed(target) != target || (naming(target).unnamed && match_target(record, address));
 }
 
 void Placer::find_jit_addresses() {
@@ -83,25 +82,25 @@ bool Placer::has_line_to_move(const Record& record) {
   };
   if (record.addresses.empty()) return false;
   if (moves({record.addresses.first})) return true;
-  if (moves_as_one(record.addresses)) return false;
+  if (match_.extent.contains(address_of({record.addresses.last}))) return false;
 
   bool found = false;
-  for_each_cost_line((*block_)[record.text], header_.layout.columns, record.position,
+  for_each_cost_line(record.text, header_.layout.columns, record.from,
                      [&](const Position& position, std::string_view /*costs*/) {
                        found = found || moves(position);
                      });
   return found;
 }
 
-const Placer::Naming& Placer::naming(NameId function) {
-  if (namings_[function].known) return namings_[function];
+const Placer::Naming& Placer::learn_name(NameId function) {
   const FunctionName name(names_[function].text);
-  Naming result{true,     name.is_unnamed(),       name.entry,
-                function, std::string(name.level), name_callers(name.callers)};
-  if (result.callers != name.callers) {
-    result.renamed = names_.unique(std::string(name.head) + result.level + result.callers);
-  }
-  return namings_[function] = std::move(result);
+  const std::string callers = name_callers(name.callers);
+  const NameId renamed =
+      callers == name.callers
+          ? function
+          : names_.unique(std::string(name.head).append(name.level).append(callers));
+  return namings_[function] = {name.entry, renamed, name.is_unnamed(),
+                               !name.level.empty() || !callers.empty()};
 }
 
 std::string Placer::name_callers(std::string_view callers) {
@@ -120,7 +119,7 @@ std::string Placer::name_callers(std::string_view callers) {
 }
 
 NameId Placer::caller_named(NameId name) {
-  if (!naming(name).entry) return naming(name).renamed;
+  if (!naming(name).entry) return renamed(name);
   const std::string text = "'" + names_[name].text;
   const std::string renamed = name_callers(text);
   return renamed == text ? name : names_.added(NameKind::kFunction, renamed.substr(1));
@@ -169,8 +168,7 @@ void Placer::look_up(Address address) {
 
   if (match_.symbol) used_symbols_.insert(*match_.symbol);
   // A native function's recursion says nothing about the JIT code that it has fallen into.
-  const Naming& host = naming(block_->identity.function);
-  owner_ = identity_of(*match_.function, base_ ? std::string_view(host.level) : "", host.callers);
+  owner_ = identity_of(*match_.function, block_->identity.function, base_.has_value());
 }
 
 Spot Placer::entry() {
@@ -188,22 +186,51 @@ Spot Placer::place(const Position& position, NameId file) {
   return moved(match_, owner_, position, address);
 }
 
-bool Placer::moves_as_one(const Extent& addresses) {
-  const Address first = address_of({addresses.first});
-  look_up(first);
-  if (!match_.extent.contains(address_of({addresses.last}))) return false;
-  if (!match_) return true;
-  if (base_ != Address{0}) return false;
-  const bool has_rows =
-      match_.symbol && resolver_.map().symbols()[*match_.symbol].details != nullptr;
-  return !has_rows && resolver_.source_at(match_, first).file.empty();
+Extent Placer::reach_of_look_up(Address address) {
+  if (!header_.layout.has_address || base_.value_or(0) != 0) return Extent::everything();
+  Extent reach = match_.extent;
+  if (match_) reach.narrow_to(resolver_.same_source_as(match_, address));
+  return reach;
+}
+
+void Placer::split(const Record& costs, std::vector<Stretch>& stretches) {
+  const Layout& layout = header_.layout;
+  Position position = costs.from;
+  for (std::string_view rest = costs.text; !rest.empty();) {
+    Position first = position;
+    scan_position(rest.data(), layout.columns, first);
+    Stretch stretch{rest,     place(first, costs.file), position,
+                    costs.to, costs.addresses,          costs.main_cost};
+    const Address address = address_of(first);
+    stretch.has_new_source = match_ && !resolver_.source_at(match_, address).file.empty();
+
+    // Copied lines would still hold offsets, so with a base each line is a stretch of its own.
+    const bool is_one_line = layout.has_address && base_.value_or(0) != 0;
+    const Extent reach = reach_of_look_up(address);
+    const bool is_whole_record = rest.size() == costs.text.size() && !is_one_line &&
+                                 reach.contains(costs.addresses.first) &&
+                                 reach.contains(costs.addresses.last);
+    if (!is_whole_record) {
+      scratch_.assign(layout.events.size(), 0);
+      const RunSummary run = scanner_.scan(is_one_line ? rest.substr(0, 1) : rest, layout.columns,
+                                           position, scratch_, reach);
+      stretch.lines = rest.substr(0, offset_in(rest, {run.end, 0}));
+      stretch.end = position;
+      stretch.addresses = run.addresses;
+      stretch.main_cost = as_cost(scratch_.front());
+    }
+    if (stretch.first.function != nullptr)
+      hindsight_.moved_line(address_of({stretch.addresses.first}));
+    rest.remove_prefix(stretch.lines.size());
+    stretches.push_back(stretch);
+  }
 }
 
 Match Placer::match_target(const Record& transfer, Address& address) {
   const Naming& name = naming(transfer.target.function);
   const bool has_address = header_.layout.has_address;
   if (!name.unnamed || (!has_address && !name.entry)) return {};
-  const Address position = has_address ? transfer.target_position[0] : *name.entry;
+  const Address position = has_address ? transfer.to[0] : *name.entry;
   const auto base = base_of(transfer.target, position);
   // A target far below the function's entry is a native line that was listed under it.
   if (!base || (name.entry > position && *name.entry - position > kFunctionReach &&
@@ -216,32 +243,37 @@ Match Placer::match_target(const Record& transfer, Address& address) {
 
 Spot Placer::target_of(const Record& transfer) {
   if (transfer.is_jump() && transfer.target.function == kNoName) {
-    return place(transfer.target_position, transfer.target.file);
+    return place(transfer.to, transfer.target.file);
   }
   Address address = 0;
   const Match match = match_target(transfer, address);
-  const Naming& name = naming(transfer.target.function);
   if (!match) {
-    return {{transfer.target.object, transfer.target.file, name.renamed},
+    return {{transfer.target.object, transfer.target.file, renamed(transfer.target.function)},
             transfer.target.file,
-            transfer.target_position,
+            transfer.to,
             nullptr};
   }
-  const Identity owner = identity_of(*match.function, name.level, name.callers);
-  return moved(match, owner, transfer.target_position, address);
+  const Identity owner = identity_of(*match.function, transfer.target.function, true);
+  return moved(match, owner, transfer.to, address);
 }
 
-Identity Placer::identity_of(const Function& function, std::string_view level,
-                             std::string_view callers) {
+Identity Placer::identity_of(const Function& function, NameId in_place_of, bool keeps_level) {
   if (function.index >= identities_.size()) identities_.resize(function.index + 1);
   Identity& plain = identities_[function.index];
   if (plain.function == kNoName) {
     plain = {object_, file_named(function.source.file),
              names_.added(NameKind::kFunction, function.name)};
   }
-  if (level.empty() && callers.empty()) return plain;
-  const std::string text = std::string(function.name).append(level).append(callers);
-  return {plain.object, plain.file, names_.added(NameKind::kFunction, text)};
+  if (!naming(in_place_of).has_suffix) return plain;
+
+  NameId& suffixed = suffixed_[{function.index, in_place_of, keeps_level}];
+  if (suffixed == kNoName) {
+    const FunctionName old(names_[renamed(in_place_of)].text);
+    const std::string text =
+        function.name + std::string(keeps_level ? old.level : "").append(old.callers);
+    suffixed = names_.added(NameKind::kFunction, text);
+  }
+  return {plain.object, plain.file, suffixed};
 }
 
 Spot Placer::moved(const Match& match, const Identity& owner, Position position, Address address) {
@@ -251,16 +283,15 @@ Spot Placer::moved(const Match& match, const Identity& owner, Position position,
   if (source.file.empty() || !layout.line_column)
     return {owner, owner.file, position, match.function};
   position[*layout.line_column] = source.line;
-  return {owner, file_named(source.file), position, match.function};
+  const bool is_own_file = source.file.data() == match.function->source.file.data();
+  return {owner, is_own_file ? owner.file : file_named(source.file), position, match.function};
 }
 
 NameId Placer::file_named(std::string_view file) {
-  if (file.empty()) return names_.added(NameKind::kFile, "???");
-  if (file.data() != last_file_.data() || file.size() != last_file_.size()) {
-    last_file_ = file;
-    last_file_name_ = names_.added(NameKind::kFile, single_line(file));
-  }
-  return last_file_name_;
+  NameId& name = files_[{file.data(), file.size()}];
+  if (name == kNoName)
+    name = names_.added(NameKind::kFile, file.empty() ? "???" : single_line(file));
+  return name;
 }
 
 }  // namespace jitfix::callgrind

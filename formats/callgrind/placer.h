@@ -1,7 +1,9 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <unordered_set>
 #include <vector>
 
@@ -9,6 +11,7 @@
 #include "callgrind/function_name.h"
 #include "callgrind/header.h"
 #include "callgrind/hindsight.h"
+#include "callgrind/run_scanner.h"
 #include "core/memory_map.h"
 #include "core/resolver.h"
 
@@ -20,6 +23,18 @@ struct Spot {
   NameId file = kNoName;
   Position position{};
   const Function* function = nullptr;  ///< Null if the line stays with the function that it had.
+};
+
+/// Consecutive cost lines that go to one function and one source line.
+struct Stretch {
+  std::string_view lines;
+  Spot first;      ///< Where the first line goes.
+  Position start;  ///< What the first line counts from.
+  Position end;
+  Extent addresses;
+  Cost main_cost = 0;
+  /// Whether all lines take the first one's source line, in place of their own.
+  bool has_new_source = false;
 };
 
 /// Decides which function each line and each call target of a block belongs to.
@@ -40,8 +55,8 @@ class Placer {
   /// The function that calls to this block arrive at.
   Spot entry();
   Spot place(const Position& position, NameId file);
-  /// Whether all lines at these addresses go to one function with their positions as they are.
-  bool moves_as_one(const Extent& addresses);
+  /// Appends the stretches that a record of cost lines falls into.
+  void split(const Record& costs, std::vector<Stretch>& stretches);
   Spot target_of(const Record& transfer);
   /// `name` with its head renamed too, for a function that is mentioned without its object.
   NameId caller_named(NameId name);
@@ -51,18 +66,21 @@ class Placer {
   void set_object(const std::string& object) { object_ = names_.added(NameKind::kObject, object); }
 
  private:
-  /// What is known of a function's name in the input.
+  /// What is known of a function's name in the input. Every call needs it, so it is kept small.
   struct Naming {
-    bool known = false;
-    bool unnamed = false;
     std::optional<Address> entry;
-    NameId renamed = kNoName;  ///< With the addresses of its callers named.
-    std::string level;
-    std::string callers;
+    std::optional<NameId> renamed;  ///< With the addresses of its callers named.
+    bool unnamed = false;
+    bool has_suffix = false;
   };
   enum class ObjectKind : std::uint8_t { kUnknown, kReal, kAnonymous, kNamedJit };
 
-  const Naming& naming(NameId function);
+  const Naming& naming(NameId function) {
+    const Naming& known = namings_[function];
+    return known.renamed ? known : learn_name(function);
+  }
+  const Naming& learn_name(NameId function);
+  NameId renamed(NameId function) { return *naming(function).renamed; }
   std::string name_callers(std::string_view callers);
   ObjectKind kind_of(NameId object);
   std::optional<Address> base_of(const Identity& identity, Address address);
@@ -72,8 +90,10 @@ class Placer {
 
   void look_up(Address address);
   Match match_target(const Record& transfer, Address& address);
-  Identity identity_of(const Function& function, std::string_view level, std::string_view callers);
+  Identity identity_of(const Function& function, NameId in_place_of, bool keeps_level);
   Spot moved(const Match& match, const Identity& owner, Position position, Address address);
+  /// The positions that go to the same function and source line as the latest look-up.
+  Extent reach_of_look_up(Address address);
   NameId file_named(std::string_view file);
 
   Names& names_;
@@ -86,8 +106,9 @@ class Placer {
   ByName<Naming> namings_;
   ByName<ObjectKind> object_kinds_;
   std::vector<Identity> identities_;  ///< By function, for names without a suffix.
-  std::string_view last_file_;
-  NameId last_file_name_ = kNoName;
+  /// By function and the name that it takes its suffix from.
+  std::map<std::tuple<std::uint32_t, NameId, bool>, NameId> suffixed_;
+  std::map<std::pair<const char*, std::size_t>, NameId> files_;
   std::unordered_set<SymbolId> used_symbols_;
 
   const Block* block_ = nullptr;
@@ -100,6 +121,9 @@ class Placer {
   /// The latest look-up, and its owner.
   Match match_;
   Identity owner_;
+
+  RunScanner scanner_;
+  Sums scratch_;
 };
 
 }  // namespace jitfix::callgrind

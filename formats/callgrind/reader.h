@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "callgrind/block.h"
+#include "callgrind/chunk_queue.h"
 #include "callgrind/header.h"
 #include "core/diagnostics.h"
 #include "core/error.h"
@@ -11,7 +13,7 @@
 
 namespace jitfix::callgrind {
 
-/// Reads a Callgrind profile block by block, checking every line.
+/// Reads a Callgrind profile block by block. The lexer checks the syntax; this follows the names.
 ///
 ///     events: Ir Dr          header lines are `key: value`
 ///     ob=(1) libc.so.6       object, file and function hold until they are set again;
@@ -37,58 +39,47 @@ class Reader {
   bool has_jumps() const { return has_jumps_; }
 
  private:
-  struct Malformed : Error {
-    explicit Malformed(const Error& error) : Error(error) {}
-  };
-
-  bool has_line();
-  std::string_view line() const;
-  void advance(std::string_view line);
-  Span span_of(std::string_view text) const;
-  Malformed malformed(std::string_view cause) const;
-
-  void begin_block();
-  void read_block();
-  bool read_line();
-  void read_costs();
-  void note_first_position(const char* at);
-  void read_header_line(std::string_view key, std::string_view value);
-  void check_totals(std::string_view totals);
-  void keep_as_other(std::string_view line);
-
-  bool read_specification(std::string_view key, std::string_view value);
-  NameId read_name(NameKind kind, std::string_view value);
-  NameId use_number(NameKind kind, std::uint64_t number);
-  std::string spell_out(std::string_view mangled);
-  void read_transfer(Record::Kind kind, std::string_view value);
-  bool read_site(Record& transfer);
+  bool next_chunk();
   void finish();
+  Error error_at(const char* place, std::string_view cause) const;
+
+  void read_header(Block& block);
+  void check_totals(std::string_view totals);
+  void add_to_totals(const Block& block);
+
+  void follow_names(Block& block, std::size_t records_end, std::size_t name_lines_end);
+  void apply(const NameLine& line, Block& block);
+  void complete(Record& record, Block& block);
+  NameId look_up(NameKind kind, const NameLine& line);
+  NameId use_number(NameKind kind, std::uint64_t number, const NameLine& line);
+  std::string spell_out(const NameLine& line);
 
   Input& input_;
   Names& names_;
   Diagnostics& diagnostics_;
   Header header_;
-  Block block_;
 
-  /// Offsets into the input's window, which begins with the block.
-  std::size_t at_ = 0;
-  std::size_t whole_lines_end_ = 0;
-  bool ended_ = false;
-  std::uint64_t line_number_ = 1;
-  std::uint64_t block_line_number_ = 1;
+  ChunkQueue chunks_;
+  Chunk* chunk_ = nullptr;
+  std::uint64_t lines_before_ = 0;
+  /// How far the chunk's vectors have been read.
+  std::size_t outline_ = 0;
+  std::size_t record_ = 0;
+  std::size_t name_line_ = 0;
+  std::size_t cost_ = 0;
 
+  std::vector<Mention> mentions_;
   Identity current_;
   NameId file_ = kNoName;
-  Position position_{};
   Identity callee_;
   bool callee_named_here_ = false;
   Identity jump_target_;
+  NameId caller_ = kNoName;
 
   Sums part_costs_;
-  Sums ignored_costs_;
   bool has_jumps_ = false;
   bool awaits_totals_ = false;
-  bool torn_ = false;
+  bool is_torn_ = false;
 };
 
 }  // namespace jitfix::callgrind

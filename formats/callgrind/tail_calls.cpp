@@ -16,28 +16,31 @@ std::uint64_t times_taken(std::string_view count) {
 
 class TailCallGraph {
  public:
-  TailCallGraph(const Block& block, const Layout& layout, Placer& placer)
-      : block_(block), layout_(layout), placer_(placer), entry_(placer.entry()) {
+  TailCallGraph(const Block& block, const std::vector<Stretch>& stretches, const Layout& layout,
+                Placer& placer)
+      : layout_(layout), placer_(placer), entry_(placer.entry()) {
     node_of(entry_);
-    for (const Record& record : block.records) add(record);
-    merge_instructions();
+    for (const Stretch& stretch : stretches) add_stretch(stretch);
+    for (const Record& record : block.records) {
+      if (record.kind == Record::Kind::kCall) add_call(record);
+      if (record.is_jump()) add_jump(record);
+    }
+    std::stable_sort(pieces_.begin(), pieces_.end(), [](const Piece& a, const Piece& b) {
+      return a.addresses.first < b.addresses.first;
+    });
   }
 
   void add_fall_throughs() {
-    if (!counts_executions()) return;
-    for (std::size_t index = 1; index < instructions_.size(); ++index) {
-      const Instruction& before = instructions_[index - 1];
-      const Instruction& after = instructions_[index];
-      if (before.node == after.node || after.address - before.address > kLongestInstruction ||
-          after.address == placer_.entry_address()) {
-        continue;
+    if (!counts_executions() || pieces_.empty()) return;
+    std::size_t highest = 0;
+    for (std::size_t index = 1; index < pieces_.size(); ++index) {
+      const Piece& before = pieces_[highest];
+      const Piece& after = pieces_[index];
+      if (before.node != after.node &&
+          after.addresses.first - before.addresses.last <= kLongestInstruction) {
+        add_fall_through(highest, index);
       }
-      const auto left = [](Cost executions, std::uint64_t jumps) {
-        return executions - std::min(executions, jumps);
-      };
-      const std::uint64_t count = std::min(left(after.executions, jumps_to_[after.address]),
-                                           left(before.executions, jumps_from_[before.address]));
-      if (count > 0) add_edge(before.spot, after.spot, count);
+      if (after.addresses.last >= before.addresses.last) highest = index;
     }
   }
 
@@ -74,11 +77,13 @@ class TailCallGraph {
     TailCall call;
   };
 
-  struct Instruction {
-    Address address = 0;
+  /// A stretch of cost lines, or the site of a call.
+  struct Piece {
+    Extent addresses;
     std::size_t node = 0;
-    Cost executions = 0;
-    Spot spot;
+    NameId file = kNoName;
+    Position position{};  ///< Of its first line, as the input has it.
+    const Stretch* stretch = nullptr;
   };
 
   bool counts_executions() const { return layout_.events.front() == "Ir"; }
@@ -89,31 +94,63 @@ class TailCallGraph {
     return found->second;
   }
 
-  void add(const Record& record) {
-    if (record.kind == Record::Kind::kCosts) {
-      for_each_cost_line(block_[record.text], layout_.columns, record.position,
-                         [&](const Position& position, std::string_view costs) {
-                           add_costs(position, record.file, costs, first_cost(costs));
-                         });
-    } else if (record.kind == Record::Kind::kCall) {
-      add_costs(record.position, record.file, block_[record.text], 0);
-    } else if (record.is_jump()) {
-      add_jump(record);
+  void add_stretch(const Stretch& stretch) {
+    const std::size_t node = node_of(stretch.first);
+    Position first = stretch.start;
+    scan_position(stretch.lines.data(), layout_.columns, first);
+    pieces_.push_back({stretch.addresses, node, stretch.first.file, first, &stretch});
+    Sums& inclusive = nodes_[node].inclusive;
+    if (inclusive.size() == 1) {
+      inclusive.front() += stretch.main_cost;
+    } else {
+      add_cost_lines(stretch.lines, layout_.columns, inclusive);
     }
   }
 
-  void add_costs(const Position& position, NameId file, std::string_view costs, Cost executions) {
-    const Spot spot = placer_.place(position, file);
-    const std::size_t node = node_of(spot);
-    if (!costs.empty()) scan_costs(costs.data(), nodes_[node].inclusive);
-    instructions_.push_back({placer_.address_of(position), node, executions, spot});
+  void add_call(const Record& call) {
+    const std::size_t node = node_of(placer_.place(call.from, call.file));
+    pieces_.push_back({call.addresses, node, call.file, call.from, nullptr});
+    if (!call.text.empty()) scan_costs(call.text.data(), nodes_[node].inclusive);
+  }
+
+  Spot spot_in(const Piece& piece, Address address) {
+    Position position = piece.position;
+    position[0] = address;
+    return placer_.place(position, piece.file);
+  }
+
+  /// How often the instruction at `address` ran. It is listed once for each basic block that it is
+  /// in, and those lie in the pieces of one function around `near`.
+  Cost executions(Address address, std::size_t near) const {
+    std::size_t index = near;
+    while (index > 0 && pieces_[index - 1].node == pieces_[near].node) --index;
+    Cost count = 0;
+    for (; index < pieces_.size() && pieces_[index].addresses.first <= address; ++index) {
+      const Stretch* stretch = pieces_[index].stretch;
+      if (stretch == nullptr || !stretch->addresses.contains(address)) continue;
+      for_each_cost_line(stretch->lines, layout_.columns, stretch->start,
+                         [&](const Position& position, std::string_view costs) {
+                           if (position[0] == address) count += first_cost(costs);
+                         });
+    }
+    return count;
+  }
+
+  void add_fall_through(std::size_t before, std::size_t after) {
+    const Address from = pieces_[before].addresses.last;
+    const Address to = pieces_[after].addresses.first;
+    if (placer_.address_of({to}) == placer_.entry_address()) return;
+    const auto less = [](Cost runs, std::uint64_t jumps) { return runs - std::min(runs, jumps); };
+    const std::uint64_t count = std::min(less(executions(from, before), jumps_from_[from]),
+                                         less(executions(to, after), jumps_to_[to]));
+    if (count > 0) add_edge(spot_in(pieces_[before], from), spot_in(pieces_[after], to), count);
   }
 
   void add_jump(const Record& jump) {
-    const std::uint64_t count = times_taken(block_[jump.count]);
-    jumps_from_[placer_.address_of(jump.position)] += count;
-    jumps_to_[placer_.address_of(jump.target_position)] += count;
-    const Spot site = placer_.place(jump.position, jump.file);
+    const std::uint64_t count = times_taken(jump.count);
+    jumps_from_[jump.from[0]] += count;
+    jumps_to_[jump.to[0]] += count;
+    const Spot site = placer_.place(jump.from, jump.file);
     const Spot target = placer_.target_of(jump);
     if (leaves_function(jump, site, target) && count > 0) add_edge(site, target, count);
   }
@@ -125,21 +162,6 @@ class TailCallGraph {
     nodes_[to].is_jumped_to = true;
     edges_.push_back({from, to, {site, target, count, std::vector<Cost>(layout_.events.size())}});
     return edges_.size() - 1;
-  }
-
-  /// An instruction is listed once for each basic block that it is in.
-  void merge_instructions() {
-    std::stable_sort(instructions_.begin(), instructions_.end(),
-                     [](const auto& a, const auto& b) { return a.address < b.address; });
-    std::size_t kept = 0;
-    for (const Instruction& instruction : instructions_) {
-      if (kept > 0 && instructions_[kept - 1].address == instruction.address) {
-        instructions_[kept - 1].executions += instruction.executions;
-      } else {
-        instructions_[kept++] = instruction;
-      }
-    }
-    instructions_.resize(kept);
   }
 
   /// Depth first, so that `finished_` lists callees before their callers.
@@ -167,12 +189,14 @@ class TailCallGraph {
   /// Those that nothing jumps to go first: they may lead to the others.
   void adopt_orphans() {
     for (const bool any : {false, true}) {
-      for (const Instruction& lowest : instructions_) {
+      for (std::size_t index = 0; index < pieces_.size(); ++index) {
+        const Piece& lowest = pieces_[index];
         const Node& node = nodes_[lowest.node];
         if (node.visit != Visit::kNot || (node.is_jumped_to && !any)) continue;
         // callgrind_annotate takes the cost of a call with count 0 for the caller's own.
-        const std::uint64_t count = counts_executions() ? std::max<Cost>(lowest.executions, 1) : 1;
-        const std::size_t edge = add_edge(entry_, lowest.spot, count);
+        const Address address = lowest.addresses.first;
+        const Cost count = std::max<Cost>(counts_executions() ? executions(address, index) : 0, 1);
+        const std::size_t edge = add_edge(entry_, spot_in(lowest, address), count);
         nodes_[lowest.node].in.push_back(edge);
         search_from(lowest.node);
       }
@@ -196,7 +220,6 @@ class TailCallGraph {
     }
   }
 
-  const Block& block_;
   const Layout& layout_;
   Placer& placer_;
   Spot entry_;  ///< Its function is node 0.
@@ -204,7 +227,7 @@ class TailCallGraph {
   std::vector<Node> nodes_;
   std::unordered_map<NameId, std::size_t> node_by_name_;
   std::vector<Edge> edges_;
-  std::vector<Instruction> instructions_;
+  std::vector<Piece> pieces_;  ///< By first address.
   std::unordered_map<Address, std::uint64_t> jumps_from_;
   std::unordered_map<Address, std::uint64_t> jumps_to_;
   std::vector<std::size_t> finished_;
@@ -212,9 +235,9 @@ class TailCallGraph {
 
 }  // namespace
 
-std::vector<TailCall> infer_tail_calls(const Block& block, const Layout& layout, Placer& placer,
-                                       bool jumps_recorded) {
-  TailCallGraph graph(block, layout, placer);
+std::vector<TailCall> infer_tail_calls(const Block& block, const std::vector<Stretch>& stretches,
+                                       const Layout& layout, Placer& placer, bool jumps_recorded) {
+  TailCallGraph graph(block, stretches, layout, placer);
   if (jumps_recorded) graph.add_fall_throughs();
   return graph.finish();
 }

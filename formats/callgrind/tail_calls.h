@@ -32,7 +32,7 @@ inline bool leaves_function(const Record& jump, const Spot& site, const Spot& ta
 /// - A function's inclusive cost is shared among the ways into it by their counts. A way that
 /// closes
 ///   a cycle gets none, since that cost is already being counted.
-std::vector<TailCall> infer_tail_calls(const Block& block, const Layout& layout, Placer& placer,
-                                       bool jumps_recorded);
+std::vector<TailCall> infer_tail_calls(const Block& block, const std::vector<Stretch>& stretches,
+                                       const Layout& layout, Placer& placer, bool jumps_recorded);
 
 }  // namespace jitfix::callgrind

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <charconv>
 
-#include "core/error.h"
-
 namespace jitfix::callgrind {
 namespace {
 
@@ -32,28 +30,13 @@ char* put_address(char* at, Address address, const Address* before) {
   return put_number(at, address, 16);
 }
 
-/// Adds up the self costs in `text` the way a viewer would.
-Sums self_costs_in(const std::string& text, const Layout& layout) {
-  Sums sums(layout.events.size());
-  Position position{};
-  for (std::string_view rest = text; !rest.empty();) {
-    const RunSummary run =
-        scan_run(rest.data(), rest.data() + rest.size(), layout.columns, position, sums);
-    rest.remove_prefix(offset_in(rest, {run.end, 0}));
-    if (take_line(rest).starts_with("calls=")) take_line(rest);
-  }
-  return sums;
-}
-
 }  // namespace
 
 Writer::Writer(Output& output, const Names& names, const Layout& layout)
     : output_(output), names_(names), layout_(layout), next_number_(kFirstOwnNumber) {}
 
-bool Writer::number_is_taken(NameId name) const {
-  if (own_numbers_.empty()) return false;
-  const auto& number = names_[name].number;
-  return number && *number >= kFirstOwnNumber && own_numbers_.contains(*number);
+bool Writer::is_own_number(std::uint64_t number) const {
+  return number >= kFirstOwnNumber && own_numbers_.contains(number);
 }
 
 bool Writer::can_copy(const Block& block) {
@@ -65,11 +48,12 @@ bool Writer::can_copy(const Block& block) {
   return std::all_of(block.mentions.begin(), block.mentions.end(), [&](const Mention& mention) {
     // If the block is rewritten after all, begin_rewrite takes this back.
     if (mention.defines) spellings_[mention.name].defined_in_part = part_;
-    return spellings_[mention.name].defined_in_part != 0 && !number_is_taken(mention.name);
+    return spellings_[mention.name].defined_in_part != 0 && !is_own_number(mention.number);
   });
 }
 
 void Writer::copy(const Block& block) {
+  if (block.kind == Block::Kind::kHeader) auditor_.finish();
   if (block.starts_part) {
     crlf_ = block.text.ends_with("\r\n");
     ++part_;
@@ -79,7 +63,7 @@ void Writer::copy(const Block& block) {
     if (!in_step_) {
       text_.clear();
       set_object_and_file(block.identity);
-      output_.write(text_);
+      output_.write(text());
     }
     in_step_ = true;
     current_ = block.end_identity;
@@ -100,28 +84,41 @@ void Writer::begin_rewrite(const Block& block) {
 }
 
 void Writer::write_name(std::string_view key, NameId id) {
+  put(key);
+  const Spelling& spelling = spellings_[id];
+  if (spelling.reference_size > 0 && spelling.defined_in_part == part_) {
+    put({spelling.reference.data(), spelling.reference_size});
+  } else {
+    introduce(id);
+  }
+  end_line();
+}
+
+/// Writes a name that has no number, or whose number may be unknown to a viewer.
+void Writer::introduce(NameId id) {
   const Name& name = names_[id];
   Spelling& spelling = spellings_[id];
   // A name that begins with a parenthesis could be mistaken for a number.
   const bool wants_number = names_.uses_compression() || name.text.starts_with('(');
-  const bool lacks_number = name.number ? number_is_taken(id) : wants_number;
+  const bool lacks_number = name.number ? is_own_number(*name.number) : wants_number;
   if (spelling.own_number == 0 && lacks_number && id != kNoName && !name.text.empty()) {
     while (names_.uses_number(next_number_)) ++next_number_;
-    spelling = {next_number_++, 0};
+    spelling = {next_number_++};
     own_numbers_.insert(spelling.own_number);
   }
 
-  text_ += key;
-  if (spelling.own_number != 0 || name.number) {
-    std::array<char, kLongestNumber> digits{};
-    const std::uint64_t number = spelling.own_number != 0 ? spelling.own_number : *name.number;
-    text_.append("(").append(digits.data(), put_number(digits.data(), number)).append(")");
-    if (std::exchange(spelling.defined_in_part, part_) != part_)
-      text_.append(" ").append(name.text);
-  } else {
-    text_ += name.text;
+  if (spelling.own_number == 0 && !name.number) {
+    put(name.text);
+    return;
   }
-  end_line();
+  const std::string reference =
+      fmt::format("({})", spelling.own_number != 0 ? spelling.own_number : *name.number);
+  spelling.reference_size = static_cast<std::uint8_t>(
+      reference.copy(spelling.reference.data(), spelling.reference.size()));
+  put(reference);
+  if (std::exchange(spelling.defined_in_part, part_) == part_) return;
+  put(" ");
+  put(name.text);
 }
 
 void Writer::set_object_and_file(const Identity& identity) {
@@ -152,32 +149,61 @@ void Writer::write_position(const Position& position) {
     at = column == layout_.line_column ? put_number(at, position[column])
                                        : put_address(at, position[column], before);
   }
-  text_.append(buffer.data(), static_cast<std::size_t>(at - buffer.data()));
+  put({buffer.data(), at});
 }
 
 void Writer::write_site(const Spot& site, std::string_view costs) {
   write_position(site.position);
-  text_ += ' ';
-  text_ += costs;
+  text_.push_back(' ');
+  put(costs);
   end_line();
   position_ = site.position;
   may_be_relative_ = true;
 }
 
-void Writer::end_line() {
-  if (crlf_) text_ += '\r';
-  text_ += '\n';
+/// Writes cost lines with `*` in their line column. Blanks fill up what a longer number leaves.
+void Writer::put_with_same_line(std::string_view lines, std::size_t line_column) {
+  const std::size_t begin = text_.size();
+  put(lines);
+  if (!lines.ends_with('\n')) end_line();
+  // In well-formed cost lines, only blanks and the newline are no higher than a space.
+  for (char *at = text_.data() + begin, *end = text_.end(); at < end; ++at) {
+    for (std::size_t column = 0; column < line_column; ++column) {
+      while (*++at > ' ') {
+      }
+      while (*++at <= ' ') {
+      }
+    }
+    for (*at = '*'; *++at > ' ';) *at = ' ';
+    while (*at != '\n') ++at;
+  }
 }
 
-void Writer::write_costs(const Spot& spot, std::string_view costs) {
-  move_to(spot);
-  write_site(spot, costs);
+void Writer::write_costs(const Stretch& stretch) {
+  Position ignored{};
+  std::string_view following = stretch.lines;
+  following.remove_prefix(
+      offset_in(following, {scan_position(following.data(), layout_.columns, ignored), 0}));
+  move_to(stretch.first);
+  write_site(stretch.first, trim_right(take_until(following, '\n')));
+  if (following.empty()) return;
+
+  // The other lines count from the first, as they did in the input.
+  position_ = stretch.end;
+  if (stretch.has_new_source && layout_.line_column) {
+    put_with_same_line(following, *layout_.line_column);
+    (*position_)[*layout_.line_column] = stretch.first.position[*layout_.line_column];
+  } else {
+    put(following);
+  }
+  if (!text().ends_with('\n')) end_line();
 }
 
-void Writer::write_following_lines(std::string_view lines, const Position& position) {
-  text_ += lines;
-  if (!text_.ends_with('\n')) end_line();
-  position_ = position;
+void Writer::write_transfer(std::string_view key, std::string_view count, const Spot& target) {
+  put(key);
+  put(count);
+  text_.push_back(' ');
+  write_position(target.position);
 }
 
 void Writer::write_call(const Spot& site, const Spot& target, std::string_view count,
@@ -186,9 +212,8 @@ void Writer::write_call(const Spot& site, const Spot& target, std::string_view c
   if (target.owner.object != site.owner.object) write_name("cob=", target.owner.object);
   if (target.owner.file != site.file) write_name("cfi=", target.owner.file);
   write_name("cfn=", target.owner.function);
-  text_.append("calls=").append(count).append(" ");
-  write_position(target.position);
-  if (!trailing.empty()) text_.append(" ").append(trailing);
+  write_transfer("calls=", count, target);
+  if (!trailing.empty()) put(fmt::format(" {}", trailing));
   end_line();
   write_site(site, inclusive);
 }
@@ -198,22 +223,14 @@ void Writer::write_jump(const Spot& site, const Spot& target, std::string_view k
   move_to(site);
   if (target.file != site.file) write_name("jfi=", target.file);
   if (target.owner.function != site.owner.function) write_name("jfn=", target.owner.function);
-  text_.append(key).append(count).append(" ");
-  write_position(target.position);
+  write_transfer(key, count, target);
   end_line();
   write_site(site, "");
 }
 
 void Writer::end_rewrite(const Block& block) {
-  // A torn last line has no newline. It counted for nothing in the input either.
-  const std::size_t whole_lines = text_.rfind('\n') + 1;
-  output_.write(text_);
-  text_.resize(whole_lines);
-  text_.append(Input::kPadding, '\n');
-  if (self_costs_in(text_, layout_) != block.self_costs) {
-    throw Error("internal error: rewriting {} would change its cost; please report this",
-                excerpt(names_[block.identity.function].text));
-  }
+  output_.write(text());
+  auditor_.add(text(), block.self_costs, layout_);
 }
 
 }  // namespace jitfix::callgrind

@@ -34,11 +34,16 @@ void check_version(ByteReader& reader) {
   }
 }
 
+void sort_by_key(std::vector<Sample>& samples) {
+  const auto by_key = [](const Sample& a, const Sample& b) { return a.key < b.key; };
+  if (!std::is_sorted(samples.begin(), samples.end(), by_key))
+    std::sort(samples.begin(), samples.end(), by_key);
+}
+
 /// In order of key. A count that does not fit 32 bits takes several nodes, which opreport adds up.
 std::vector<Sample> as_nodes(std::vector<Sample> samples) {
   constexpr std::uint64_t kLargestCount = 0xffffffff;
-  std::sort(samples.begin(), samples.end(),
-            [](const auto& a, const auto& b) { return a.key < b.key; });
+  sort_by_key(samples);
   std::vector<Sample> nodes;
   for (const Sample& sample : samples) {
     if (nodes.empty() || nodes.back().key != sample.key) nodes.push_back({sample.key, 0});
@@ -75,6 +80,7 @@ SampleFile SampleFile::read(const fs::path& path) {
     file.samples.push_back({reader.u64(), reader.u32()});
     reader.skip(4);
   }
+  sort_by_key(file.samples);
   return file;
 }
 

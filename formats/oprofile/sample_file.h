@@ -36,6 +36,7 @@ class SampleFile {
   /// Adds up equal keys, and builds the hash chains.
   std::string serialize() const;
 
+  /// Read in order of key, which keeps look-ups local.
   std::vector<Sample> samples;
 
  private:

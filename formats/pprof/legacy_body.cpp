@@ -142,8 +142,7 @@ Error LegacyBody::malformed(std::string_view row, std::string_view cause) const 
   const std::string_view before = bytes_.substr(0, offset_in(bytes_, row));
   return error_at_byte(
       file_, before.size(),
-      fmt::format("line {}: {}: {}", std::count(before.begin(), before.end(), '\n') + 1, cause,
-                  excerpt(row)));
+      fmt::format("line {}: {}: {}", count_lines(before) + 1, cause, excerpt(row)));
 }
 
 std::string LegacyBody::spell(Address address) const {

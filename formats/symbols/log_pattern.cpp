@@ -154,7 +154,7 @@ void LogPattern::read_across_lines(Input& input, Intake& intake) const {
   const char* counted_up_to = log.data();
   for (std::size_t from = 0; entry.match(log, from);) {
     const std::string_view whole = entry.whole();
-    line += static_cast<std::uint64_t>(std::count(counted_up_to, whole.data(), '\n'));
+    line += count_lines({counted_up_to, whole.data()});
     counted_up_to = whole.data();
     entry.add_to(intake, line);
     from = offset_in(log, whole) + std::max<std::size_t>(whole.size(), 1);

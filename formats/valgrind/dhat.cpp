@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "core/text.h"
@@ -18,9 +17,8 @@ json parse_top_level(Input& input) {
   try {
     return json::parse(text, [](int depth, json::parse_event_t, json&) { return depth <= 1; });
   } catch (const json::parse_error& error) {
-    const std::string_view before = text.substr(0, error.byte);
-    const auto line = static_cast<std::uint64_t>(std::count(before.begin(), before.end(), '\n'));
-    throw error_at_line(input.name(), line + 1, "the JSON is malformed or cut off");
+    throw error_at_line(input.name(), count_lines(text.substr(0, error.byte)) + 1,
+                        "the JSON is malformed or cut off");
   } catch (const json::out_of_range&) {
     throw Error("{}: the JSON holds a number that is too large", input.name());
   }

@@ -20,7 +20,10 @@ const Function& FunctionTable::of(SymbolId id) {
   bool is_new = false;
   Function& function = intern(single_line(rules_.apply(readable)), is_new);
   if (is_new && function.name == readable) function.linker_name = written;
-  if (is_new) function.source = source_of(id);
+  if (is_new) {
+    function.first_symbol = id;
+    function.source = source_of(id);
+  }
   by_symbol_[id] = &function;
   return function;
 }
@@ -31,9 +34,8 @@ const Function& FunctionTable::of(std::span<const SymbolId> newest_first) {
   std::size_t count = 0;
   ++listings_;
   for (const SymbolId id : newest_first) {
-    const Function& function = of(id);
-    if (std::exchange(counted_in_[function.index], listings_) == listings_) continue;
-    if (++count <= kListed) listing += (count == 1 ? "" : " | ") + function.name;
+    if (std::exchange(*last_listing_of(id), listings_) == listings_) continue;
+    if (++count <= kListed) listing += (count == 1 ? "" : " | ") + of(id).name;
   }
   if (count == 1) return of(newest_first.front());
   if (count > kListed) listing += fmt::format(" | +{} more", count - kListed);
@@ -44,20 +46,23 @@ const Function& FunctionTable::of(std::span<const SymbolId> newest_first) {
   return shared;
 }
 
+std::uint64_t* FunctionTable::last_listing_of(SymbolId id) {
+  if (listing_by_symbol_.empty()) listing_by_symbol_.resize(symbols_.size());
+  if (listing_by_symbol_[id] == nullptr) {
+    const std::string name = single_line(rules_.apply(demangled(single_line(symbols_[id].name))));
+    listing_by_symbol_[id] = &listing_by_name_[std::pmr::string(name, &arena_)];
+  }
+  return listing_by_symbol_[id];
+}
+
 const Function* FunctionTable::named(std::string_view name) const {
   const auto found = by_name_.find(name);
   return found == by_name_.end() ? nullptr : found->second;
 }
 
 SourceLine FunctionTable::source_at(SymbolId id, Address address) {
-  const Symbol& symbol = symbols_[id];
-  if (symbol.details != nullptr) {
-    const std::vector<LineRow>& rows = symbol.details->lines;
-    const auto next = std::partition_point(rows.begin(), rows.end(), [&](const LineRow& row) {
-      return row.offset <= address - symbol.extent.first;
-    });
-    if (next != rows.begin()) return std::prev(next)->source;
-  }
+  if (const SourceLine* source = symbols_[id].row_at(address).source) return *source;
+  if (const Function& function = of(id); function.first_symbol == id) return function.source;
   const auto [known, is_new] = sources_.try_emplace(id);
   if (is_new) known->second = source_of(id);
   return known->second;
@@ -74,7 +79,6 @@ Function& FunctionTable::intern(std::string name, bool& is_new) {
   function.printable_name = printable(name);
   function.name = std::move(name);
   by_name_.emplace(function.name, &function);
-  counted_in_.push_back(0);
   return function;
 }
 

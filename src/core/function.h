@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <deque>
+#include <memory_resource>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -19,7 +21,8 @@ struct Function {
   std::string name;            ///< Demangled, and free of line breaks.
   std::string linker_name;     ///< For viewers that demangle: the mangled name, or else `name`.
   std::string printable_name;  ///< For text that may reach a terminal.
-  SourceLine source;
+  std::optional<SymbolId> first_symbol;
+  SourceLine source;    ///< That symbol's.
   bool shared = false;  ///< Stands for several functions whose cost cannot be told apart.
 };
 
@@ -40,6 +43,7 @@ class FunctionTable {
  private:
   Function& intern(std::string name, bool& is_new);
   SourceLine source_of(SymbolId id);
+  std::uint64_t* last_listing_of(SymbolId id);
 
   const SymbolTable& symbols_;
   const NameRules& rules_;
@@ -47,8 +51,12 @@ class FunctionTable {
   std::unordered_map<std::string_view, Function*> by_name_;
   std::vector<const Function*> by_symbol_;
   std::unordered_map<SymbolId, SourceLine> sources_;
-  /// By function: the last listing that it was counted in.
-  std::vector<std::uint64_t> counted_in_;
+
+  /// The last listing that each name was counted in. A listing can have millions of symbols, most
+  /// of which never need a Function.
+  std::pmr::monotonic_buffer_resource arena_;
+  std::pmr::unordered_map<std::pmr::string, std::uint64_t> listing_by_name_{&arena_};
+  std::vector<std::uint64_t*> listing_by_symbol_;
   std::uint64_t listings_ = 0;
 };
 

@@ -14,7 +14,7 @@ inline constexpr std::size_t kEvents = 256;
 inline constexpr std::size_t kSymbols = 100'000'000;
 inline constexpr std::size_t kStackDepth = 1'000'000;
 inline constexpr std::size_t kXmlDepth = 100;
-inline constexpr std::size_t kLinesPerFunction = 10'000'000;
+inline constexpr std::size_t kRecordsPerFunction = 5'000'000;
 
 /// The most of one input that is held in memory at once: a Callgrind function, a record, or a file
 /// of a format that cannot be streamed.

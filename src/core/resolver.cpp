@@ -73,6 +73,10 @@ SourceLine Resolver::source_at(const Match& match, Address address) {
   return match.symbol ? functions_.source_at(*match.symbol, address) : SourceLine{};
 }
 
+Extent Resolver::same_source_as(const Match& match, Address address) const {
+  return match.symbol ? map_.symbols()[*match.symbol].row_at(address).extent : match.extent;
+}
+
 Resolver::Contest* Resolver::known_contest(Address address) {
   const auto next = contests_.lower_bound(address);
   const bool found = next != contests_.end() && next->second.claims.extent.contains(address);

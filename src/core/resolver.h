@@ -51,6 +51,8 @@ class Resolver {
   Match find(const Query& query);
   /// The source of the instruction at `address`, as exactly as it is known.
   SourceLine source_at(const Match& match, Address address);
+  /// The addresses around `address` for which that is the same.
+  Extent same_source_as(const Match& match, Address address) const;
 
   /// The piece of code that was matched; for a shared function, the stretch that is shared.
   const Extent& code_of(const Match& match) const {

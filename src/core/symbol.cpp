@@ -9,6 +9,23 @@
 
 namespace jitfix {
 
+Symbol::Row Symbol::row_at(Address address) const {
+  Row found{nullptr, extent};
+  if (details == nullptr) return found;
+  const std::vector<LineRow>& rows = details->lines;
+  const auto next = std::partition_point(rows.begin(), rows.end(), [&](const LineRow& row) {
+    return row.offset <= address - extent.first;
+  });
+  if (next != rows.end() && next->offset <= extent.last - extent.first) {
+    found.extent.last = extent.first + next->offset - 1;
+  }
+  if (next != rows.begin()) {
+    found.source = &std::prev(next)->source;
+    found.extent.first += std::prev(next)->offset;
+  }
+  return found;
+}
+
 SymbolId SymbolTable::add(Symbol symbol) {
   if (symbols_.size() == limits::kSymbols) {
     throw Error("more symbols than the limit of {}", with_commas(limits::kSymbols));

@@ -39,6 +39,13 @@ struct Symbol {
   Nanoseconds unloaded = kForever;
   const CodeDetails* details = nullptr;
   ProcessId process = 0;  ///< 0 when the symbol file is tied to no process.
+
+  struct Row {
+    const SourceLine* source = nullptr;  ///< Null where the line table says nothing.
+    Extent extent;
+  };
+  /// The row of the line table that holds `address`.
+  Row row_at(Address address) const;
 };
 
 /// A symbol's place in its table. A higher id is a newer symbol.

@@ -38,6 +38,10 @@ std::size_t printable_length(std::string_view text) {
 
 }  // namespace
 
+std::uint64_t count_lines(std::string_view text) {
+  return static_cast<std::uint64_t>(std::count(text.begin(), text.end(), '\n'));
+}
+
 std::vector<std::string> split_words(std::string_view text) {
   std::vector<std::string> words;
   for (auto word = take_word(text); !word.empty(); word = take_word(text)) words.emplace_back(word);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -15,11 +16,18 @@ constexpr bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_letter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
 
-/// The value of a hexadecimal digit, or 16 and more for any other byte.
-constexpr unsigned hex_value(char c) {
-  if (is_digit(c)) return static_cast<unsigned>(c - '0');
-  return is_letter(c) ? static_cast<unsigned>((c | 0x20) - 'a' + 10) : 16;
-}
+inline constexpr auto kHexValues = [] {
+  std::array<std::uint8_t, 256> values{};
+  values.fill(16);
+  for (std::uint8_t digit = 0; digit < 16; ++digit) {
+    values[static_cast<unsigned char>("0123456789abcdef"[digit])] = digit;
+    values[static_cast<unsigned char>("0123456789ABCDEF"[digit])] = digit;
+  }
+  return values;
+}();
+
+/// The value of a hexadecimal digit, or 16 for any other byte.
+constexpr unsigned hex_value(char c) { return kHexValues[static_cast<unsigned char>(c)]; }
 
 constexpr bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
@@ -77,6 +85,8 @@ constexpr std::size_t offset_in(std::string_view whole, std::string_view part) {
   return static_cast<std::size_t>(part.data() - whole.data());
 }
 
+/// How many lines end in `text`.
+std::uint64_t count_lines(std::string_view text);
 std::vector<std::string> split_words(std::string_view text);
 std::string_view base_name(std::string_view path);
 

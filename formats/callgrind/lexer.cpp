@@ -1,0 +1,313 @@
+#include "callgrind/lexer.h"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "callgrind/header.h"
+#include "core/limits.h"
+
+namespace jitfix::callgrind {
+namespace {
+
+using Key = NameLine::Key;
+using Fault = Chunk::Fault;
+
+constexpr std::string_view kBadCosts = "a malformed cost line, or more costs than events";
+
+/// A short key as a number, to switch on.
+constexpr std::uint64_t code_of(std::string_view key) {
+  std::uint64_t code = 0;
+  for (const char c : key) code = code << 8 | static_cast<unsigned char>(c);
+  return code;
+}
+
+std::string_view between(const char* begin, const char* end) {
+  return {begin, static_cast<std::size_t>(end - begin)};
+}
+
+class Lexer {
+ public:
+  explicit Lexer(Chunk& chunk)
+      : chunk_(chunk),
+        state_(chunk.end),
+        at_(chunk.text.data()),
+        limit_(at_ + chunk.text.size()),
+        whole_lines_end_(at_ + (chunk.text.rfind('\n') + 1)),
+        ignored_costs_(state_.events) {}
+
+  void run() {
+    begin_block();
+    try {
+      while (at_ < limit_) read_line();
+    } catch (const Fault& fault) {
+      // A last line without a newline may be torn. It is passed on as it is.
+      chunk_.is_torn = at_ >= whole_lines_end_;
+      if (!chunk_.is_torn) {
+        chunk_.fault = fault;
+        return;
+      }
+      keep_line();
+    }
+    end_block();
+  }
+
+ private:
+  Fault fault(std::string_view cause) const { return {at_, std::string(cause)}; }
+
+  const char* end_of_line(const char* from) const {
+    return *from == '\n' ? from : static_cast<const char*>(::rawmemchr(from, '\n'));
+  }
+
+  void advance_past(const char* newline) {
+    at_ = std::min(newline + 1, limit_);
+    ++chunk_.lines;
+  }
+
+  void begin_block() {
+    block_ = {};
+    block_.text = {at_, 0};
+    block_.start_position = state_.position;
+    self_costs_.assign(state_.events, 0);
+  }
+
+  void end_block() {
+    if (at_ == block_.text.data()) return;
+    block_.text = between(block_.text.data(), at_);
+    block_.end_position = state_.position;
+    while (!self_costs_.empty() && self_costs_.back() == 0) self_costs_.pop_back();
+    chunk_.costs.insert(chunk_.costs.end(), self_costs_.begin(), self_costs_.end());
+    chunk_.outlines.push_back(
+        {block_, chunk_.records.size(), chunk_.name_lines.size(), chunk_.costs.size()});
+    begin_block();
+  }
+
+  void read_line() {
+    if (chunk_.records.size() + chunk_.name_lines.size() > limits::kRecordsPerFunction) {
+      throw fault(fmt::format("the function has more calls, jumps and names than the limit of {}",
+                              with_commas(limits::kRecordsPerFunction)));
+    }
+    const bool in_body = state_.events > 0;
+    if (in_body && starts_cost_line(*at_)) return read_costs();
+
+    const char* mark = at_;
+    while (is_letter(*mark) || *mark == '_') ++mark;
+    const std::string_view key = between(at_, mark);
+    if (*mark == '=' && in_body && read_specification(key, skip_blanks(mark + 1))) return;
+    if (*mark == ':' && !key.empty()) return read_header_line();
+
+    // Xdebug puts a line of equals signs between the runs that it appends to one file.
+    const bool is_filler =
+        *skip_blanks(at_) == '\n' || *at_ == '#' || between(at_, limit_).starts_with("====");
+    if (!in_body && key == "fn") throw fault("the 'events:' line must come before this one");
+    if (in_body && !is_filler && (key.empty() || *mark != '='))
+      throw fault("not a line of a Callgrind profile");
+    chunk_.has_odd_header = chunk_.has_odd_header || (!in_body && !is_filler);
+    keep_line();
+  }
+
+  void keep_line() {
+    const char* begin = at_;
+    advance_past(end_of_line(at_));
+    std::vector<Record>& records = chunk_.records;
+    if (begin != block_.text.data() && !records.empty() &&
+        records.back().kind == Record::Kind::kOther &&
+        records.back().text.data() + records.back().text.size() == begin) {
+      begin = records.back().text.data();
+      records.pop_back();
+    }
+    records.push_back({Record::Kind::kOther, kNoName, between(begin, at_)});
+  }
+
+  void read_header_line() {
+    const char* newline = end_of_line(at_);
+    Header header;
+    header.layout.columns = state_.columns;
+    const std::string problem = header.read(between(at_, newline));
+    if (!problem.empty()) throw fault(problem);
+
+    end_block();
+    state_.columns = header.layout.columns;
+    if (!header.layout.events.empty()) state_.events = header.layout.events.size();
+    ignored_costs_.resize(state_.events);
+    block_.kind = Block::Kind::kHeader;
+    advance_past(newline);
+    end_block();
+  }
+
+  void read_costs() {
+    const std::string_view lines = between(at_, at_ < whole_lines_end_ ? whole_lines_end_ : limit_);
+    // A last line without a newline is tried out first, so that nothing of it counts if it is torn.
+    if (Position trial{};
+        at_ >= whole_lines_end_ &&
+        chunk_.scanner.scan(lines, state_.columns, trial, ignored_costs_).malformed) {
+      throw fault(kBadCosts);
+    }
+    note_position(at_);
+    Record& record = chunk_.records.emplace_back();
+    record.kind = Record::Kind::kCosts;
+    record.from = state_.position;
+    const Wide before = self_costs_.front();
+    const RunSummary run = chunk_.scanner.scan(lines, state_.columns, state_.position, self_costs_);
+    record.text = between(at_, std::min(run.end, limit_));
+    record.addresses = run.addresses;
+    record.to = state_.position;
+    record.main_cost = as_cost(self_costs_.front() - before);
+    at_ += record.text.size();
+    chunk_.lines += run.lines;
+    if (run.malformed) throw fault(kBadCosts);
+    include(run.addresses);
+  }
+
+  void include(const Extent& addresses) {
+    block_.addresses.include(addresses.first);
+    block_.addresses.include(addresses.last);
+    chunk_.has_positions = true;
+  }
+
+  /// Notes whether the position at `at` counts from one before the block.
+  void note_position(const char* at) {
+    if (!block_.addresses.empty()) return;
+    for (std::size_t column = 0; column < state_.columns; ++column) {
+      block_.needs_start_position = block_.needs_start_position || !is_digit(*at);
+      while (!is_blank(*at) && *at != '\n') ++at;
+      at = skip_blanks(at);
+    }
+    if (block_.needs_start_position && !chunk_.has_positions) chunk_.needs_start_position = true;
+  }
+
+  /// Returns whether `key` is known.
+  bool read_specification(std::string_view key, const char* value) {
+    switch (code_of(key)) {
+      case code_of("calls"): read_transfer(Record::Kind::kCall, value); break;
+      case code_of("jump"): read_transfer(Record::Kind::kJump, value); break;
+      case code_of("jcnd"): read_transfer(Record::Kind::kConditionalJump, value); break;
+      case code_of("ob"): read_name(Key::kObject, value); break;
+      case code_of("fl"): read_name(Key::kFile, value); break;
+      case code_of("fi"):
+      case code_of("fe"): read_name(Key::kInlinedFile, value); break;
+      case code_of("cob"): read_name(Key::kCalleeObject, value); break;
+      case code_of("cfi"):
+      case code_of("cfl"): read_name(Key::kCalleeFile, value); break;
+      case code_of("cfn"): read_name(Key::kCallee, value); break;
+      case code_of("jfi"): read_name(Key::kJumpFile, value); break;
+      case code_of("jfn"): read_name(Key::kJumpFunction, value); break;
+      case code_of("fn"): read_name(Key::kFunction, value); break;
+      case code_of("frfn"): read_name(Key::kCaller, value); break;
+      default: return false;
+    }
+    return true;
+  }
+
+  void read_name(Key key, const char* value) {
+    if (at_ >= whole_lines_end_ && *value == '(') throw fault("the name may be cut short");
+    std::string_view rest = between(value, limit_);
+    const auto number = take_number(rest);
+    const char* newline = end_of_line(rest.data());
+    const std::string_view text = trim(between(rest.data(), newline));
+    if (text.size() > limits::kNameBytes) throw fault("the name is longer than the limit of 1 MiB");
+
+    if (key == Key::kFunction) {
+      end_block();
+      block_.kind = Block::Kind::kFunction;
+    }
+    const auto records_before = static_cast<std::uint32_t>(chunk_.records.size());
+    chunk_.name_lines.push_back(
+        {key, number.has_value(), records_before, number.value_or(0), text});
+    if (key == Key::kCaller) chunk_.records.push_back({Record::Kind::kCaller});
+    advance_past(newline);
+  }
+
+  void read_transfer(Record::Kind kind, const char* value) {
+    std::uint64_t count = 0;
+    const char* at = scan_number(value, count);
+    // Valgrind writes `jcnd=2/5`, and its manual `jcnd=5 2`.
+    if (at != nullptr && kind == Record::Kind::kConditionalJump) {
+      at = scan_number(*at == '/' ? at + 1 : skip_blanks(at), count);
+    }
+    const char* target = scan_separator(at);
+    if (target == nullptr) throw fault("a malformed count");
+    Record transfer{kind};
+    transfer.count = between(value, at);
+
+    note_position(target);
+    transfer.to = state_.position;
+    // Some producers leave the target out.
+    at = *target == '\n' ? target : scan_position(target, state_.columns, transfer.to);
+    if (at == nullptr) throw fault("a malformed target");
+    const char* newline = end_of_line(at);
+    transfer.trailing = trim_right(between(at, newline));
+    advance_past(newline);
+
+    if (!read_site(transfer)) return;
+    transfer.addresses = {transfer.from[0], transfer.from[0]};
+    include(transfer.addresses);
+    chunk_.records.push_back(transfer);
+  }
+
+  /// Reads the line after a call or jump. False if the profile ends before it.
+  bool read_site(Record& transfer) {
+    while (at_ < limit_ && (*at_ == '#' || *skip_blanks(at_) == '\n')) keep_line();
+    transfer.from = state_.position;
+    if (at_ == limit_) {
+      chunk_.is_torn = true;
+      return false;
+    }
+    if (!starts_cost_line(*at_)) {
+      if (transfer.is_jump()) return true;
+      throw fault("a cost line must follow 'calls='");
+    }
+    note_position(at_);
+    const char* costs = scan_position(at_, state_.columns, transfer.from);
+    const char* newline = scan_costs(costs, ignored_costs_);
+    if (newline == nullptr) throw fault(kBadCosts);
+    // Costs after a jump are the instruction's own, so that line is read again as a cost line.
+    if (transfer.is_jump() && newline != costs) return true;
+
+    transfer.text = trim_right(between(costs, newline));
+    state_.position = transfer.from;
+    advance_past(newline);
+    return true;
+  }
+
+  Chunk& chunk_;
+  Chunk::State& state_;
+  const char* at_;
+  const char* limit_;
+  const char* whole_lines_end_;
+  Block block_;
+  Sums self_costs_;
+  Sums ignored_costs_;
+};
+
+}  // namespace
+
+std::optional<std::uint64_t> take_number(std::string_view& text) {
+  std::uint64_t number = 0;
+  if (text.size() < 3 || text.front() != '(' || text[2] == 'x') return std::nullopt;
+  const char* close = scan_number(text.data() + 1, number);
+  if (close == nullptr || *close != ')') return std::nullopt;
+  text.remove_prefix(static_cast<std::size_t>(close + 1 - text.data()));
+  return number;
+}
+
+void Chunk::lex(const State& state) {
+  outlines.clear();
+  records.clear();
+  name_lines.clear();
+  costs.clear();
+  lines = 0;
+  start = end = state;
+  has_positions = needs_start_position = has_odd_header = is_torn = false;
+  fault.reset();
+  Lexer(*this).run();
+}
+
+bool Chunk::holds_for(const State& state) const {
+  // Without a position of its own, the chunk hands on the one that it started with.
+  const bool position_matters = needs_start_position || !has_positions;
+  return state.columns == start.columns && state.events == start.events &&
+         (!position_matters || state.position == start.position);
+}
+
+}  // namespace jitfix::callgrind

@@ -1,0 +1,139 @@
+"""Makes the inputs of the benchmarks."""
+
+import gzip
+import random
+import re
+import shutil
+import struct
+import subprocess
+from pathlib import Path
+
+PROJECT = Path(__file__).resolve().parents[2]
+PROGRAMS = PROJECT / "tests" / "live" / "programs"
+NODE_RECORDING = PROJECT.parent / "shared" / "corpus" / "callgrind" / "node-js"
+CODE_CACHE = 0x7F0000000000
+
+
+def node_recording(work: Path) -> tuple[bytes, Path]:
+    """A Callgrind profile of Node and its perf map: the corpus's, or else a fresh one."""
+    symbols = work / "node.map"
+    if NODE_RECORDING.is_dir():
+        symbols.write_bytes(gzip.decompress((NODE_RECORDING / "symbols.map.gz").read_bytes()))
+        return gzip.decompress((NODE_RECORDING / "callgrind.out.gz").read_bytes()), symbols
+    subprocess.run(
+        ["valgrind", "-q", "--tool=callgrind", "--dump-instr=yes", "--callgrind-out-file=node.out",
+         "node", "--perf-basic-prof", "--single-threaded", PROGRAMS / "hot.js"],
+        cwd=work, check=True, stdout=subprocess.DEVNULL)
+    profile = (work / "node.out").read_bytes()
+    pid = re.findall(rb"^pid: (\d+)", profile, re.M)[0].decode()
+    shutil.move(f"/tmp/perf-{pid}.map", symbols)
+    return profile, symbols
+
+
+def split_profile(profile: bytes) -> tuple[bytes, bytes]:
+    """The header without its summary, and the body without its totals."""
+    start = profile.index(b"\nob=") + 1
+    header = re.sub(rb"(?m)^(summary|creator):.*\n", b"", profile[:start])
+    return header, profile[start:profile.rindex(b"totals:")]
+
+
+def repeat_body(profile: bytes, times: int, path: Path) -> None:
+    header, body = split_profile(profile)
+    with path.open("wb") as out:
+        out.write(header)
+        for _ in range(times):
+            out.write(body)
+
+
+def repeat_jit_code(profile: bytes, size: int, path: Path) -> None:
+    """The profile once, then its anonymous functions over and over, up to `size` bytes."""
+    header, body = split_profile(profile)
+    unknown = re.findall(rb"(?m)^c?ob=(\(\d+\)) \?\?\?$", body)[0]
+    blocks = []
+    anonymous = False
+    for block in body.split(b"\n\n"):
+        if objects := re.findall(rb"(?m)^ob=(\(\d+\))", block):
+            anonymous = objects[0] == unknown
+        if anonymous:
+            blocks.append(re.sub(rb"(?m)^([a-z]+=\(\d+\)) .*$", rb"\1", block))
+    jit_code = b"\n\n".join(blocks) + b"\n\n"
+    with path.open("wb") as out:
+        out.write(header + body)
+        for _ in range((size - len(body)) // len(jit_code)):
+            out.write(jit_code)
+
+
+def write_ranges(count: int, overlapping: bool, path: Path) -> None:
+    """Ranges in random order: side by side, or all across the code of the tiny test profile."""
+    order = list(range(count))
+    random.Random(1).shuffle(order)
+    with path.open("w") as out:
+        for n in order:
+            start = 0x483C000 - n if overlapping else CODE_CACHE + 64 * n
+            end = 0x483D000 + n * 7 % count if overlapping else start + 48
+            out.write(f"{start:#x} {end:#x} function_{n}\n")
+
+
+def varint(value: int) -> bytes:
+    out = bytearray()
+    while value >= 0x80:
+        out.append(value & 0x7F | 0x80)
+        value >>= 7
+    out.append(value)
+    return bytes(out)
+
+
+def field(number: int, value: int | bytes) -> bytes:
+    if isinstance(value, int):
+        return varint(number << 3) + varint(value)
+    return varint(number << 3 | 2) + varint(len(value)) + value
+
+
+def write_proto(samples: int, path: Path, ranges: Path) -> None:
+    """Stacks of 4 to 20 frames over 50,000 locations in 5,000 functions."""
+    locations = 50_000
+    rng = random.Random(2)
+    ids = [varint(n + 1) for n in range(locations)]
+    with gzip.open(path, "wb", compresslevel=6) as out:
+        out.write(field(1, field(1, 1) + field(2, 2)))
+        for _ in range(samples // 1000):
+            stacks = (b"".join(rng.choices(ids, k=rng.randint(4, 20))) for _ in range(1000))
+            out.write(b"".join(field(2, field(1, stack) + field(2, 1)) for stack in stacks))
+        out.write(field(3, field(1, 1) + field(2, CODE_CACHE) + field(3, CODE_CACHE + (1 << 24))))
+        for n in range(locations):
+            out.write(field(4, field(1, n + 1) + field(2, 1) + field(3, CODE_CACHE + 16 * n)))
+        out.write(field(6, b"") + field(6, b"samples") + field(6, b"count"))
+    ranges.write_text("".join(
+        f"{CODE_CACHE + 160 * n:#x} {CODE_CACHE + 160 * (n + 1):#x} function_{n}\n"
+        for n in range(locations // 10)))
+
+
+def record_perf(functions: int, work: Path) -> Path:
+    """Samples a JIT of many functions into perf.data and perf.txt. Returns its jitdump."""
+    subprocess.run(["cc", "-O1", "-fno-omit-frame-pointer", "-o", "dump_jit",
+                    PROGRAMS / "dump_jit.c"], cwd=work, check=True)
+    subprocess.run(["perf", "record", "-q", "-N", "-e", "cpu-clock", "-k", "mono", "-g",
+                    "./dump_jit", str(functions), "100000"], cwd=work, check=True)
+    with (work / "perf.txt").open("wb") as out:
+        subprocess.run(["perf", "script", "--ns", "-i", "perf.data"], cwd=work, check=True, stdout=out)
+    return next(work.glob("jit-*.dump"))
+
+
+def write_oprofile_session(keys: int, directory: Path, ranges: Path) -> None:
+    """Samples of a memfd whose load address has to be inferred, each at a key of its own."""
+    rng = random.Random(3)
+    offsets: list[int] = []
+    with ranges.open("w") as out:
+        start = 0
+        while len(offsets) < keys:
+            size = rng.randint(20, 400)
+            out.write(f"{CODE_CACHE + start:#x} {CODE_CACHE + start + size:#x} f{start}\n")
+            offsets += range(start, start + size, 4)
+            start += size + rng.randint(8, 64)
+    rng.shuffle(offsets)
+    capacity = 1 << len(offsets).bit_length()
+    table = struct.pack("<4sI64xII40x", b"DAE\n", 0x13, capacity, len(offsets) + 1)
+    table += b"".join(struct.pack("<QII", key, 1, 0) for key in offsets)
+    image = directory / "samples/current/{root}/bin/vm/{dep}/{root}/memfd:jit (deleted)"
+    image.mkdir(parents=True)
+    (image / "CYCLES.100000.0.all.all.all").write_bytes(table.ljust(104 + 20 * capacity, b"\0"))

@@ -1,0 +1,123 @@
+#!/usr/bin/env python3
+"""Times jitfix beside its peers, and prints the table of README.md.
+
+Usage: run.py JITFIX [BENCHMARK...]
+"""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Callable
+
+import inputs
+
+AWK_SCRIPT = Path(__file__).resolve().parent / "rename.awk"
+TINY_PROFILE = inputs.PROJECT / "testdata" / "callgrind" / "tiny-instr" / "callgrind.out.gz"
+SCALES = (1, 10)
+
+
+@dataclass
+class Measure:
+    seconds: float
+    megabytes: float
+
+
+@dataclass
+class Bench:
+    jitfix: Path
+    work: Path
+    scale: int
+
+    def measure(self, command: str, runs: int) -> Measure:
+        """The fastest of some runs of a shell command, and the most memory that any took."""
+        times, peaks = [], []
+        for _ in range(runs):
+            subprocess.run("rm -rf out out.* jitted-*; sync", shell=True, cwd=self.work, check=True)
+            started = time.perf_counter()
+            done = subprocess.run(["/usr/bin/time", "-f", "%M", "sh", "-c", command], cwd=self.work,
+                                  capture_output=True, text=True, check=False)
+            times.append(time.perf_counter() - started)
+            if done.returncode != 0:
+                sys.exit(f"{command} failed:\n{done.stderr}")
+            peaks.append(int(done.stderr.split()[-1]) / 1024)
+        return Measure(min(times), max(peaks))
+
+    def compare(self, title: str, arguments: str, peer: str = "", pipe: str = "") -> None:
+        own = self.measure(f"{pipe} {self.jitfix} -q {arguments} -o out", 7 if self.scale == 1 else 3)
+        row = f"| {title} | {self.scale} × | {own.seconds:.2f} s | {own.megabytes:.0f} MB |"
+        if peer:
+            other = self.measure(peer, 3 if self.scale == 1 else 1)
+            name = next(word for word in peer.split() if "=" not in word)
+            row += (f" {name} | {other.seconds:.2f} s | {other.megabytes:.0f} MB |"
+                    f" {other.seconds / own.seconds:.1f} × |")
+        print(row if peer else row + " | | | |", flush=True)
+
+
+def callgrind(bench: Bench) -> None:
+    profile, symbols = inputs.node_recording(bench.work)
+    path = bench.work / "profile"
+    awk = f"mawk -f {AWK_SCRIPT} {symbols} profile > out"
+    inputs.repeat_body(profile, 24 * bench.scale, path)
+    bench.compare("Callgrind, Node", f"profile -s {symbols}", awk)
+    bench.compare("the same from a pipe", f"- -s {symbols}", pipe="cat profile |")
+    inputs.repeat_jit_code(profile, path.stat().st_size, path)
+    bench.compare("Callgrind, nearly all JIT code", f"profile -s {symbols}", awk)
+    bench.compare("the same from a pipe", f"- -s {symbols}", pipe="cat profile |")
+
+
+def ranges(bench: Bench) -> None:
+    for title, overlapping in (("in random order", False), ("that all overlap", True)):
+        inputs.write_ranges(1_000_000 * bench.scale, overlapping, bench.work / "ranges")
+        bench.compare(f"1,000,000 ranges {title}", f"{TINY_PROFILE} -s ranges",
+                      "LC_ALL=C sort --parallel=1 ranges > out")
+
+
+def pprof(bench: Bench) -> None:
+    profile = bench.work / "profile.pb.gz"
+    inputs.write_proto(1_000_000 * bench.scale, profile, bench.work / "ranges")
+    # pprof takes a path that does not exist for a host name.
+    assert profile.is_file() and profile.is_absolute()
+    bench.compare("pprof, 1,000,000 samples", f"{profile} -s ranges",
+                  f"go tool pprof -proto -symbolize=none {profile} > out")
+
+
+def perf(bench: Bench) -> None:
+    dump = inputs.record_perf(20_000 * bench.scale, bench.work)
+    bench.compare("perf script, 20,000 functions", f"perf.txt -s {dump}",
+                  f"perf --buildid-dir {bench.work}/out.cache inject --jit -i perf.data -o out")
+
+
+def oprofile(bench: Bench) -> None:
+    inputs.write_oprofile_session(1_000_000 * bench.scale, bench.work / "session", bench.work / "ranges")
+    bench.compare("OProfile, 1,000,000 keys, base inferred", "session -s ranges --min-coverage 100")
+
+
+BENCHMARKS: dict[str, tuple[Callable[[Bench], None], str]] = {
+    "callgrind": (callgrind, "mawk"),
+    "ranges": (ranges, "sort"),
+    "pprof": (pprof, "go"),
+    "perf": (perf, "perf"),
+    "oprofile": (oprofile, "sh"),
+}
+
+
+def main(arguments: list[str]) -> None:
+    if not arguments or not set(arguments[1:]) <= set(BENCHMARKS):
+        sys.exit(f"{__doc__}\nBenchmarks: {' '.join(BENCHMARKS)}")
+    print("| Work | Size | jitfix | Memory | Peer | Its time | Its memory | jitfix is faster by |")
+    print("|---|--:|--:|--:|---|--:|--:|--:|")
+    for name in arguments[1:] or BENCHMARKS:
+        run, peer = BENCHMARKS[name]
+        if not shutil.which(peer):
+            sys.exit(f"the {name} benchmark needs {peer}")
+        for scale in SCALES:
+            with tempfile.TemporaryDirectory(prefix="jitfix-bench-") as work:
+                run(Bench(Path(arguments[0]).resolve(), Path(work).resolve(), scale))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
