@@ -1,0 +1,55 @@
+add_library(jitfix_fuzz_targets STATIC fuzz/targets.cpp)
+target_include_directories(jitfix_fuzz_targets PUBLIC .)
+target_compile_definitions(jitfix_fuzz_targets PUBLIC JITFIX_TESTDATA="${PROJECT_SOURCE_DIR}/testdata")
+target_link_libraries(jitfix_fuzz_targets PUBLIC jitfix_cli)
+
+if(JITFIX_FUZZ)
+  add_executable(jitfix_fuzzer fuzz/fuzzer.cpp)
+  target_link_libraries(jitfix_fuzzer PRIVATE jitfix_fuzz_targets)
+  target_link_options(jitfix_fuzzer PRIVATE -fsanitize=fuzzer)
+  return()
+endif()
+
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+add_executable(jitfix_tests
+  cachegrind/cachegrind_test.cpp
+  callgrind/recordings_test.cpp
+  callgrind/syntax_test.cpp
+  cli/cli_test.cpp
+  cli/install_test.cpp
+  core/name_rules_test.cpp
+  core/symbol_map_test.cpp
+  fuzz/robustness_test.cpp
+  live/runtimes_test.cpp
+  live/tiny_jit_test.cpp
+  oprofile/oprofile_test.cpp
+  perf/perf_test.cpp
+  pprof/pprof_test.cpp
+  support/callgrind_model.cpp
+  support/sandbox.cpp
+  symbols/symbols_test.cpp
+  valgrind/valgrind_test.cpp)
+add_dependencies(jitfix_tests jitfix)
+target_compile_definitions(jitfix_tests PRIVATE
+  JITFIX_PROGRAM="$<TARGET_FILE:jitfix>"
+  JITFIX_SANITIZED=$<BOOL:${JITFIX_SANITIZE}>
+  JITFIX_VERSION="${PROJECT_VERSION}")
+# The tests spend their time in other programs, so optimising them would only slow the build.
+target_compile_options(jitfix_tests PRIVATE -O0)
+set_source_files_properties(support/callgrind_model.cpp PROPERTIES COMPILE_OPTIONS -O1)
+target_link_libraries(jitfix_tests PRIVATE
+  jitfix_fuzz_targets GTest::gmock_main nlohmann_json::nlohmann_json PkgConfig::RE2 rapidcheck)
+gtest_discover_tests(jitfix_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                     PROPERTIES TIMEOUT 600 ENVIRONMENT RC_PARAMS=seed=1)
+
+# The tests compile these themselves. This target has the warnings and clang-tidy cover them too.
+add_library(jitfix_sample_programs OBJECT
+  fuzz/fuzzer.cpp
+  live/programs/busy_logger.c
+  live/programs/dump_jit.c
+  live/programs/kernels.c
+  live/programs/tiny_jit.c)
+target_include_directories(jitfix_sample_programs PRIVATE . ../src/emit)

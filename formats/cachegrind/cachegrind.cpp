@@ -101,8 +101,8 @@ std::string record_command(const Header& header) {
 
 Error needs_companion(const Profile& profile, const Header& header) {
   return Error(
-      "{0}: a Cachegrind file has no addresses, so symbols alone cannot split its '??"
-      "?'. Record the program once under Callgrind, and keep that run's symbol file:\n"
+      "{0}: a Cachegrind file has no addresses, so symbols alone cannot split its ??? line. Record "
+      "the program once under Callgrind, and keep that run's symbol file:\n"
       "  {1}\n"
       "Then either split this file in the proportions of that run:\n"
       "  jitfix {2} --companion companion.out --symbols SYMBOLS\n"

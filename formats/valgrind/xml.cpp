@@ -54,7 +54,7 @@ class XmlRewriter final : public XmlParser {
   };
 
   void on_start(std::string_view name, XmlAttributes /*attributes*/) override {
-    if (name == "frame") frame_.emplace();
+    if (name == "frame") frame_ = Frame{};
     if (frame_ && name == "ip" && trim(replace_all(text_, "\n", "")).empty()) {
       frame_->spacing = replace_all(text_, "\n", line_ending_);
     }

@@ -64,7 +64,11 @@ Cause other_processes(const Evidence& evidence) {
   const auto has_symbols = [&](ProcessId process) { return tied.contains(process); };
   const auto is_covered = [&](Address address) { return evidence.map().covers(address); };
   if (!evidence.mostly(is_covered)) return std::nullopt;
-  if (!tied.empty() && !std::all_of(profiled.begin(), profiled.end(), has_symbols)) {
+  const bool has_times =
+      !evidence.map().load_times().empty() && !evidence.recording.sample_times.empty();
+  if (!has_times && tied.empty()) return std::nullopt;
+  if (!has_times ||
+      (!tied.empty() && std::none_of(profiled.begin(), profiled.end(), has_symbols))) {
     return fmt::format(
         "symbols cover the addresses, but they belong to process {} and the cost to another; pass "
         "that process's symbol file too",

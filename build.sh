@@ -1,0 +1,155 @@
+#!/usr/bin/env bash
+# Builds jitfix, after installing whatever is missing for the command.
+set -euo pipefail
+cd "$(dirname "$0")"
+
+usage='Usage: ./build.sh [COMMAND]
+  build     build build/jitfix (the default)
+  demo      profile a small JIT, and show the profile before and after jitfix
+  test      run the tests
+  sanitize  run the tests under AddressSanitizer and UBSan
+  lint      run clang-format, clang-tidy and shellcheck
+  package   make a .deb and a tarball in build/
+  bench     time jitfix beside its peers'
+
+# Debian's names. NAME:COMMAND counts as installed if COMMAND is on the PATH.
+build_packages=(g++ cmake:cmake ninja-build:ninja pkg-config:pkg-config libboost-dev libcli11-dev
+  libdw-dev libelf-dev libexpat1-dev libfmt-dev libprotozero-dev libre2-dev libzstd-dev
+  nlohmann-json3-dev zlib1g-dev)
+demo_packages=(valgrind:valgrind perl:perl)
+test_packages=("${demo_packages[@]}" libgmock-dev libgtest-dev librapidcheck-dev binutils:objdump
+  bsdutils:script clang:clang default-jdk-headless:javac gdb:gdb golang-go:go
+  google-perftools:google-pprof libgoogle-perftools4 libjemalloc-dev:jeprof libxml2-utils:xmllint
+  linux-perf:perf llvm-runtime:lli luajit:luajit mandoc:mandoc mono-mcs:mcs mono-runtime:mono
+  nodejs:node zsh:zsh zstd:zstd)
+lint_packages=(clang-format:clang-format clang-tidy:clang-tidy git:git shellcheck:shellcheck)
+bench_packages=("${test_packages[@]}" mawk:mawk python3:python3 time)
+
+has() { command -v "$1" >/dev/null; }
+
+is_installed() {
+  if [[ $1 == *:* ]]; then
+    has "${1#*:}"
+  else
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed* ]]
+  fi
+}
+
+install_missing() {
+  local package missing=() as_root=()
+  for package in "${build_packages[@]}" "$@"; do
+    is_installed "$package" || missing+=("${package%%:*}")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ((EUID != 0)); then as_root=(sudo); fi
+  if ! has apt-get || ! has "${as_root[0]-true}"; then
+    echo "Without apt and sudo, these have to be installed by hand (Debian's names):" >&2
+    echo "  ${missing[*]}" >&2
+    return
+  fi
+  echo "Installing ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+configure() {
+  local directory=$1 generator=()
+  shift
+  [[ -e $directory/CMakeCache.txt ]] || generator=(-G Ninja)
+  cmake -S . -B "$directory" "${generator[@]}" --log-level=WARNING "$@" >/dev/null
+}
+
+build_program() {
+  configure build -DBUILD_TESTING=OFF
+  cmake --build build -j "$(nproc)"
+}
+
+run_tests() {
+  local directory=$1
+  shift
+  configure "$directory" -DBUILD_TESTING=ON -DJITFIX_WERROR="${CI:-OFF}" "$@"
+  cmake --build "$directory" -j "$(nproc)"
+  ctest --test-dir "$directory" -j "$(nproc)" --output-on-failure --no-tests=error
+}
+
+record_demo() {
+  [[ $(uname -m) == x86_64 ]] &&
+    cc -O1 -I ../../src/emit -o tiny_jit ../../tests/live/programs/tiny_jit.c &&
+    JITFIX_DIR=. valgrind -q --tool=callgrind --dump-instr=yes --collect-jumps=yes ./tiny_jit 1000
+}
+
+show() {
+  printf '\n$ callgrind_annotate %s\n' "$1"
+  if has callgrind_annotate; then
+    callgrind_annotate --auto=no "$1" | grep -A 7 'file:function' | cut -c 1-100
+  else
+    echo "(callgrind_annotate is not installed)"
+  fi
+}
+
+demo() {
+  local stored=../../testdata/callgrind/tiny-instr symbols=() profile
+  rm -rf build/demo
+  mkdir build/demo
+  cd build/demo
+  if ! record_demo; then
+    echo "The sample JIT cannot run under Valgrind here, so this is a stored recording."
+    rm -f callgrind.out.*
+    gzip -dc "$stored/callgrind.out.gz" >callgrind.out.stored
+    symbols=(--symbols "$stored/symbols.ranges")
+  fi
+  profile=$(echo callgrind.out.*)
+  show "$profile"
+  printf '\n$ jitfix %s\n' "$profile ${symbols[*]}"
+  ../jitfix "$profile" "${symbols[@]}" 2>&1
+  show "fixed.$profile"
+  printf '\nThe files are in build/demo.\n'
+}
+
+lint() {
+  git ls-files -z '*.c' '*.cpp' '*.h' ':!testdata' | xargs -0 clang-format --dry-run --Werror
+  git ls-files -z '*.sh' '*.bash' .ci/run | xargs -0 shellcheck --shell=bash
+  configure build -DBUILD_TESTING=ON
+  git ls-files -z '*.c' '*.cpp' ':!testdata' |
+    xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build --quiet --extra-arg=-w 2>&1 |
+    sed '/^[0-9]* warnings\? generated/d'
+}
+
+case ${1:-build} in
+  build)
+    install_missing
+    build_program
+    ;;
+  demo)
+    install_missing "${demo_packages[@]}"
+    build_program
+    demo
+    ;;
+  test)
+    install_missing "${test_packages[@]}"
+    run_tests build
+    ;;
+  sanitize)
+    install_missing "${test_packages[@]}"
+    run_tests build-sanitize -DJITFIX_SANITIZE=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-g1
+    ;;
+  lint)
+    install_missing "${test_packages[@]}" "${lint_packages[@]}"
+    lint
+    ;;
+  package)
+    install_missing dpkg-dev file:file
+    build_program
+    cpack --config build/CPackConfig.cmake -B build
+    ;;
+  bench)
+    install_missing "${bench_packages[@]}"
+    build_program
+    tests/bench/run.py build/jitfix "${@:2}"
+    ;;
+  *)
+    echo "$usage" >&2
+    exit 2
+    ;;
+esac

@@ -1,0 +1,27 @@
+#compdef jitfix
+
+_arguments -s \
+  '(- *)'{-h,--help}'[show the help]' \
+  '(- *)--version[show the version]' \
+  '*'{-s,--symbols,--external_symbols}'[a symbol file or folder]:symbols:_files' \
+  '--format[the format of the profile]:format:(callgrind cachegrind pprof pprof-legacy pprof-symbolized oprofile opreport opreport-xml perf-script folded valgrind-log valgrind-xml massif dhat)' \
+  '--symbols-format[the format of the symbols]:format:(ranges perf-map jitdump opagent elf)' \
+  '--symbols-pattern[read a log through named groups]:pattern:' \
+  '--companion[the Callgrind run that splits a Cachegrind file]:profile:_files' \
+  '*--base[where an object was loaded]:OBJECT=ADDRESS:' \
+  '--maps[a copy of /proc/PID/maps]:maps:_files' \
+  '--reuse[what to do at reused addresses]:mode:(auto last first error)' \
+  '--merge-tiers[one row per source function]' \
+  '*--rename[rename by your own rule]:pattern: :replacement: ' \
+  '(-o --output --output-dir --in-place)'{-o,--output}'[where the profile goes]:output:_files' \
+  '(-o --output --in-place)--output-dir[the directory for the outputs]:directory:_files -/' \
+  '(-o --output --output-dir)--in-place[replace the input]' \
+  '--to[convert a Callgrind profile]:format:(cachegrind)' \
+  '--emit-elf[where the stub or the machine code goes]:ELF file:_files' \
+  '--report[write the summary as JSON]:report:_files' \
+  '--min-coverage[exit with 3 if less gets a name]:percent:' \
+  '--dry-run[write no profile]' \
+  '--strict[make warnings errors]' \
+  '--top[how many functions to list]:count:' \
+  '(-q --quiet)'{-q,--quiet}'[print only warnings and errors]' \
+  '*:profile:_files'

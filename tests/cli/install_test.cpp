@@ -1,0 +1,69 @@
+#include <fmt/core.h>
+
+#include "core/text.h"
+#include "support/sandbox.h"
+
+namespace jitfix::test {
+namespace {
+
+class Install : public Sandbox {
+ protected:
+  Install() {
+    output_of("cmake --install " + quote(fs::path(JITFIX_PROGRAM).parent_path()) + " --prefix usr");
+  }
+
+  std::vector<std::string> options() const {
+    return split(output_of("jitfix --help | grep '^  -' | cut -d ' ' -f 3 | tr , '\\n'"));
+  }
+};
+
+TEST_F(Install, DeliversTheProgramAndTheEmitters) {
+  EXPECT_EQ(output_of("usr/bin/jitfix --version"), "jitfix " JITFIX_VERSION "\n");
+  for (const char* file :
+       {"include/jitfix.h", "share/lua/5.1/jitfix.lua", "share/jitfix/jitfix.gdb"}) {
+    EXPECT_TRUE(exists(fs::path("usr") / file)) << file;
+  }
+}
+
+TEST_F(Install, TheManualIsCleanAndHasEveryOption) {
+  REQUIRE_TOOLS("mandoc");
+  EXPECT_EQ(output_of("cd usr/share/man && mandoc -Tlint -Wwarning man?/*"), "");
+  const std::string manual =
+      output_of("mandoc -Tmarkdown usr/share/man/man1/jitfix.1 | tr -d '*\\\\'");
+  ASSERT_GT(options().size(), 20U);
+  for (const std::string& option : options()) EXPECT_THAT(manual, HasSubstr(option));
+}
+
+TEST_F(Install, CompletionsKnowEveryOptionAndFormat) {
+  REQUIRE_TOOLS("zsh");
+  const auto complete = [&](const char* words) {
+    return split(output_of(fmt::format(
+        ". usr/share/bash-completion/completions/jitfix; COMP_WORDS=(jitfix {}); COMP_CWORD=2;"
+        "_jitfix jitfix; printf '%s\\n' \"${{COMPREPLY[@]}}\"",
+        words)));
+  };
+  EXPECT_THAT(complete("x --re"), testing::ElementsAre("--reuse", "--rename", "--report"));
+  EXPECT_THAT(complete("--format ca"), testing::ElementsAre("cachegrind", "callgrind"));
+
+  const std::string zsh = output_of(
+      "zsh -fc '_arguments() { print -rl -- $@ }; . usr/share/zsh/site-functions/_jitfix'");
+  for (const std::string& word : options()) EXPECT_THAT(zsh, HasSubstr(word + "["));
+  for (const std::string& word : complete("--format ''")) EXPECT_THAT(zsh, HasSubstr(word));
+}
+
+TEST_F(Install, TheReadmesPipelineGatesOnCoverage) {
+  REQUIRE_TOOLS("cc valgrind");
+  output_of(fmt::format(
+      "cc -Iusr/include -o my-vm {} && sed -n '/^# In CI/,/^```/p' {} | sed '$d' >ci.sh",
+      quote(project_file("tests/live/programs/tiny_jit.c")), quote(project_file("README.md"))));
+  const std::string script = read("ci.sh");
+  write("ci.sh", replace_all(script, "benchmark.src", "100"));
+  EXPECT_THAT(sh("bash -e ci.sh"), succeeds());
+  EXPECT_TRUE(exists("jitfix.json"));
+  // With no rounds, most of the little anonymous cost that there is lies in PLT stubs.
+  write("ci.sh", replace_all(script, "benchmark.src", "0"));
+  EXPECT_THAT(sh("bash -e ci.sh"), ExitsWith(3, "below --min-coverage"));
+}
+
+}  // namespace
+}  // namespace jitfix::test

@@ -1,0 +1,103 @@
+#include <fmt/core.h>
+
+#include "core/text.h"
+#include "support/callgrind_model.h"
+
+// The recipes of jitfix-runtimes(7), with the real runtimes.
+namespace jitfix::test {
+namespace {
+
+constexpr std::string_view kRecord =
+    "valgrind -q --tool=callgrind --dump-instr=yes --collect-jumps=yes "
+    "--callgrind-out-file=profile ";
+
+class Runtime : public Sandbox {
+ public:
+  Runtime() { output_of("cp " + quote(project_file("tests/live/programs")) + "/* ."); }
+  /// Runtimes write their perf maps to /tmp, whatever TMPDIR says.
+  ~Runtime() override { sh("rm -f /tmp/perf-$(sed -n 's/^pid: //p' profile).map"); }
+
+ protected:
+  void record(const std::string& command, const std::string& environment = "") const {
+    output_of(environment + " " + std::string(kRecord) + command);
+  }
+
+  /// Rewrites the profile, and expects `name` among the viewer's first three functions.
+  void expect_hot(const std::string& name, const std::string& options = "") const {
+    ASSERT_THAT(jitfix("profile -o out --min-coverage 98 " + options), succeeds());
+    const Result shown =
+        sh("callgrind_annotate --auto=no --threshold=100 out >listing; grep -A4 file:function "
+           "listing");
+    EXPECT_THAT(shown.out, HasSubstr(name));
+    EXPECT_EQ(shown.err, "");
+  }
+
+  void expect_the_hot_line() const {
+    const std::string source = read("kernels.c");
+    const std::uint64_t hot_line =
+        count_lines(source.substr(0, source.find("/* the hot line"))) + 1;
+    const CallgrindModel model(read("out"));
+    std::uint64_t cost = 0;
+    for (const auto& line : model.lines) {
+      if (line.file.ends_with("kernels.c") && line.line == hot_line) cost += line.cost;
+    }
+    EXPECT_GT(cost, total(model.self_costs()) / 2);
+  }
+};
+
+TEST_F(Runtime, Mono) {
+  REQUIRE_TOOLS("valgrind mcs mono");
+  output_of("mcs -optimize Hot.cs");
+  record("mono --jitmap Hot.exe");
+  expect_hot("Hot:HotLoop");
+}
+
+TEST_F(Runtime, LuaJit) {
+  REQUIRE_TOOLS("valgrind luajit");
+  record("luajit -ljitfix hot.lua", "LUA_PATH=" + quote(project_file("src/emit/?.lua;;")));
+  expect_hot("::hot.lua:3");
+}
+
+TEST_F(Runtime, LlvmWithAJitdump) {
+  REQUIRE_TOOLS("valgrind clang lli");
+  output_of("clang -O1 -g -emit-llvm -c kernels.c");
+  record("lli --jit-kind=mcjit kernels.bc", "JITDUMPDIR=$PWD");
+  expect_hot("hot_loop");
+  expect_the_hot_line();
+}
+
+TEST_F(Runtime, LlvmThroughGdb) {
+  REQUIRE_TOOLS("valgrind vgdb gdb clang lli");
+  output_of("clang -O1 -g -emit-llvm -c kernels.c");
+  record(fmt::format(
+      "--vgdb-error=0 lli kernels.bc & timeout 300 gdb -nx -batch -iex 'set debuginfod enabled "
+      "off' -x {} "
+      "-ex \"target remote | vgdb --wait=60 --pid=$!\" -ex continue lli || kill -9 $!; wait $!",
+      quote(project_file("src/emit/jitfix.gdb"))));
+  expect_hot("hot_loop", "-s jit-objects");
+  expect_the_hot_line();
+}
+
+TEST_F(Runtime, Node) {
+  REQUIRE_TOOLS("valgrind node");
+  record("node --perf-prof --single-threaded hot.js");
+  expect_hot("hotLoop", "--merge-tiers");
+}
+
+TEST_F(Runtime, NodeWithWasm) {
+  REQUIRE_TOOLS("valgrind node");
+  record("node --perf-basic-prof --single-threaded hot_wasm.js");
+  expect_hot("hot_loop", "--merge-tiers");
+}
+
+TEST_F(Runtime, Java) {
+  REQUIRE_TOOLS("valgrind javac java");
+  output_of("javac Hot.java");
+  record(
+      "java -Xbatch -XX:+UseSerialGC -Xmx64m -XX:-UsePerfData -XX:+UnlockDiagnosticVMOptions "
+      "-XX:+DumpPerfMapAtExit Hot");
+  expect_hot("Hot.hotLoop");
+}
+
+}  // namespace
+}  // namespace jitfix::test

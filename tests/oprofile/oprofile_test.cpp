@@ -1,0 +1,288 @@
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include "core/text.h"
+#include "support/sandbox.h"
+
+namespace jitfix::test {
+namespace {
+
+/// The nodes of a sample file, reached the way OProfile does it: through the hash chains.
+std::vector<std::pair<std::uint64_t, std::uint64_t>> nodes_of(const std::string& file) {
+  const std::size_t capacity = get(file, 72, 4);
+  EXPECT_EQ(file.size(), 104 + 20 * capacity);
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> nodes;
+  for (std::size_t bucket = 0; bucket < capacity; ++bucket) {
+    for (auto node = get(file, 104 + 16 * capacity + 4 * bucket, 4); node != 0;
+         node = get(file, 116 + 16 * node, 4)) {
+      const std::uint64_t key = get(file, 104 + 16 * node, 8);
+      const auto folded = static_cast<std::uint32_t>(key ^ key >> 32);
+      EXPECT_EQ((folded ^ folded >> 8) % capacity, bucket);
+      nodes.emplace_back(key, get(file, 112 + 16 * node, 4));
+    }
+  }
+  EXPECT_EQ(nodes.size() + 1, get(file, 76, 4));
+  return nodes;
+}
+
+class OProfile : public Sandbox {
+ protected:
+  /// Samples by function, or else by `[image]`; arcs by caller and callee, with a tab between.
+  struct Decoded {
+    Costs flat;
+    Costs arcs;
+  };
+
+  void unpack(const fs::path& recording) const {
+    output_of("tar -xzf " + quote(recording / "session.tar.gz"));
+  }
+
+  Decoded decode(const fs::path& session) const {
+    const auto symbols = stub_symbols(session / "jit.elf");
+    const auto name = [&](const fs::path& image, std::uint64_t key) {
+      if (image.filename() != "jit.elf") return "[" + image.filename().string() + "]";
+      return std::prev(symbols.upper_bound(key))->second;
+    };
+    Decoded decoded;
+    for (const auto& entry : fs::recursive_directory_iterator(path_of(session))) {
+      if (!entry.path().filename().native().starts_with("CPU_CLK")) continue;
+      const std::string images = entry.path().parent_path();
+      const std::size_t call_graph = images.find("/{cg}");
+      for (const auto& [key, count] : nodes_of(read(entry.path()))) {
+        if (call_graph == std::string::npos) {
+          decoded.flat[name(images, key)] += count;
+        } else {
+          decoded.arcs[name(images.substr(0, call_graph), key >> 32) + "\t" +
+                       name(images, key & 0xffffffff)] += count;
+        }
+      }
+    }
+    return decoded;
+  }
+
+  static Costs named(Costs costs) {
+    std::erase_if(costs, [](const auto& row) {
+      return row.first.starts_with('[') &&
+             (!contains(row.first, "\t") || contains(row.first, "\t["));
+    });
+    return costs;
+  }
+
+  /// The rows of a text report that are in `image`, summed over the first `columns`.
+  static Costs rows_of(const std::string& report, const std::string& image, std::size_t first,
+                       std::size_t columns) {
+    Costs costs;
+    for (const std::string& line : split(report)) {
+      const std::size_t at = line.find(" " + image + " ");
+      if (at == std::string::npos) continue;
+      for (std::size_t column = 0; column < columns; ++column) {
+        costs[std::string(trim(line.substr(at + image.size() + 1)))] +=
+            std::stoull(split_words(line).at(first + 2 * column));
+      }
+    }
+    return costs;
+  }
+
+ private:
+  /// By file offset, as binutils read them.
+  std::map<std::uint64_t, std::string> stub_symbols(const fs::path& stub) const {
+    std::map<std::uint64_t, std::string> symbols;
+    if (!exists(stub)) return symbols;
+    const RE2 section(R"( *\[ *(\d+)\] \S+ +NOBITS +(\w+) (\w+) .*)");
+    const RE2 symbol(R"( *\d+: (\w+) +\w+ FUNC +GLOBAL DEFAULT +(\d+) (.*))", RE2::Latin1);
+    std::map<int, std::uint64_t> shifts;
+    for (const std::string& line : split(output_of("readelf -WSs " + quote(stub)))) {
+      int index = 0;
+      std::uint64_t address = 0;
+      std::uint64_t offset = 0;
+      std::string name;
+      if (RE2::FullMatch(line, section, &index, RE2::Hex(&address), RE2::Hex(&offset)))
+        shifts[index] = offset - address;
+      if (RE2::FullMatch(line, symbol, RE2::Hex(&address), &index, &name))
+        symbols[address + shifts.at(index)] = name;
+    }
+    return symbols;
+  }
+};
+
+class OProfileRecording : public OProfile, public testing::WithParamInterface<fs::path> {
+ protected:
+  static fs::path symbols() { return files_in(GetParam(), "*.@(map|ranges)").at(0); }
+  Costs expected() const { return read_table(read(GetParam() / "expected.tsv")); }
+};
+
+TEST_P(OProfileRecording, TheSessionMatchesItsTables) {
+  unpack(GetParam());
+  ASSERT_THAT(jitfix("oprofile_data/ --strict -s " + quote(symbols())), succeeds());
+  const Decoded before = decode("oprofile_data");
+  const Decoded after = decode("fixed.oprofile_data");
+  EXPECT_EQ(named(after.flat), expected());
+  EXPECT_EQ(total(after.flat), total(before.flat));
+  EXPECT_EQ(total(after.arcs), total(before.arcs));
+
+  Costs arcs;
+  for (const fs::path& table : files_in(GetParam(), "expected-arcs.tsv")) {
+    for (const std::string& line : split(read(table))) {
+      arcs[line.substr(0, line.rfind('\t'))] = std::stoull(line.substr(line.rfind('\t')));
+    }
+  }
+  EXPECT_EQ(named(after.arcs), arcs);
+  output_of("jitfix fixed.oprofile_data -o again -s " + quote(symbols()) +
+            " && diff -r again fixed.oprofile_data");
+}
+
+TEST_P(OProfileRecording, OpreportShowsItsTable) {
+  if (!missing("opreport").empty())
+    GTEST_SKIP() << "opreport is not installed; Debian 12 has no package";
+  unpack(GetParam());
+  output_of("jitfix oprofile_data -s " + quote(symbols()));
+  const std::string report =
+      output_of("opreport -l -m tid event:CPU_CLK_UNHALTED --session-dir=$PWD/fixed.oprofile_data");
+  EXPECT_EQ(rows_of(report, "jit.elf", 0, 1), expected());
+}
+
+TEST_P(OProfileRecording, ReportsGiveTheSameCounts) {
+  REQUIRE_TOOLS("xmllint");
+  for (const fs::path& report : files_in(GetParam(), "opreport-?-d*")) {
+    SCOPED_TRACE(report);
+    const Result result = rewrite_and_check(report, symbols());
+    // These reports lack samples that opreport left out, or have names already.
+    if (contains(result.err, "--root") || contains(read(report), ".jo")) continue;
+    if (report.extension() == ".txt") {
+      EXPECT_EQ(rows_of(read("out"), "[jit]", 1, contains(report.native(), "threads.txt") ? 4 : 1),
+                expected());
+      continue;
+    }
+    for (const auto& [name, count] : expected()) {
+      const std::string id = fmt::format("//symboldata[@name=\"{}\"]/@id", name);
+      for (const char* counts : {"//module/symbol[@idref={}]", "//symboldetails[@id={}]/*"}) {
+        const std::string query =
+            "sum(" + fmt::format(fmt::runtime(counts), id) + "/count[not(@class=\"c1\")])";
+        EXPECT_EQ(output_of("xmllint out --xpath " + shell_word(query)), fmt::format("{}\n", count))
+            << query;
+      }
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, OProfileRecording, testing::ValuesIn(recordings("oprofile")),
+                         recording_name);
+
+TEST_F(OProfile, TheLoaderKeepsItsOwnSamples) {
+  const fs::path recording = testdata("oprofile/ldso-hole");
+  unpack(recording);
+  for (const std::string& option :
+       {"--maps " + quote(recording / "maps.txt"), std::string("--base ld-2.17.so=0x7f8989e00000"),
+        std::string()}) {
+    const Result result =
+        jitfix("oprofile_data -o out -s " + quote(recording / "jit.ranges") + " " + option);
+    EXPECT_EQ(contains(result.err, "inferred the load address 0x7f8989e00000"), option.empty());
+    EXPECT_EQ(decode("out").flat.at("[ld-2.17.so]"), 28U) << option;
+  }
+}
+
+TEST_F(OProfile, AChanceFitMovesNothing) {
+  unpack(testdata("oprofile/ldso-hole"));
+  // Another run of the same JIT; then ranges that also name this run's anonymous samples, but fit
+  // the strays at two addresses, at any address, or only the loader's own code.
+  const std::string anonymous = "0x7f898a123010 0x7f898a123023 x\n";
+  for (const std::string& ranges :
+       {read(testdata("oprofile/mmap/jit.ranges")),
+        anonymous + "0x7f8989e9b010 0x7f8989e9b04d a\n0x7f8989e9d010 0x7f8989e9d04d b\n",
+        anonymous + "0x7f8989e9b000 0x7f8989e9c000 page\n",
+        anonymous + "0x7f0000001000 0x7f000001a000 loader\n"}) {
+    write("ranges", ranges);
+    EXPECT_THAT(jitfix("oprofile_data -o out -s ranges"),
+                ExitsWith(0, "--base ld-2.17.so=ADDRESS"));
+    EXPECT_EQ(decode("out").flat.at("[ld-2.17.so]"), 1672U) << ranges;
+  }
+}
+
+TEST_F(OProfile, AnAgentDumpIsEnoughAndIsFoundByItself) {
+  const fs::path recording = testdata("oprofile/pages-agent");
+  unpack(recording);
+  write("12088.dump", read(recording / "12088.dump"));
+  EXPECT_THAT(jitfix("oprofile_data -o out"), ExitsWith(0, "12088.dump (opagent)"));
+  EXPECT_EQ(named(decode("out").flat), read_table(read(recording / "expected.tsv")));
+}
+
+TEST_F(OProfile, NamesFromAJoFileOutlastIt) {
+  unpack(testdata("oprofile/pages-agent"));
+  output_of("jitfix oprofile_data -o out -s <(echo 7fd7a1335000 f renamed)");
+  const Costs flat = decode("out").flat;
+  EXPECT_EQ(flat.at("renamed"), 79U);
+  EXPECT_EQ(flat.at("page_fn_4"), 370U);
+  EXPECT_EQ(output_of("find out -name '*.jo'"), "out/replaced/12088.jo\n");
+}
+
+TEST_F(OProfile, AnArchiveKeepsItsStubInside) {
+  unpack(testdata("oprofile/mmap"));
+  output_of(
+      "mkdir -p archive/var/lib && mv oprofile_data archive/var/lib/oprofile && jitfix archive -o "
+      "out -s " +
+      quote(testdata("oprofile/mmap/jit.ranges")));
+  EXPECT_TRUE(
+      exists("out/var/lib/oprofile/samples/current/{root}/opt/sample/op/jit/{dep}/{root}/var/lib/"
+             "oprofile/jit.elf"));
+  EXPECT_EQ(decode("out/var/lib/oprofile").flat.at("leaf"),
+            read_table(read(testdata("oprofile/mmap/expected.tsv"))).at("leaf"));
+}
+
+TEST_F(OProfile, RefusesDamageAndLeavesNothing) {
+  const std::string file = "\"$(find oprofile_data -path '*anon*' -name 'CPU*' | head -n 1)\"";
+  for (const auto& [damage, message] : std::vector<std::pair<std::string, std::string>>{
+           {"truncate -s 200 " + file, "all.all.all: byte 72"},
+           {"printf '\\22' | dd conv=notrunc bs=1 seek=4 of=" + file, "version 0x12"},
+           {"sed -i 's/little_endian 1/little_endian 0/' oprofile_data/abi", "foreign ABI"}}) {
+    unpack(testdata("oprofile/mmap"));
+    output_of(damage);
+    EXPECT_THAT(jitfix("oprofile_data -s " + quote(testdata("oprofile/mmap/jit.ranges"))),
+                ExitsWith(1, message));
+    EXPECT_EQ(output_of("ls -A"), "oprofile_data\n");
+  }
+}
+
+TEST_F(OProfile, NeverWritesThroughALinkOrOverOtherData) {
+  unpack(testdata("oprofile/mmap"));
+  const std::string command = "oprofile_data -s " + quote(testdata("oprofile/mmap/jit.ranges"));
+  output_of(
+      "mkdir outside && ln -s $PWD/outside/stub oprofile_data/jit.elf && ln -s $PWD/outside "
+      "'oprofile_data/samples/current/{root}/opt/sample/op/jit/{dep}/{root}'/$(echo $PWD | cut -d/ "
+      "-f2)");
+  jitfix(command);
+  EXPECT_EQ(output_of("ls -A outside"), "");
+  write("precious/file", "");
+  EXPECT_THAT(jitfix(command + " -o precious"), ExitsWith(1, "not replaced"));
+  EXPECT_THAT(jitfix(command + " -o oprofile_data/inside"), ExitsWith(1, "inside the input"));
+}
+
+TEST_F(OProfile, ATextReportIsRegroupedAndSorted) {
+  const std::string head =
+      "vma      samples  cum. samples  %        cum. %     image name               symbol name\n";
+  const std::string label = "anon (tgid:7 range:0x1000-0x1fff)";
+  EXPECT_EQ(
+      rewrite(
+          head + "00000000 6        6             75.0000  75.0000    " + label + " " + label +
+              "\n" +
+              "  00000001 5        5             83.3333  83.3333\n  00000020 1        6           "
+              "  16.6667  100.000\n"
+              "00000400 2        8             25.0000  100.000    vm                       main\n",
+          "1000 10 f\n"),
+      head +
+          "00001000 5        5             62.5000  62.5000    [jit]                    f\n"
+          "  00001001 5        5             100.000  100.000\n"
+          "00000400 2        7             25.0000  87.5000    vm                       main\n"
+          "00000000 1        8             12.5000  100.000    " +
+          label + " " + label + "\n" + "  00000020 1        1             100.000  100.000\n");
+}
+
+TEST_F(OProfile, ReportsWithoutAddressesAreRefusedWithTheRightCommand) {
+  const fs::path recording = testdata("oprofile/mmap");
+  for (const fs::path& report : files_in(recording, "opreport!(*-d*)")) {
+    EXPECT_THAT(jitfix(quote(report) + " -o out -s " + quote(recording / "jit.ranges")),
+                ExitsWith(1, report.extension() == ".xml" ? "opreport -X -d" : "opreport -l -d"));
+  }
+}
+
+}  // namespace
+}  // namespace jitfix::test

@@ -1,0 +1,250 @@
+#include <fmt/core.h>
+
+#include <protozero/varint.hpp>
+
+#include "core/text.h"
+#include "support/jitdump_builder.h"
+#include "support/pprof_viewers.h"
+
+namespace jitfix::test {
+namespace {
+
+class PprofRecording : public RecordingTest {
+ protected:
+  static fs::path profile() { return files_in(GetParam(), "@(cpu|profile).*").at(0); }
+  static bool is(std::string_view kind) { return contains(GetParam().filename().native(), kind); }
+
+  static std::vector<std::string> viewers() {
+    if (is("proto")) return {"go"};
+    if (is("raw")) return {"google-pprof"};
+    if (is("jemalloc")) return {"jeprof /bin/true"};
+    return {"go", "google-pprof /bin/true", "jeprof /bin/true"};
+  }
+
+  Top top(const std::string& viewer, const fs::path& path) const {
+    const bool in_bytes = !is("cpu") && (!is("proto") || is("heap"));
+    return Top(output_of(top_command(viewer, path_of(path), in_bytes)));
+  }
+};
+
+TEST_P(PprofRecording, ShowsItsTableInEveryViewer) {
+  REQUIRE_TOOLS("go google-pprof jeprof");
+  rewrite_and_check(profile(), files_in(GetParam(), "*.@(map|ranges)").at(0));
+  const std::string table = read(GetParam() / "expected.tsv");
+  Costs flat = read_table(table);
+  for (const std::string& viewer : viewers()) {
+    SCOPED_TRACE(viewer);
+    Top shown = top(viewer, "out");
+    EXPECT_EQ(total(shown.flat), total(top(viewer, profile()).flat));
+    for (const auto& [name, cumulative] : read_table(table, 2)) {
+      if (name.starts_with("Builtin:") || name.starts_with("BytecodeHandler:")) continue;
+      // Viewers cut brackets out of the names that they read from a stub.
+      if (!is("proto") && !shown.flat.contains(name) &&
+          name.find_first_of("(<") != std::string::npos) {
+        EXPECT_THAT(
+            shown.cumulative,
+            testing::Contains(testing::Pair(
+                testing::StartsWith(std::string(trim(name.substr(0, name.find_first_of("(<-"))))),
+                cumulative)));
+        continue;
+      }
+      EXPECT_EQ(shown.cumulative[name], cumulative) << name;
+      // They also hide the allocator's own frames, if they can name them.
+      if (is("growth") || is("jemalloc")) continue;
+      EXPECT_EQ(shown.flat[name], flat[name]) << name;
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, PprofRecording, testing::ValuesIn(recordings("pprof")), recording_name);
+
+constexpr std::string_view kSymbols = "50000000 10 f\n50000010 10 g\n";
+constexpr std::string_view kHeap =
+    "heap profile: 1: 8 [1: 8] @ heapprofile\n1: 8 [1: 8] @ 0x50000010 "
+    "0x50000011\n\nMAPPED_LIBRARIES:\n";
+
+class Pprof : public Sandbox {
+ protected:
+  Top top(const std::string& viewer, bool in_bytes = false) const {
+    return Top(output_of(top_command(viewer, path_of("out"), in_bytes)));
+  }
+
+  Result run(std::string_view profile, std::string_view symbols = kSymbols,
+             const std::string& options = "-o out") const {
+    write("profile", profile);
+    write("symbols", symbols);
+    return jitfix("profile -s symbols " + options);
+  }
+};
+
+std::string cpu_profile(std::size_t word, bool big_endian) {
+  std::string bytes;
+  for (const unsigned value : {0U, 3U, 0U, 1000U, 0U, /**/ 5U, 3U, 0x50000010U, 0x50000010U, 0U,
+                               /**/ 2U, 1U, 0x50000001U, /**/ 0U, 1U, 0U}) {
+    put(bytes, value, word, big_endian);
+  }
+  return bytes + "00400000-00401000 r-xp 00000000 00:00 0 /bin/true\n";
+}
+
+TEST_F(Pprof, ReadsEveryWordFormat) {
+  REQUIRE_TOOLS("go");
+  for (const std::size_t word : {4U, 8U}) {
+    for (const bool big_endian : {false, true}) {
+      EXPECT_THAT(run(cpu_profile(word, big_endian)), succeeds());
+      const Top shown = top("go");
+      EXPECT_EQ(shown.flat.at("g"), 5U);
+      EXPECT_EQ(shown.cumulative.at("f"), 7U);
+    }
+  }
+}
+
+TEST_F(Pprof, NamesAContentionProfile) {
+  REQUIRE_TOOLS("go");
+  EXPECT_THAT(run("--- contentionz 1 ---\ncycles/second = 1000\nsampling period = 1\n900 3 @ "
+                  "0x50000010\n--- Memory map: ---\n"),
+              succeeds());
+  EXPECT_EQ(top("go").flat.at("f"), 3U);
+}
+
+TEST_F(Pprof, NamesWhatJeprofWritesWithRaw) {
+  REQUIRE_TOOLS("jeprof");
+  const fs::path recording = testdata("pprof/jit-jemalloc");
+  ASSERT_TRUE(fs::is_regular_file(recording / "profile.heap"));
+  output_of(fmt::format(
+      "jeprof --raw /bin/true {0}/profile.heap >raw && jitfix raw -s {0}/alloc.ranges -o out",
+      quote(recording)));
+  Top shown = top("jeprof", true);
+  for (const auto& [name, bytes] : read_table(read(recording / "expected.tsv"), 2)) {
+    EXPECT_EQ(shown.cumulative[name], bytes) << name;
+  }
+}
+
+TEST_F(Pprof, TheStubTakesAnyNumberOfFunctions) {
+  REQUIRE_TOOLS("nm");
+  std::string profile = "heap profile: 1: 8 [1: 8] @ heapprofile\n";
+  std::string symbols;
+  for (unsigned n = 0; n < 70'000; ++n) {
+    profile += fmt::format("1: 8 [1: 8] @ {:#x}\n", 0x50000001 + 16 * n);
+    symbols += fmt::format("{:x} 10 f{}\n", 0x50000000 + 16 * n, n);
+  }
+  EXPECT_THAT(run(profile, symbols), succeeds());
+  EXPECT_EQ(output_of("nm out.jit.so | grep -c ' T f'"), "70000\n");
+}
+
+TEST_F(Pprof, TheStubNeedsAPlace) {
+  EXPECT_THAT(run(kHeap, kSymbols, "-o -"), ExitsWith(1, "--emit-elf"));
+  EXPECT_THAT(run(kHeap, kSymbols, "-o - --emit-elf names.so").out,
+              HasSubstr(path_of("names.so").string() + "\n"));
+  EXPECT_THAT(run(kHeap, kSymbols, "--output-dir 'a b'"), ExitsWith(0, "PPROF_BINARY_PATH"));
+  EXPECT_THAT(read("a b/fixed.profile"), testing::EndsWith(" 0 fixed.profile.jit.so\n"));
+}
+
+TEST_F(Pprof, ProfileAndStubComeTogetherOrNotAtAll) {
+  EXPECT_THAT(run(kHeap, kSymbols, "-o out --emit-elf missing/stub.so"),
+              ExitsWith(1, "missing/stub.so"));
+  EXPECT_THAT(run(kHeap, kSymbols, "-o /dev/full --emit-elf stub.so"),
+              ExitsWith(1, "No space left"));
+  EXPECT_EQ(output_of("ls -A"), "profile\nsymbols\n");
+}
+
+TEST_F(Pprof, ASecondRewriteInPlaceKeepsTheFirstStub) {
+  REQUIRE_TOOLS("go");
+  write("out", kHeap);
+  output_of(
+      "jitfix out --in-place -s <(echo 50000000 10 f) && jitfix out --in-place -s <(echo 50000010 "
+      "10 g)");
+  EXPECT_THAT(top("go", true).cumulative,
+              testing::ElementsAre(testing::Pair("f", 8), testing::Pair("g", 8)));
+}
+
+TEST_F(Pprof, ADamagedLegacyProfileIsAnErrorWithItsOffset) {
+  EXPECT_THAT(run(cpu_profile(8, false).substr(0, 60)), ExitsWith(1, "byte 56: "));
+  EXPECT_THAT(run(replace_all(kHeap, "0x50000011", "oops")), ExitsWith(1, "byte 40: line 2"));
+  EXPECT_FALSE(exists("out"));
+}
+
+std::string field(std::uint32_t tag, std::uint64_t number) {
+  std::string bytes;
+  protozero::write_varint(std::back_inserter(bytes), tag << 3);
+  protozero::write_varint(std::back_inserter(bytes), number);
+  return bytes;
+}
+
+std::string field(std::uint32_t tag, const std::string& message) {
+  std::string bytes = field(tag, message.size());
+  bytes[0] = static_cast<char>(bytes[0] | 2);
+  return bytes + message;
+}
+
+/// One location, at 0x50000004, and no mapping.
+std::string proto_with(const std::string& samples) {
+  std::string bytes = field(1, field(1, 1) + field(2, 2)) + samples +
+                      field(4, field(1, 1) + field(3, 0x50000004) + field(98, "in a location"));
+  for (const char* text : {"", "samples", "count", "timestamp_ns", "pid", "alloc.*"})
+    bytes += field(6, text);
+  return bytes + field(99, "in the profile");
+}
+
+std::string sample(std::uint64_t value, const std::string& labels = "") {
+  return field(2, field(1, 1) + field(2, value) + labels);
+}
+
+TEST_F(Pprof, UnknownFieldsAndExactNamesSurvive) {
+  REQUIRE_TOOLS("go");
+  EXPECT_THAT(run(proto_with(sample(3)), "50000000 10 a<b>::c(int)\n"), succeeds());
+  EXPECT_EQ(top("go").flat, (Costs{{"a<b>::c(int)", 3}}));
+  EXPECT_THAT(read("out"), testing::AllOf(HasSubstr(field(98, "in a location")),
+                                          HasSubstr(field(99, "in the profile"))));
+}
+
+TEST_F(Pprof, TimeAndProcessLabelsSplitALocation) {
+  REQUIRE_TOOLS("go");
+  const auto label = [](unsigned key, unsigned value) {
+    return field(3, field(1, key) + field(3, value));
+  };
+  const std::string dump =
+      JitdumpBuilder().load(10, 0x50000000, 8, "early").load(20, 0x50000000, 8, "late").bytes;
+  EXPECT_THAT(
+      run(proto_with(sample(1, label(3, 15) + label(4, 7)) + sample(2, label(3, 25) + label(4, 7)) +
+                     sample(4, label(3, 25) + label(4, 8))),
+          dump),
+      succeeds());
+  const Top shown = top("go");
+  EXPECT_EQ(shown.flat.at("early"), 1U);
+  EXPECT_EQ(shown.flat.at("late"), 2U);
+}
+
+TEST_F(Pprof, ListShowsTheSource) {
+  REQUIRE_TOOLS("go");
+  write("a.js", "function f() {\n  hot();\n}\n");
+  const std::string dump = JitdumpBuilder()
+                               .lines(0x50000000, {{0x50000000, 2, path_of("a.js")}})
+                               .load(1, 0x50000000, 16, "f")
+                               .bytes;
+  for (const std::string& profile : {proto_with(sample(2)), cpu_profile(8, false)}) {
+    ASSERT_THAT(run(profile, dump), succeeds());
+    ASSERT_TRUE(exists("out"));
+    EXPECT_THAT(output_of("go tool pprof -sample_index=0 -list '^f$' " + quote(path_of("out"))),
+                testing::ContainsRegex(" 2 +[27] +2:  hot\\(\\);"));
+  }
+}
+
+TEST_F(Pprof, WarnsOfANameThatPprofWouldDrop) {
+  EXPECT_THAT(run(proto_with(sample(1)) + field(7, 5), "50000000 10 allocate\n"),
+              ExitsWith(0, "drop_frames"));
+}
+
+TEST_F(Pprof, ADamagedProtoIsAnErrorWithItsOffset) {
+  const std::string whole = proto_with(sample(1));
+  EXPECT_THAT(run(proto_with(field(2, field(1, 9) + field(2, 1)))),
+              ExitsWith(1, "byte 6: there is no location with id 9"));
+  EXPECT_THAT(run(whole + field(4, field(1, 2) + field(2, 5))),
+              ExitsWith(1, "no mapping with id 5"));
+  EXPECT_THAT(run(whole + field(5, field(1, 1) + field(2, 50))),
+              ExitsWith(1, "no string with index 50"));
+  EXPECT_THAT(run(whole.substr(0, 10)), ExitsWith(1, "byte 6: a length reaches beyond"));
+  EXPECT_FALSE(exists("out"));
+}
+
+}  // namespace
+}  // namespace jitfix::test

@@ -1,0 +1,218 @@
+#include <fmt/core.h>
+
+#include "support/jitdump_builder.h"
+#include "support/sandbox.h"
+#include "symbols/load.h"
+
+namespace jitfix::test {
+namespace {
+
+using namespace std::string_literals;
+
+class Symbols : public Sandbox {
+ protected:
+  /// A line per symbol: its first and last address, name, lifetime and line table.
+  std::string load(std::string_view content, const symbols::LoadOptions& options = {}) {
+    write("symbols", content);
+    return load_path("symbols", options);
+  }
+
+  std::string load_path(const fs::path& path, const symbols::LoadOptions& options = {}) {
+    messages_.clear();
+    try {
+      const symbols::LoadedSymbols loaded = symbols::load({path_of(path)}, options);
+      for (const std::string& warning : loaded.diagnostics.warnings()) messages_ += warning + "\n";
+      std::string listing;
+      for (const Symbol& symbol : loaded.map->symbols()) listing += describe(symbol) + "\n";
+      return listing;
+    } catch (const Error& error) {
+      messages_ = error.what();
+      return "error";
+    }
+  }
+
+  static symbols::LoadOptions with_pattern(const std::string& pattern) {
+    return {std::nullopt, symbols::LogPattern(pattern)};
+  }
+
+  const std::string& messages() const { return messages_; }
+
+ private:
+  static std::string describe(const Symbol& symbol) {
+    std::string text =
+        fmt::format("{:x}-{:x} {}", symbol.extent.first, symbol.extent.last, symbol.name);
+    if (symbol.loaded != 0) text += fmt::format(" from {}", symbol.loaded);
+    if (symbol.unloaded != kForever) text += fmt::format(" to {}", symbol.unloaded);
+    if (symbol.details == nullptr) return text;
+    for (const auto& [offset, source] : symbol.details->lines) {
+      text += fmt::format(" +{}={}:{}", offset, source.file, source.line);
+    }
+    return text;
+  }
+
+  std::string messages_;
+};
+
+constexpr std::string_view kTwo = "a000-a00f f(int, char)\nb000-b01f größe\n";
+
+TEST_F(Symbols, ReadsEverySpellingOfAList) {
+  for (
+      const std::string& text : {
+          "0xa000 0xa010 f(int, char)\n0xb000 0xb020 größe\n"s,
+          "a000 A010 f(int, char)\r\n0XB000 b020 größe"s,
+          "\xef\xbb\xbf# code\n\n  0xa000\t0xa010 \t f(int, char)  \n// more\n0xb000 0xb020 größe\r"s,
+          "0xa000 0xa010 f(int, char)\r0xb000 0xb020 größe\r"s,
+          "a000 10 f(int, char)\nb000 20 größe\n"s,
+          "0xa000 10 f(int, char)\n0xb000 20 größe\n"s,
+          "0x000000000000a000 0x0000000000000010 f(int, char)\n0xb000 0x20 größe\n"s,
+      }) {
+    EXPECT_EQ(load(text), kTwo) << text;
+    EXPECT_EQ(messages(), "") << text;
+  }
+}
+
+TEST_F(Symbols, ReadsCompressedAndUtf16Lists) {
+  REQUIRE_TOOLS("zstd iconv");
+  write("plain", "0xa000 0xa010 f(int, char)\r\n0xb000 0xb020 größe\r\n");
+  for (const char* filter :
+       {"gzip", "zstd", "iconv -f UTF-8 -t UTF-16", "iconv -f UTF-8 -t UTF-16BE",
+        "iconv -f UTF-8 -t UTF-16 | gzip", "split -l 1 --filter=gzip"}) {
+    output_of(fmt::format("cat plain | {} >packed", filter));
+    EXPECT_EQ(load_path("packed"), kTwo) << filter;
+  }
+}
+
+TEST_F(Symbols, CountsAndReportsWhatItSkips) {
+  EXPECT_EQ(
+      load("My JIT\na000 10 f(int, char)\nrest of a name\nb000 20 größe\nc000 0 empty\nd000 1"),
+      kTwo);
+  EXPECT_THAT(messages(), HasSubstr("skipped 4 lines, the first at line 1"));
+}
+
+TEST_F(Symbols, ReachesTheTopOfTheAddressSpace) {
+  const std::string top = "fffffffffffffff0-ffffffffffffffff top\n";
+  EXPECT_EQ(load("fffffffffffffff0 10 top\nfffffffffffffff0 11 beyond\n"), top);
+  EXPECT_EQ(load("0xfffffffffffffff0 0x10000000000000000 top\n"), top);
+}
+
+TEST_F(Symbols, ConflictingEvidenceNeedsTheFormatSaid) {
+  const std::string mixed = "0xa000 0xa010 f\n0xb000 0x20 g\n";
+  EXPECT_EQ(load(mixed), "error");
+  EXPECT_THAT(messages(), HasSubstr("--symbols-format"));
+  EXPECT_EQ(load(mixed, {symbols::Kind::kRanges, std::nullopt}), "a000-a00f f\n");
+  EXPECT_THAT(messages(), HasSubstr("sizes are being read as ends"));
+  load("0xa000 0xa010 f\n", {symbols::Kind::kPerfMap, std::nullopt});
+  EXPECT_THAT(messages(), HasSubstr("look like ends"));
+}
+
+TEST_F(Symbols, AFileWithoutEntriesIsAnError) {
+  for (const char* text : {"", "# nothing\n", "just words\n"}) {
+    EXPECT_EQ(load(text), "error");
+    EXPECT_THAT(messages(), HasSubstr("no usable symbol"));
+  }
+  EXPECT_EQ(load_path(testdata("callgrind/tiny-instr/callgrind.out.gz")), "error");
+  EXPECT_THAT(messages(), HasSubstr("not a list of symbols"));
+}
+
+TEST_F(Symbols, AFolderIsReadInNumericOrder) {
+  write("folder/10.map", "b000 20 größe\n");
+  write("folder/2.map", "a000 10 f(int, char)\n");
+  write("folder/README", "words\n");
+  EXPECT_EQ(load_path("folder"), kTwo);
+  EXPECT_THAT(messages(), HasSubstr("skipped 1 file"));
+}
+
+JitdumpBuilder full_dump(const JitdumpBuilder::Header& header = {}) {
+  return JitdumpBuilder(header)
+      .lines(0x1000, {{0x1000, 3, "a.c"}, {0x1004, 4, "\xff"}})
+      .load(10, 0x1000, 9, "odd")
+      .record(99, 11, "unknown")
+      .move(20, 0x1000, 0x2000, 9)
+      .record(3, 30, "");
+}
+
+constexpr std::string_view kFullDump =
+    "1000-1008 odd from 10 to 20 +0=a.c:3 +4=a.c:4\n2000-2008 odd from 20 +0=a.c:3 +4=a.c:4\n";
+
+TEST_F(Symbols, ReadsAJitdumpInBothByteOrders) {
+  for (const bool big_endian : {false, true}) {
+    EXPECT_EQ(load(full_dump({big_endian}).bytes), kFullDump);
+    EXPECT_EQ(messages(), "");
+  }
+}
+
+TEST_F(Symbols, WarnsOfAJitdumpFromTheFuture) {
+  EXPECT_EQ(load(full_dump({false, 2}).bytes), kFullDump);
+  EXPECT_THAT(messages(), HasSubstr("version 2"));
+  EXPECT_EQ(load(full_dump({false, 1, 6}).bytes), kFullDump);
+  EXPECT_THAT(messages(), HasSubstr("flags 0x6"));
+}
+
+TEST_F(Symbols, TakesTheShiftOffLineAddressesOnlyIfAllTablesHaveIt) {
+  JitdumpBuilder dump;
+  dump.lines(0x1000, {{0x1040, 1, "a"}, {0x1050, 2, "a"}}).load(1, 0x1000, 0x80, "f");
+  EXPECT_EQ(load(dump.bytes), "1000-107f f from 1 +0=a:1 +16=a:2\n");
+  dump.lines(0x2000, {{0x1ff8, 5, "b"}}).load(2, 0x2000, 8, "g");
+  EXPECT_EQ(load(dump.bytes), "1000-107f f from 1 +64=a:1 +80=a:2\n2000-2007 g from 2 +0=b:5\n");
+}
+
+TEST_F(Symbols, AJitdumpCutAnywhereGivesAWarningOrAnError) {
+  const std::string whole = read(testdata("callgrind/evict-moved/symbols.dump"));
+  const std::size_t record = get(whole, 44, 4);
+  for (std::size_t size = 0; size < whole.size(); ++size) {
+    const std::string listing = load(whole.substr(0, size));
+    if (size < 40 + record) {
+      EXPECT_EQ(listing, "error") << size;
+    } else {
+      EXPECT_EQ(split(listing).size(), (size - 40) / record) << size;
+      EXPECT_EQ(messages().empty(), (size - 40) % record == 0) << size;
+    }
+  }
+}
+
+TEST_F(Symbols, ReadsAnOpagentDumpLikeTheRangesOfTheSameRun) {
+  const auto dump = split(load_path(testdata("oprofile/pages-agent/12088.dump")));
+  EXPECT_EQ(messages(), "");
+  const auto ranges = split(load_path(testdata("oprofile/pages-agent/jit.ranges")));
+  ASSERT_EQ(dump.size(), ranges.size());
+  for (std::size_t n = 0; n < dump.size(); ++n)
+    EXPECT_THAT(dump[n], testing::StartsWith(ranges[n] + " from"));
+  EXPECT_THAT(dump, testing::Contains(HasSubstr(" to ")));
+  EXPECT_THAT(dump, testing::Contains(HasSubstr(" +0=")));
+}
+
+TEST_F(Symbols, ReadsAnObjectWhoseSectionHasItsRunTimeAddress) {
+  REQUIRE_TOOLS("cc objcopy");
+  write("f.s",
+        ".file 1 \"/src/f.c\"\n.type f, %function\nf:\n.loc 1 7\n.long 0\nnop\n.size f, 16\n.skip "
+        "16\n");
+  output_of("cc -c f.s && objcopy --change-section-address .text=0x7f0000001000 f.o placed.o");
+  EXPECT_THAT(load_path("placed.o"),
+              testing::MatchesRegex("7f0000001000-7f000000100f f \\+[04]=/src/f.c:7\n"));
+  EXPECT_EQ(load_path("f.o"), "error");
+  EXPECT_THAT(messages(), HasSubstr("no run-time address"));
+}
+
+TEST_F(Symbols, ReadsALogThroughAPattern) {
+  const auto options = with_pattern(
+      R"(^(?P<time>\S+) (?:new (?<start>\w+)\+(?P<size>\d+) (?P<name>\w+)(?: (?P<file>\S+):(?P<line>\d+))?)"
+      R"(|(?P<unload>free) (?P<start>\w+)))");
+  EXPECT_EQ(load("starting\n1.5 new a000+16 f x.c:3\n7 new 0xb000+32 g\n2.0 free a000\n", options),
+            "a000-a00f f from 1500000000 to 2000000000 +0=x.c:3\nb000-b01f g from 7\n");
+}
+
+TEST_F(Symbols, APatternWithANewlineSpansLines) {
+  EXPECT_EQ(load("code f(int, char)\r\n at a000 10\r\ncode größe\r\n at b000 20\r\n",
+                 with_pattern(R"(^code (?P<name>.*)\n at (?P<start>\w+) (?P<size>\w+)$)")),
+            kTwo);
+}
+
+TEST_F(Symbols, APatternNeedsItsGroups) {
+  for (const char* pattern :
+       {"(", "(?P<start>.)(?P<name>.)", "(?P<start>.)(?P<end>.)(?P<name>.)(?P<typo>.)"}) {
+    EXPECT_THROW(with_pattern(pattern), UsageError) << pattern;
+  }
+}
+
+}  // namespace
+}  // namespace jitfix::test

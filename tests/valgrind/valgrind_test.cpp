@@ -1,0 +1,91 @@
+#include <fmt/core.h>
+
+#include "core/text.h"
+#include "support/sandbox.h"
+
+namespace jitfix::test {
+namespace {
+
+constexpr std::string_view kAwkwardName = "Vector<T>>>grow: \"a\" & b";
+
+class Valgrind : public Sandbox {
+ protected:
+  /// Returns the input.
+  std::string run(const std::string& name) const {
+    const fs::path recording = testdata("valgrind-logs") / name;
+    const fs::path log = files_in(recording, "!(symbols.ranges)").at(0);
+    EXPECT_THAT(rewrite_and_check(log, recording / "symbols.ranges").err, HasSubstr("100.0%"));
+    return read(log);
+  }
+};
+
+TEST_F(Valgrind, OnlyThePlaceholdersOfATextLogChange) {
+  const std::string log = run("memcheck-text");
+  EXPECT_EQ(read("out"), replace_all(log, "???", kAwkwardName));
+}
+
+TEST_F(Valgrind, MsPrintShowsTheName) {
+  REQUIRE_TOOLS("ms_print");
+  const std::string log = run("massif");
+  EXPECT_EQ(read("out"), replace_all(log, "???", kAwkwardName));
+  EXPECT_THAT(output_of("ms_print out"), HasSubstr(kAwkwardName));
+}
+
+TEST_F(Valgrind, TheXmlStillParses) {
+  REQUIRE_TOOLS("xmllint");
+  run("memcheck-xml");
+  EXPECT_EQ(output_of("xmllint --xpath 'count(//frame[not(fn)])' out"), "0\n");
+  EXPECT_EQ(output_of("xmllint --xpath 'string(//frame[not(obj)]/fn)' out"),
+            std::string(kAwkwardName) + "\n");
+}
+
+TEST_F(Valgrind, TheJsonStillParses) {
+  REQUIRE_TOOLS("node");
+  run("dhat");
+  EXPECT_THAT(output_of(R"(node -p 'JSON.parse(fs.readFileSync("out")).ftbl.join("\n")')"),
+              HasSubstr(fmt::format("0x4852064: {}\n", kAwkwardName)));
+}
+
+TEST_F(Valgrind, CopesWithTimeStampsProcessesAndOtherOutput) {
+  write("perf-7.map", "1000 10 JS:*f /src/a.js:3:1\n");
+  write("perf-8.map", "1000 10 \x1b[31mg\n");
+  write("log",
+        "at 0x1001: ???\nhi==00:00:00:01.234 7==    at 0x1001: ???\r\n==8== \n==7== \n==8==    by "
+        "0x1001: ??? (in /memfd:x)\n");
+  EXPECT_EQ(output_of("jitfix log -o -"),
+            "at 0x1001: ???\nhi==00:00:00:01.234 7==    at 0x1001: JS:*f /src/a.js:3:1 "
+            "(a.js:3)\r\n==8== \n==7== \n"
+            "==8==    by 0x1001: \\x1b[31mg (in /memfd:x)\n");
+}
+
+TEST_F(Valgrind, XmlFramesGetTheirSource) {
+  EXPECT_EQ(rewrite("<valgrindoutput><frame><ip>0x1001</ip><obj>o</obj></frame></valgrindoutput>",
+                    "1000 10 TRACE_1::/d/\xff.lua:3\n"),
+            "<valgrindoutput><frame><ip>0x1001</ip><obj>o</obj><fn>TRACE_1::/d/\\xff.lua:3</"
+            "fn><dir>/d</dir>"
+            "<file>\\xff.lua</file><line>3</line></frame></valgrindoutput>");
+}
+
+TEST_F(Valgrind, AsAFilterItPassesLinesOnAsTheyArrive) {
+  write("symbols", "1000 10 f\n");
+  // The writer ends only once it has seen its line come out at the other side.
+  EXPECT_EQ(output_of("mkfifo seen; { echo \"==7==    at 0x1001: ???\"; cat seen >/dev/null; } | "
+                      "timeout 60 jitfix - -o - -s symbols | { head -n 1; echo >seen; }"),
+            "==7==    at 0x1001: f\n");
+}
+
+TEST_F(Valgrind, MalformedInputIsAnErrorWithItsLine) {
+  write("symbols", "1000 10 f\n");
+  for (const char* text :
+       {"<valgrindoutput>\n<frame>\n</stack>\n", "{\"dhatFileVersion\":2\n,\"ftbl\":\n[",
+        "\n\n<!DOCTYPE a [<!ENTITY x SYSTEM \"symbols\">]><valgrindoutput>&x;</valgrindoutput>"}) {
+    write("log", text);
+    EXPECT_THAT(jitfix("log -s symbols"), ExitsWith(1, "log:3: ")) << text;
+  }
+  write("log", "desc: x\ncmd: y\ntime_unit: B\nsnapshot=0\nnonsense\n");
+  EXPECT_THAT(jitfix("log -s symbols"), ExitsWith(1, "log:5: "));
+  EXPECT_FALSE(exists("fixed.log"));
+}
+
+}  // namespace
+}  // namespace jitfix::test
