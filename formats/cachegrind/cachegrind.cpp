@@ -174,7 +174,7 @@ void check_totals(const Split& split, const Sums& unnamed) {
     }
   }
   if (written != unnamed)
-    throw Error("internal error: the split changes a total; please report this");
+    throw Error("{}", kTotalChanged);
 }
 
 /// Copies the profile without its unnamed cost, and adds the split's lines before `summary:`.

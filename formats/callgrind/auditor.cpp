@@ -45,7 +45,7 @@ void Auditor::check() {
     if (take_line(rest).starts_with("calls=")) take_line(rest);
   }
   if (found != checking_.expected) {
-    throw Error("internal error: the rewrite changes a total; please report this");
+    throw Error("{}", kTotalChanged);
   }
 }
 

@@ -59,6 +59,7 @@ inline const char* scan_number(const char* at, std::uint64_t& value) {
 /// Steps over the blanks that must follow a number, unless the line ends there.
 inline const char* scan_separator(const char* at) {
   if (at == nullptr || *at == '\n') return at;
+  if (*at == ' ' && at[1] > ' ') return at + 1;
   return is_blank(*at) ? skip_blanks(at + 1) : nullptr;
 }
 

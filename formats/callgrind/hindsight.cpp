@@ -42,11 +42,13 @@ Extent Hindsight::jit_addresses(const Block& block, std::optional<Address> anony
   doubtful.narrow_to(anonymous_entry
                          ? Extent{0, before(*anonymous_entry)}
                          : Extent{beyond(call_targets_[block.identity.object].last), kLastAddress});
-  is_in_doubt_ = map_.covers_any(doubtful);
-  if (!is_in_doubt_) return anonymous_entry ? Extent::everything() : Extent{};
+  if (!map_.covers_any(doubtful)) return anonymous_entry ? Extent::everything() : Extent{};
 
-  Answer& answer = answers_.emplace_back(Answer{block.identity, block.addresses, anonymous_entry});
+  Answer answer{block.identity, block.addresses, anonymous_entry};
   answer.lowest_jit_address = lowest_jit_address(answer);
+  const auto key = std::tuple(block.identity.function, block.addresses.first, block.addresses.last,
+                              answer.lowest_jit_address);
+  doubted_ = &answers_.try_emplace(key, answer).first->second;
   return {answer.lowest_jit_address, kLastAddress};
 }
 
@@ -59,7 +61,8 @@ bool Hindsight::is_jit_caller(Address address) {
 }
 
 bool Hindsight::answers_were_right() {
-  const auto lines_hold = [&](const Answer& answer) {
+  const auto lines_hold = [&](const auto& entry) {
+    const Answer& answer = entry.second;
     const Address lowest = lowest_jit_address(answer);
     if (lowest >= answer.lowest_jit_address) return answer.moved.first >= lowest;
     Extent overlooked = answer.addresses;

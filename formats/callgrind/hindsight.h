@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <optional>
+#include <tuple>
 #include <unordered_set>
 #include <vector>
 
@@ -29,15 +31,15 @@ class Hindsight {
   /// A function that is called by its address has turned out to be in a real object, or not.
   void saw_unnamed_function(Address address, bool in_real_object);
 
-  void next_block() { is_in_doubt_ = false; }
+  void next_block() { doubted_ = nullptr; }
   /// Where the lines of a block are JIT code, if a symbol covers them. `anonymous_entry` is the
   /// entry address of a block of anonymous code.
   Extent jit_addresses(const Block& block, std::optional<Address> anonymous_entry);
   /// The current block has had its line at `address` moved.
   void moved_line(Address address) {
-    if (is_in_doubt_) answers_.back().moved.include(address);
+    if (doubted_ != nullptr) doubted_->moved.include(address);
   }
-  bool is_among_offsets(Address address) const { return address < end_of_offsets(); }
+
   /// Whether `address`, met without its object, is to be taken for JIT code.
   bool is_jit_caller(Address address);
 
@@ -63,8 +65,9 @@ class Hindsight {
   std::unordered_set<Address> offsets_;
   std::unordered_set<Address> absolute_;
 
-  std::vector<Answer> answers_;
-  bool is_in_doubt_ = false;
+  /// Keyed so that a function which recurs in many parts takes room once.
+  std::map<std::tuple<NameId, Address, Address, Address>, Answer> answers_;
+  Answer* doubted_ = nullptr;
   std::vector<std::pair<Address, bool>> callers_;
 };
 

@@ -83,13 +83,23 @@ class Lexer {
   }
 
   void read_line() {
-    if (chunk_.records.size() + chunk_.name_lines.size() > limits::kRecordsPerFunction) {
+    if (++items_ > limits::kRecordsPerFunction) {
       throw fault(fmt::format("the function has more calls, jumps and names than the limit of {}",
                               with_commas(limits::kRecordsPerFunction)));
     }
     const bool in_body = state_.events > 0;
     if (in_body && starts_cost_line(*at_)) return read_costs();
 
+    // Every call has one of each.
+    if (in_body && has_key("cfn=")) return read_name(Key::kCallee, skip_blanks(at_ + 4));
+    if (in_body && has_key("calls=")) return read_transfer(Record::Kind::kCall, skip_blanks(at_ + 6));
+    read_other_line();
+  }
+
+  bool has_key(std::string_view key) const { return std::memcmp(at_, key.data(), key.size()) == 0; }
+
+  void read_other_line() {
+    const bool in_body = state_.events > 0;
     const char* mark = at_;
     while (is_letter(*mark) || *mark == '_') ++mark;
     const std::string_view key = between(at_, mark);
@@ -98,7 +108,7 @@ class Lexer {
 
     // Xdebug puts a line of equals signs between the runs that it appends to one file.
     const bool is_filler =
-        *skip_blanks(at_) == '\n' || *at_ == '#' || between(at_, limit_).starts_with("====");
+        *skip_blanks(at_) == '\n' || *at_ == '#' || has_key("====");
     if (!in_body && key == "fn") throw fault("the 'events:' line must come before this one");
     if (in_body && !is_filler && (key.empty() || *mark != '='))
       throw fault("not a line of a Callgrind profile");
@@ -179,7 +189,6 @@ class Lexer {
   /// Returns whether `key` is known.
   bool read_specification(std::string_view key, const char* value) {
     switch (code_of(key)) {
-      case code_of("calls"): read_transfer(Record::Kind::kCall, value); break;
       case code_of("jump"): read_transfer(Record::Kind::kJump, value); break;
       case code_of("jcnd"): read_transfer(Record::Kind::kConditionalJump, value); break;
       case code_of("ob"): read_name(Key::kObject, value); break;
@@ -189,7 +198,6 @@ class Lexer {
       case code_of("cob"): read_name(Key::kCalleeObject, value); break;
       case code_of("cfi"):
       case code_of("cfl"): read_name(Key::kCalleeFile, value); break;
-      case code_of("cfn"): read_name(Key::kCallee, value); break;
       case code_of("jfi"): read_name(Key::kJumpFile, value); break;
       case code_of("jfn"): read_name(Key::kJumpFunction, value); break;
       case code_of("fn"): read_name(Key::kFunction, value); break;
@@ -275,6 +283,7 @@ class Lexer {
   const char* at_;
   const char* limit_;
   const char* whole_lines_end_;
+  std::size_t items_ = 0;
   Block block_;
   Sums self_costs_;
   Sums ignored_costs_;

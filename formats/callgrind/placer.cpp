@@ -1,5 +1,7 @@
 #include "callgrind/placer.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -17,8 +19,11 @@ Placer::Placer(Names& names, const Header& header, Resolver& resolver, Hindsight
 bool Placer::enter(const Block& block) {
   block_ = &block;
   match_ = {};
+  reach_ = {};
   jit_addresses_ = {};
   base_.reset();
+  has_named_entry_ = false;
+  remainder_ = kNoName;
   hindsight_.next_block();
   host_ = block.identity;
   host_.function = renamed(host_.function);
@@ -33,14 +38,11 @@ bool Placer::enter(const Block& block) {
                        caller_named(block.identity.function) != block.identity.function);
   }
   find_jit_addresses();
+  if (jit_addresses_.empty()) return changes;
+  has_named_entry_ = entry().function != nullptr;
   const auto moves = [this](const Record& record) { return has_line_to_move(record); };
-  if (!jit_addresses_.empty() && std::any_of(block.records.begin(), block.records.end(), moves)) {
-    return true;
-  }
-  // Not even the entry moves: the block may be what an earlier rewrite has left over.
-  jit_addresses_ = {};
-  match_ = {};
-  return changes;
+  return changes || has_named_entry_ ||
+         std::any_of(block.records.begin(), block.records.end(), moves);
 }
 
 /// Returns whether the record names a function whose name changes.
@@ -155,6 +157,7 @@ Address Placer::address_of(const Position& position) const {
 
 void Placer::look_up(Address address) {
   if (match_.extent.contains(address)) return;
+  reach_ = {};
   if (!jit_addresses_.contains(address)) {
     match_ = {nullptr,
               std::nullopt,
@@ -178,51 +181,56 @@ Spot Placer::entry() {
   return place(position, host_.file);
 }
 
-Spot Placer::place(const Position& position, NameId file) {
-  const Address address = address_of(position);
-  look_up(address);
-  if (!match_) return {host_, file, position, nullptr};
-  hindsight_.moved_line(address);
-  return moved(match_, owner_, position, address);
+/// When the entry has got a name, what is left cannot go on being called by the entry's address.
+Identity Placer::unnamed_owner(Address address) {
+  if (!has_named_entry_) return host_;
+  const auto called = [&](std::string head) {
+    const FunctionName old(names_[host_.function].text);
+    return names_.added(NameKind::kFunction, head.append(old.level).append(old.callers));
+  };
+  if (!jit_addresses_.contains(address)) return {host_.object, host_.file, called("(native code)")};
+  if (remainder_ == kNoName)
+    remainder_ = called(fmt::format("{:#018x}", address - base_.value_or(0)));
+  return {host_.object, host_.file, remainder_};
 }
 
-Extent Placer::reach_of_look_up(Address address) {
-  if (!header_.layout.has_address || base_.value_or(0) != 0) return Extent::everything();
-  Extent reach = match_.extent;
-  if (match_) reach.narrow_to(resolver_.same_source_as(match_, address));
-  return reach;
+Spot Placer::place(const Position& position, NameId file) {
+  const Address address = address_of(position);
+  if (!reach_.contains(address)) {
+    look_up(address);
+    reach_ = match_.extent;
+    if (match_) {
+      reach_.narrow_to(resolver_.same_source_as(match_, address));
+      home_ = home_of(match_, owner_, address);
+    }
+  }
+  if (!match_) return {unnamed_owner(address), file, position};
+  hindsight_.moved_line(address);
+  return moved(home_, position, address);
 }
 
 void Placer::split(const Record& costs, std::vector<Stretch>& stretches) {
   const Layout& layout = header_.layout;
+  const bool has_base = layout.has_address && base_.value_or(0) != 0;
   Position position = costs.from;
   for (std::string_view rest = costs.text; !rest.empty();) {
     Position first = position;
     scan_position(rest.data(), layout.columns, first);
-    Stretch stretch{rest,     place(first, costs.file), position,
-                    costs.to, costs.addresses,          costs.main_cost};
-    const Address address = address_of(first);
-    stretch.has_new_source = match_ && !resolver_.source_at(match_, address).file.empty();
-
-    // Copied lines would still hold offsets, so with a base each line is a stretch of its own.
-    const bool is_one_line = layout.has_address && base_.value_or(0) != 0;
-    const Extent reach = reach_of_look_up(address);
-    const bool is_whole_record = rest.size() == costs.text.size() && !is_one_line &&
-                                 reach.contains(costs.addresses.first) &&
-                                 reach.contains(costs.addresses.last);
+    Stretch& stretch = stretches.emplace_back(Stretch{rest, place(first, costs.file), position, costs.to,
+                                                      costs.addresses, costs.main_cost, has_base});
+    const Extent reach = layout.has_address && !has_base ? reach_ : Extent::everything();
+    const bool is_whole_record = rest.size() == costs.text.size() && !has_base &&
+                                 reach.contains(costs.addresses.first) && reach.contains(costs.addresses.last);
     if (!is_whole_record) {
       scratch_.assign(layout.events.size(), 0);
-      const RunSummary run = scanner_.scan(is_one_line ? rest.substr(0, 1) : rest, layout.columns,
-                                           position, scratch_, reach);
+      const RunSummary run = scanner_.scan(has_base ? rest.substr(0, 1) : rest, layout.columns, position, scratch_, reach);
       stretch.lines = rest.substr(0, offset_in(rest, {run.end, 0}));
       stretch.end = position;
       stretch.addresses = run.addresses;
       stretch.main_cost = as_cost(scratch_.front());
     }
-    if (stretch.first.function != nullptr)
-      hindsight_.moved_line(address_of({stretch.addresses.first}));
+    if (match_) hindsight_.moved_line(address_of({stretch.addresses.first}));
     rest.remove_prefix(stretch.lines.size());
-    stretches.push_back(stretch);
   }
 }
 
@@ -232,10 +240,7 @@ Match Placer::match_target(const Record& transfer, Address& address) {
   if (!name.unnamed || (!has_address && !name.entry)) return {};
   const Address position = has_address ? transfer.to[0] : *name.entry;
   const auto base = base_of(transfer.target, position);
-  // A target far below the function's entry is a native line that was listed under it.
-  if (!base || (name.entry > position && *name.entry - position > kFunctionReach &&
-                hindsight_.is_among_offsets(position)))
-    return {};
+  if (!base) return {};
   address = position + *base;
   return resolver_.find(
       {address, header_.process, std::nullopt, name.entry.value_or(position) + *base});
@@ -254,7 +259,7 @@ Spot Placer::target_of(const Record& transfer) {
             nullptr};
   }
   const Identity owner = identity_of(*match.function, transfer.target.function, true);
-  return moved(match, owner, transfer.to, address);
+  return moved(home_of(match, owner, address), transfer.to, address);
 }
 
 Identity Placer::identity_of(const Function& function, NameId in_place_of, bool keeps_level) {
@@ -276,15 +281,17 @@ Identity Placer::identity_of(const Function& function, NameId in_place_of, bool 
   return {plain.object, plain.file, suffixed};
 }
 
-Spot Placer::moved(const Match& match, const Identity& owner, Position position, Address address) {
-  const Layout& layout = header_.layout;
-  if (layout.has_address) position[0] = address;
+Placer::Home Placer::home_of(const Match& match, const Identity& owner, Address address) {
   const SourceLine source = resolver_.source_at(match, address);
-  if (source.file.empty() || !layout.line_column)
-    return {owner, owner.file, position, match.function};
-  position[*layout.line_column] = source.line;
+  if (source.file.empty() || !header_.layout.line_column) return {match.function, owner, owner.file, std::nullopt};
   const bool is_own_file = source.file.data() == match.function->source.file.data();
-  return {owner, is_own_file ? owner.file : file_named(source.file), position, match.function};
+  return {match.function, owner, is_own_file ? owner.file : file_named(source.file), source.line};
+}
+
+Spot Placer::moved(const Home& home, Position position, Address address) const {
+  if (header_.layout.has_address) position[0] = address;
+  if (home.line) position[*header_.layout.line_column] = *home.line;
+  return {home.owner, home.file, position, home.function, home.line.has_value()};
 }
 
 NameId Placer::file_named(std::string_view file) {

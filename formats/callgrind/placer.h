@@ -23,6 +23,7 @@ struct Spot {
   NameId file = kNoName;
   Position position{};
   const Function* function = nullptr;  ///< Null if the line stays with the function that it had.
+  bool has_new_source = false;  ///< Whether the symbols gave the file and line.
 };
 
 /// Consecutive cost lines that go to one function and one source line.
@@ -33,8 +34,8 @@ struct Stretch {
   Position end;
   Extent addresses;
   Cost main_cost = 0;
-  /// Whether all lines take the first one's source line, in place of their own.
-  bool has_new_source = false;
+  /// Whether offsets have become addresses. Such a stretch has only one line.
+  bool has_new_addresses = false;
 };
 
 /// Decides which function each line and each call target of a block belongs to.
@@ -73,6 +74,12 @@ class Placer {
     bool unnamed = false;
     bool has_suffix = false;
   };
+  struct Home {
+ const Function* function = nullptr;
+ Identity owner;
+ NameId file = kNoName;
+ std::optional<std::uint32_t> line;
+};
   enum class ObjectKind : std::uint8_t { kUnknown, kReal, kAnonymous, kNamedJit };
 
   const Naming& naming(NameId function) {
@@ -89,11 +96,11 @@ class Placer {
   bool has_line_to_move(const Record& record);
 
   void look_up(Address address);
+  Identity unnamed_owner(Address address);
   Match match_target(const Record& transfer, Address& address);
   Identity identity_of(const Function& function, NameId in_place_of, bool keeps_level);
-  Spot moved(const Match& match, const Identity& owner, Position position, Address address);
-  /// The positions that go to the same function and source line as the latest look-up.
-  Extent reach_of_look_up(Address address);
+  Home home_of(const Match& match, const Identity& owner, Address address);
+  Spot moved(const Home& home, Position position, Address address) const;
   NameId file_named(std::string_view file);
 
   Names& names_;
@@ -114,6 +121,8 @@ class Placer {
   const Block* block_ = nullptr;
   Identity host_;
   std::optional<Address> entry_;
+  bool has_named_entry_ = false;
+  NameId remainder_ = kNoName;
   /// For anonymous code, what to add to a position to get an address.
   std::optional<Address> base_;
   /// Lines elsewhere stay, whatever symbol covers them.
@@ -121,6 +130,9 @@ class Placer {
   /// The latest look-up, and its owner.
   Match match_;
   Identity owner_;
+  /// The addresses of that look-up which have the same source line too, and where they go.
+  Extent reach_;
+  Home home_;
 
   RunScanner scanner_;
   Sums scratch_;

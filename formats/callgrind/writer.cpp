@@ -179,18 +179,30 @@ void Writer::put_with_same_line(std::string_view lines, std::size_t line_column)
   }
 }
 
+/// Whether even the first line can count from the output's position as it did from the input's.
+bool Writer::goes_on_with(const Stretch& stretch) const {
+  if (!may_be_relative_ || stretch.has_new_addresses) return false;
+  Position expected = stretch.start;
+  if (stretch.first.has_new_source) {
+    expected[*layout_.line_column] = stretch.first.position[*layout_.line_column];
+  }
+  return position_ == expected;
+}
+
 void Writer::write_costs(const Stretch& stretch) {
-  Position ignored{};
+  move_to(stretch.first);
   std::string_view following = stretch.lines;
+  if (!goes_on_with(stretch)) {
+  Position ignored{};
   following.remove_prefix(
       offset_in(following, {scan_position(following.data(), layout_.columns, ignored), 0}));
-  move_to(stretch.first);
   write_site(stretch.first, trim_right(take_until(following, '\n')));
+}
   if (following.empty()) return;
 
-  // The other lines count from the first, as they did in the input.
+  // These lines count from the one before, as they did in the input.
   position_ = stretch.end;
-  if (stretch.has_new_source && layout_.line_column) {
+  if (stretch.first.has_new_source) {
     put_with_same_line(following, *layout_.line_column);
     (*position_)[*layout_.line_column] = stretch.first.position[*layout_.line_column];
   } else {

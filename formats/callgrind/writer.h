@@ -56,6 +56,7 @@ class Writer {
   std::string_view text() const { return {text_.data(), text_.size()}; }
   void put_with_same_line(std::string_view lines, std::size_t line_column);
 
+  bool goes_on_with(const Stretch& stretch) const;
   bool is_own_number(std::uint64_t number) const;
   void write_name(std::string_view key, NameId name);
   void introduce(NameId id);

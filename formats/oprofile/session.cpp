@@ -224,7 +224,7 @@ class SessionRewriter {
       for (const Sample& sample : SampleFile::read(written).samples) unwritten -= sample.count;
     }
     if (unwritten != 0)
-      throw Error("internal error: the rewrite changes a total; please report this");
+      throw Error("{}", kTotalChanged);
   }
 
   bool is_source(const fs::path& path) const {

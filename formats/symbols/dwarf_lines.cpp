@@ -59,6 +59,15 @@ DwarfLines::DwarfLines(std::string image, Intake& intake) {
   Dwarf_Addr bias = 0;
   Dwarf* dwarf = module != nullptr ? dwfl_module_getdwarf(module, &bias) : nullptr;
   if (dwarf == nullptr) return;
+  Elf* elf = dwfl_module_getelf(module, &bias);
+  GElf_Ehdr header;
+  const bool is_relocated = gelf_getehdr(elf, &header) != nullptr && header.e_type == ET_REL;
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
+    GElf_Shdr placed;
+    if (gelf_getshdr(section, &placed) == nullptr) continue;
+    section_addresses_[elf_ndxscn(section)] = placed.sh_addr + (is_relocated ? bias : 0);
+  }
+
   Dwarf_CU* unit = nullptr;
   Dwarf_Die root;
   while (dwarf_get_units(dwarf, unit, &unit, nullptr, nullptr, &root, nullptr) == 0) {
@@ -68,8 +77,12 @@ DwarfLines::DwarfLines(std::string image, Intake& intake) {
                    [](const LineRow& a, const LineRow& b) { return a.offset < b.offset; });
 }
 
-std::vector<LineRow> DwarfLines::rows_of(const Extent& code) const {
+std::vector<LineRow> DwarfLines::rows_of(std::size_t section, std::uint64_t offset,
+                                         std::uint64_t size) const {
   std::vector<LineRow> result;
+  const auto placed = section_addresses_.find(section);
+  if (placed == section_addresses_.end()) return result;
+  const Extent code = extent_of(placed->second + offset, size);
   auto row = std::partition_point(rows_.begin(), rows_.end(),
                                   [&](const LineRow& other) { return other.offset < code.first; });
   for (; row != rows_.end() && row->offset <= code.last; ++row) {

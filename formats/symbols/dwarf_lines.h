@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "core/symbol.h"
@@ -8,16 +9,19 @@
 
 namespace jitfix::symbols {
 
-/// The DWARF line table of an ELF object, at the addresses that its sections give. Relocations are
+/// The DWARF line table of an ELF object. Relocations are
 /// applied. No other file and no debuginfo server is consulted.
 class DwarfLines {
  public:
   /// Takes `image` because relocating changes it. Without usable DWARF, the table is empty.
   DwarfLines(std::string image, Intake& intake);
 
-  std::vector<LineRow> rows_of(const Extent& code) const;
+  /// The rows of the `size` bytes at `offset` in a section.
+  std::vector<LineRow> rows_of(std::size_t section, std::uint64_t offset, std::uint64_t size) const;
 
  private:
+  /// Where libdwfl has put the sections, which need not be where they were.
+  std::unordered_map<std::size_t, Address> section_addresses_;
   std::vector<LineRow> rows_;  ///< With addresses in place of offsets.
 };
 

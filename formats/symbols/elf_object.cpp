@@ -16,6 +16,7 @@ struct ElfFunction {
   Address start = 0;
   std::uint64_t size = 0;
   std::string_view name;
+  std::size_t section_index = 0;
   GElf_Shdr section{};
   std::uint64_t entry_offset = 0;  ///< Of its entry in the symbol table.
 };
@@ -53,6 +54,7 @@ class ElfReader {
       function.entry_offset = table.sh_offset + static_cast<unsigned>(index) * table.sh_entsize;
       function.start = symbol.st_value + (header_.e_type == ET_REL ? function.section.sh_addr : 0);
       function.size = symbol.st_size;
+      function.section_index = symbol.st_shndx;
       function.name = name != nullptr ? name : "";
       if (header_.e_type == ET_REL && function.section.sh_addr == 0 && symbol.st_shndx != SHN_ABS) {
         intake_.skip(Intake::Unit::kByte, function.entry_offset,
@@ -89,8 +91,10 @@ class ElfReader {
 
   void add(const ElfFunction& function, const DwarfLines& lines) {
     Symbol symbol{extent_of(function.start, function.size), function.name};
-    symbol.details = intake_.keep(
-        {lines.rows_of(symbol.extent), intake_.keep_code(code_of(function)), header_.e_machine});
+    symbol.details =
+        intake_.keep({lines.rows_of(function.section_index,
+                                    function.start - function.section.sh_addr, function.size),
+                      intake_.keep_code(code_of(function)), header_.e_machine});
     intake_.add(symbol, Intake::Unit::kByte, function.entry_offset);
   }
 

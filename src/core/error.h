@@ -32,6 +32,10 @@ inline Error error_at_byte(std::string_view file, std::uint64_t offset, std::str
   return Error("{}: byte {}: {}", file, offset, cause);
 }
 
+/// The message for a broken promise, which no input should be able to cause.
+inline constexpr std::string_view kTotalChanged =
+    "internal error: the rewrite would change a total; please report this";
+
 /// Adds to a total, which must not wrap around unnoticed.
 inline void add_checked(std::uint64_t& total, std::uint64_t amount) {
   if (__builtin_add_overflow(total, amount, &total)) {

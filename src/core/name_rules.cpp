@@ -39,7 +39,7 @@ constexpr std::array kTierRules = {
 /// Each captures a file and a line. The first that matches counts.
 constexpr std::array kLocations = {
     // V8. Both the function and the file may hold spaces, so a path's usual beginnings come first.
-    R"(^(?:JS|LazyCompile|Function|InterpretedFunction|Script|Eval):.*? (?:file://)?(/.*):(\d+)(?::\d+)??$)",
+    R"(^(?:JS|LazyCompile|Function|InterpretedFunction|Script|Eval):.*? (?:file://)?(/.*?):(\d+)(?::\d+)?$)",
     R"(^(?:JS|LazyCompile|Function|InterpretedFunction|Script|Eval):.* (\S*[^\s\d:]\S*?):(\d+)(?::\d+)?$)",
     // SpiderMonkey, with a function's name, without one, and in older versions
     R"(^(?:Ion|Baseline|BaselineIC|Interpreter): .*? \((.+):(\d+):\d+\)$)",

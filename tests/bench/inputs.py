@@ -37,12 +37,18 @@ def split_profile(profile: bytes) -> tuple[bytes, bytes]:
     return header, profile[start:profile.rindex(b"totals:")]
 
 
+def without_definitions(body: bytes) -> bytes:
+    """A real profile spells out each name only once."""
+    return re.sub(rb"(?m)^([a-z]+=\(\d+\)) .*$", rb"\1", body)
+
+
 def repeat_body(profile: bytes, times: int, path: Path) -> None:
     header, body = split_profile(profile)
     with path.open("wb") as out:
-        out.write(header)
-        for _ in range(times):
-            out.write(body)
+        out.write(header + body)
+        again = without_definitions(body)
+        for _ in range(times - 1):
+            out.write(again)
 
 
 def repeat_jit_code(profile: bytes, size: int, path: Path) -> None:
@@ -55,7 +61,7 @@ def repeat_jit_code(profile: bytes, size: int, path: Path) -> None:
         if objects := re.findall(rb"(?m)^ob=(\(\d+\))", block):
             anonymous = objects[0] == unknown
         if anonymous:
-            blocks.append(re.sub(rb"(?m)^([a-z]+=\(\d+\)) .*$", rb"\1", block))
+            blocks.append(without_definitions(block))
     jit_code = b"\n\n".join(blocks) + b"\n\n"
     with path.open("wb") as out:
         out.write(header + body)

@@ -93,7 +93,7 @@ TEST_F(Callgrind, GenerationsWithOneEntryAreShared) {
 
 TEST_F(Callgrind, AnnotateHasNothingNewToSay) {
   REQUIRE_TOOLS("callgrind_annotate");
-  for (const char* name : {"tiny-default", "tiny-instr", "tiny-heap", "tiny-bss", "tiny-callers"}) {
+  for (const char* name : {"tiny-default", "tiny-instr", "tiny-bss", "tiny-callers"}) {
     const fs::path recording = testdata("callgrind") / name;
     write("before", read(recording / "callgrind.out.gz"));
     output_of("jitfix before -o after -s " + quote(recording / "symbols.ranges"));

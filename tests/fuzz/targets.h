@@ -1,10 +1,11 @@
 #pragma once
 
-#include <filesystem>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "core/error.h"
 
 namespace jitfix::fuzz {
 
@@ -19,7 +20,7 @@ class Target {
   Target& operator=(const Target&) = delete;
   ~Target();
 
-  /// Returns the job's error, if any. A crash, or an error that begins `internal`, is a finding.
+  /// Returns the job's error, if any. A crash, or a changed total, is a finding.
   std::string run(std::string_view input);
 
  private:
@@ -28,7 +29,7 @@ class Target {
 };
 
 inline bool is_finding(std::string_view error) {
-  return error.find("internal error") != std::string_view::npos;
+  return error.ends_with(kTotalChanged);
 }
 
 }  // namespace jitfix::fuzz

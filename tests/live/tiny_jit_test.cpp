@@ -38,7 +38,7 @@ class TinyJit : public Sandbox {
 TEST_F(TinyJit, CallgrindCountsWhatArithmeticSays) {
   compile("tiny_jit.c");
   for (const char* flags : {"--collect-jumps=yes", "--compress-strings=no --compress-pos=no",
-                            "--separate-recs=1 --mangle-names=no",
+                            "--mangle-names=no --compress-strings=no --separate-callers=1",
                             "--separate-callers=3 --dump-bb=yes --cache-sim=yes"}) {
     SCOPED_TRACE(flags);
     output_of(fmt::format(

@@ -91,7 +91,7 @@ class OProfile : public Sandbox {
     const RE2 section(R"( *\[ *(\d+)\] \S+ +NOBITS +(\w+) (\w+) .*)");
     const RE2 symbol(R"( *\d+: (\w+) +\w+ FUNC +GLOBAL DEFAULT +(\d+) (.*))", RE2::Latin1);
     std::map<int, std::uint64_t> shifts;
-    for (const std::string& line : split(output_of("readelf -WSs " + quote(stub)))) {
+    for (const std::string& line : split(output_of("LC_ALL=C readelf -WSs " + quote(stub)))) {
       int index = 0;
       std::uint64_t address = 0;
       std::uint64_t offset = 0;

@@ -106,13 +106,13 @@ TEST_F(Pprof, NamesAContentionProfile) {
   EXPECT_EQ(top("go").flat.at("f"), 3U);
 }
 
-TEST_F(Pprof, NamesWhatJeprofWritesWithRaw) {
+TEST_F(Pprof, NamesASymbolizedHeapProfileForJeprof) {
   REQUIRE_TOOLS("jeprof");
   const fs::path recording = testdata("pprof/jit-jemalloc");
-  ASSERT_TRUE(fs::is_regular_file(recording / "profile.heap"));
-  output_of(fmt::format(
-      "jeprof --raw /bin/true {0}/profile.heap >raw && jitfix raw -s {0}/alloc.ranges -o out",
-      quote(recording)));
+  EXPECT_THAT(
+      run("--- symbol\nbinary=alloc\n0x10 main\n---\n--- heap\n" + read(recording / "profile.heap"),
+          read(recording / "alloc.ranges")),
+      succeeds());
   Top shown = top("jeprof", true);
   for (const auto& [name, bytes] : read_table(read(recording / "expected.tsv"), 2)) {
     EXPECT_EQ(shown.cumulative[name], bytes) << name;
