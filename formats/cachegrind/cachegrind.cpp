@@ -173,8 +173,7 @@ void check_totals(const Split& split, const Sums& unnamed) {
       for (std::size_t event = 0; event < sums.size(); ++event) written[event] += sums[event];
     }
   }
-  if (written != unnamed)
-    throw Error("{}", kTotalChanged);
+  if (written != unnamed) throw Error("{}", kTotalChanged);
 }
 
 /// Copies the profile without its unnamed cost, and adds the split's lines before `summary:`.

@@ -7,8 +7,8 @@
 namespace jitfix::callgrind {
 namespace {
 
-constexpr std::size_t kChunkBytes = std::size_t{512} * 1024;
-constexpr std::size_t kChunksAhead = 4;
+constexpr std::size_t kChunkBytes = std::size_t{256} * 1024;
+constexpr std::size_t kChunksAhead = 3;
 
 }  // namespace
 

@@ -35,7 +35,7 @@ constexpr bool is_negative(Wide sum) { return (sum >> 127) != 0; }
 constexpr Cost as_cost(Wide sum) { return is_negative(sum) ? 0 : static_cast<Cost>(sum); }
 constexpr bool starts_cost_line(char c) { return is_digit(c) || c == '+' || c == '-' || c == '*'; }
 
-inline const char* skip_blanks(const char* at) {
+[[gnu::always_inline]] inline const char* skip_blanks(const char* at) {
   while (is_blank(*at)) ++at;
   return at;
 }
@@ -43,7 +43,7 @@ inline const char* skip_blanks(const char* at) {
 /// For numbers so long that they may overflow.
 const char* scan_long_number(const char* begin, const char* end, std::uint64_t& value);
 
-inline const char* scan_number(const char* at, std::uint64_t& value) {
+[[gnu::always_inline]] inline const char* scan_number(const char* at, std::uint64_t& value) {
   constexpr std::ptrdiff_t kSafeLength = 18;
   const char* begin = at;
   value = 0;
@@ -57,13 +57,13 @@ inline const char* scan_number(const char* at, std::uint64_t& value) {
 }
 
 /// Steps over the blanks that must follow a number, unless the line ends there.
-inline const char* scan_separator(const char* at) {
+[[gnu::always_inline]] inline const char* scan_separator(const char* at) {
   if (at == nullptr || *at == '\n') return at;
   if (*at == ' ' && at[1] > ' ') return at + 1;
   return is_blank(*at) ? skip_blanks(at + 1) : nullptr;
 }
 
-inline const char* scan_column(const char* at, std::uint64_t& column) {
+[[gnu::always_inline]] inline const char* scan_column(const char* at, std::uint64_t& column) {
   const char sign = *at;
   if (sign == '*') return scan_separator(at + 1);
   std::uint64_t value = 0;

@@ -84,7 +84,7 @@ class Lexer {
 
   void read_line() {
     if (++items_ > limits::kRecordsPerFunction) {
-      throw fault(fmt::format("the function has more calls, jumps and names than the limit of {}",
+      throw fault(fmt::format("the function has more lines besides costs than the limit of {}",
                               with_commas(limits::kRecordsPerFunction)));
     }
     const bool in_body = state_.events > 0;
@@ -92,7 +92,8 @@ class Lexer {
 
     // Every call has one of each.
     if (in_body && has_key("cfn=")) return read_name(Key::kCallee, skip_blanks(at_ + 4));
-    if (in_body && has_key("calls=")) return read_transfer(Record::Kind::kCall, skip_blanks(at_ + 6));
+    if (in_body && has_key("calls="))
+      return read_transfer(Record::Kind::kCall, skip_blanks(at_ + 6));
     read_other_line();
   }
 
@@ -107,8 +108,7 @@ class Lexer {
     if (*mark == ':' && !key.empty()) return read_header_line();
 
     // Xdebug puts a line of equals signs between the runs that it appends to one file.
-    const bool is_filler =
-        *skip_blanks(at_) == '\n' || *at_ == '#' || has_key("====");
+    const bool is_filler = *skip_blanks(at_) == '\n' || *at_ == '#' || has_key("====");
     if (!in_body && key == "fn") throw fault("the 'events:' line must come before this one");
     if (in_body && !is_filler && (key.empty() || *mark != '='))
       throw fault("not a line of a Callgrind profile");

@@ -216,14 +216,17 @@ void Placer::split(const Record& costs, std::vector<Stretch>& stretches) {
   for (std::string_view rest = costs.text; !rest.empty();) {
     Position first = position;
     scan_position(rest.data(), layout.columns, first);
-    Stretch& stretch = stretches.emplace_back(Stretch{rest, place(first, costs.file), position, costs.to,
-                                                      costs.addresses, costs.main_cost, has_base});
+    Stretch& stretch =
+        stretches.emplace_back(Stretch{rest, place(first, costs.file), position, costs.to,
+                                       costs.addresses, costs.main_cost, has_base});
     const Extent reach = layout.has_address && !has_base ? reach_ : Extent::everything();
     const bool is_whole_record = rest.size() == costs.text.size() && !has_base &&
-                                 reach.contains(costs.addresses.first) && reach.contains(costs.addresses.last);
+                                 reach.contains(costs.addresses.first) &&
+                                 reach.contains(costs.addresses.last);
     if (!is_whole_record) {
       scratch_.assign(layout.events.size(), 0);
-      const RunSummary run = scanner_.scan(has_base ? rest.substr(0, 1) : rest, layout.columns, position, scratch_, reach);
+      const RunSummary run = scanner_.scan(has_base ? rest.substr(0, 1) : rest, layout.columns,
+                                           position, scratch_, reach);
       stretch.lines = rest.substr(0, offset_in(rest, {run.end, 0}));
       stretch.end = position;
       stretch.addresses = run.addresses;
@@ -283,7 +286,8 @@ Identity Placer::identity_of(const Function& function, NameId in_place_of, bool 
 
 Placer::Home Placer::home_of(const Match& match, const Identity& owner, Address address) {
   const SourceLine source = resolver_.source_at(match, address);
-  if (source.file.empty() || !header_.layout.line_column) return {match.function, owner, owner.file, std::nullopt};
+  if (source.file.empty() || !header_.layout.line_column)
+    return {match.function, owner, owner.file, std::nullopt};
   const bool is_own_file = source.file.data() == match.function->source.file.data();
   return {match.function, owner, is_own_file ? owner.file : file_named(source.file), source.line};
 }

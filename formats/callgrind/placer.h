@@ -23,7 +23,7 @@ struct Spot {
   NameId file = kNoName;
   Position position{};
   const Function* function = nullptr;  ///< Null if the line stays with the function that it had.
-  bool has_new_source = false;  ///< Whether the symbols gave the file and line.
+  bool has_new_source = false;         ///< Whether the symbols gave the file and line.
 };
 
 /// Consecutive cost lines that go to one function and one source line.
@@ -75,11 +75,11 @@ class Placer {
     bool has_suffix = false;
   };
   struct Home {
- const Function* function = nullptr;
- Identity owner;
- NameId file = kNoName;
- std::optional<std::uint32_t> line;
-};
+    const Function* function = nullptr;
+    Identity owner;
+    NameId file = kNoName;
+    std::optional<std::uint32_t> line;
+  };
   enum class ObjectKind : std::uint8_t { kUnknown, kReal, kAnonymous, kNamedJit };
 
   const Naming& naming(NameId function) {

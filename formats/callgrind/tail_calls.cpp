@@ -20,6 +20,7 @@ class TailCallGraph {
                 Placer& placer)
       : layout_(layout), placer_(placer), entry_(placer.entry()) {
     node_of(entry_);
+    pieces_.reserve(stretches.size() + block.records.size());
     for (const Stretch& stretch : stretches) add_stretch(stretch);
     for (const Record& record : block.records) {
       if (record.kind == Record::Kind::kCall) add_call(record);
@@ -89,7 +90,9 @@ class TailCallGraph {
   bool counts_executions() const { return layout_.events.front() == "Ir"; }
 
   std::size_t node_of(const Spot& spot) {
+    if (!nodes_.empty() && spot.owner.function == latest_.first) return latest_.second;
     const auto [found, is_new] = node_by_name_.try_emplace(spot.owner.function, nodes_.size());
+    latest_ = *found;
     if (is_new) nodes_.push_back({Sums(layout_.events.size())});
     return found->second;
   }
@@ -226,6 +229,7 @@ class TailCallGraph {
 
   std::vector<Node> nodes_;
   std::unordered_map<NameId, std::size_t> node_by_name_;
+  std::pair<NameId, std::size_t> latest_;
   std::vector<Edge> edges_;
   std::vector<Piece> pieces_;  ///< By first address.
   std::unordered_map<Address, std::uint64_t> jumps_from_;

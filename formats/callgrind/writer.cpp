@@ -193,11 +193,11 @@ void Writer::write_costs(const Stretch& stretch) {
   move_to(stretch.first);
   std::string_view following = stretch.lines;
   if (!goes_on_with(stretch)) {
-  Position ignored{};
-  following.remove_prefix(
-      offset_in(following, {scan_position(following.data(), layout_.columns, ignored), 0}));
-  write_site(stretch.first, trim_right(take_until(following, '\n')));
-}
+    Position ignored{};
+    following.remove_prefix(
+        offset_in(following, {scan_position(following.data(), layout_.columns, ignored), 0}));
+    write_site(stretch.first, trim_right(take_until(following, '\n')));
+  }
   if (following.empty()) return;
 
   // These lines count from the one before, as they did in the input.

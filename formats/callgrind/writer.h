@@ -51,7 +51,7 @@ class Writer {
   void put(std::string_view text) {
     const std::size_t size = text_.size();
     text_.resize(size + text.size());
-    text.copy(text_.data() + size, text.size());
+    std::copy(text.begin(), text.end(), text_.data() + size);
   }
   std::string_view text() const { return {text_.data(), text_.size()}; }
   void put_with_same_line(std::string_view lines, std::size_t line_column);

@@ -223,8 +223,7 @@ class SessionRewriter {
           fs::exists(writer.root() / path) ? writer.root() / path : tree_.root / path;
       for (const Sample& sample : SampleFile::read(written).samples) unwritten -= sample.count;
     }
-    if (unwritten != 0)
-      throw Error("{}", kTotalChanged);
+    if (unwritten != 0) throw Error("{}", kTotalChanged);
   }
 
   bool is_source(const fs::path& path) const {

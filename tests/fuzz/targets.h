@@ -28,8 +28,6 @@ class Target {
   std::unique_ptr<Setup> setup_;
 };
 
-inline bool is_finding(std::string_view error) {
-  return error.ends_with(kTotalChanged);
-}
+inline bool is_finding(std::string_view error) { return error.ends_with(kTotalChanged); }
 
 }  // namespace jitfix::fuzz
