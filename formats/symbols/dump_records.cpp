@@ -44,11 +44,7 @@ void read_dump_records(Input& input, std::endian order, Intake& intake,
     }
     input.consume(size);
   }
-  if (!input.window().empty()) {
-    intake.diagnostics().warn(
-        "{}: byte {}: the file is cut off or damaged here; the records before it are used",
-        input.name(), input.offset());
-  }
+  if (!input.window().empty()) intake.cut_off(input.offset());
 }
 
 }  // namespace jitfix::symbols

@@ -43,6 +43,11 @@ void Intake::skip(Unit unit, std::uint64_t position, std::string_view reason) {
   first_skipped_ = fmt::format("{}: {}", describe(unit, position), reason);
 }
 
+void Intake::cut_off(std::uint64_t position) {
+  if (std::exchange(is_cut_off_, true)) return;
+  diagnostics_.warn("{}: byte {}: the file is cut off or damaged here; what comes before is used", file_, position);
+}
+
 Symbol* Intake::live_at(Address start) {
   for (; indexed_ < table_.size(); ++indexed_) live_[table_[indexed_].extent.first] = indexed_;
   const auto found = live_.find(start);

@@ -23,6 +23,8 @@ class Intake {
   /// Adds `symbol`, or skips it if it has no name or no extent. Returns whether it was added.
   bool add(Symbol symbol, Unit unit, std::uint64_t position);
   void skip(Unit unit, std::uint64_t position, std::string_view reason);
+  /// Warns that the file is of no use from `position` on.
+  void cut_off(std::uint64_t position);
   /// Drops the entries that `unwanted(n)` picks, counting from this file's first.
   template <typename Predicate>
   void take_back(Predicate unwanted) {
@@ -44,6 +46,7 @@ class Intake {
 
   Symbol& operator[](std::size_t n) { return table_[first_ + static_cast<SymbolId>(n)]; }
   std::size_t added() const { return table_.size() - first_; }
+  bool is_cut_off() const { return is_cut_off_; }
   std::uint64_t skipped() const { return skipped_; }
   /// Where the first skipped entry stands, and why it was skipped.
   const std::string& first_skipped() const { return first_skipped_; }
@@ -58,6 +61,7 @@ class Intake {
   bool wants_code_;
   SymbolId first_;
 
+  bool is_cut_off_ = false;
   std::uint64_t skipped_ = 0;
   std::uint64_t first_skipped_at_ = 0;
   std::string first_skipped_;

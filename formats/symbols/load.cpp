@@ -85,10 +85,8 @@ class Loader {
                                counted(intake.skipped(), is_text(kind) ? "line" : "record"),
                                intake.first_skipped());
     }
-    if (input.cut_short()) {
-      result_.diagnostics.warn("{}: is cut off; it is used as far as it goes", intake.file());
-    }
-    result_.files.push_back({path, kind, intake.added(), intake.skipped()});
+    if (input.cut_short()) intake.cut_off(input.offset());
+    result_.files.push_back({path, kind, intake.added(), intake.skipped(), intake.is_cut_off()});
   }
 
   /// A folder may hold other things too, and an object may hold no function.

@@ -34,6 +34,7 @@ struct LoadedFile {
   Kind kind = Kind::kRanges;
   std::uint64_t symbols = 0;
   std::uint64_t skipped = 0;
+  bool is_cut_off = false;
 };
 
 struct LoadedSymbols {

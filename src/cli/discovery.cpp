@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <tuple>
 
 #include "core/text.h"
 
@@ -52,24 +51,27 @@ class Search {
     for (const fs::path& directory : near_the_run) add_llvm_places(directory);
   }
 
-  std::optional<fs::path> find(ProcessId process) {
+  std::vector<fs::path> find(ProcessId process) {
     std::vector<Candidate> found;
     for (const std::string& name : names_for(process)) {
       for (const fs::path& place : places_) {
         for (const char* suffix : {"", ".gz", ".zst"}) consider(place / (name + suffix), found);
       }
     }
-    if (found.empty()) return std::nullopt;
-    const Candidate& best =
-        *std::min_element(found.begin(), found.end(),
-                          [](const auto& a, const auto& b) { return a.is_stale < b.is_stale; });
+    if (found.empty()) return {};
+    std::stable_partition(found.begin(), found.end(), [](const Candidate& one) { return !one.is_stale; });
+    const Candidate& best = found.front();
     if (best.is_stale) {
       diagnostics_.warn(
           "{}: looks stale: it was written more than an hour before or after the profile, so it "
           "may be from an earlier or later process with the same id",
           best.path.string());
     }
-    return best.path;
+    std::vector<fs::path> paths;
+    for (const Candidate& candidate : found) {
+      if (candidate.is_stale == best.is_stale) paths.push_back(candidate.path);
+    }
+    return paths;
   }
 
   std::string describe_places() const { return fmt::to_string(fmt::join(shown_places_, "\n  ")); }
@@ -126,7 +128,7 @@ class Search {
 
 }  // namespace
 
-std::vector<fs::path> discover_symbols(const Profile& profile, const Recording& recording,
+std::vector<std::vector<fs::path>> discover_symbols(const Profile& profile, const Recording& recording,
                                        const FormatOptions& options, Diagnostics& diagnostics) {
   const fs::path run = options.companion.value_or(profile.path);
   const std::set<ProcessId> processes =
@@ -136,18 +138,15 @@ std::vector<fs::path> discover_symbols(const Profile& profile, const Recording& 
                 profile.name());
   }
   Search search(run, diagnostics);
-  std::vector<fs::path> found;
+  std::vector<std::vector<fs::path>> found;
   for (const ProcessId process : processes) {
-    if (const auto path = search.find(process)) found.push_back(*path);
+    if (auto paths = search.find(process); !paths.empty()) found.push_back(std::move(paths));
   }
   if (!found.empty()) return found;
-  throw Error("{}: found no symbol file; pass --symbols FILE. Looked for {}{} in:\n  {}",
+  const std::vector<ProcessId> others(std::next(processes.begin()), processes.end());
+  throw Error("{}: found no symbol file; pass --symbols FILE. Looked for {}{}{} in:\n  {}",
               profile.name(), fmt::join(names_for(*processes.begin()), ", "),
-              processes.size() > 1
-                  ? fmt::format(", and the same for {}",
-                                fmt::join(std::next(processes.begin()), processes.end(), ", "))
-                  : "",
-              search.describe_places());
+              others.empty() ? "" : ", and the same for ", fmt::join(others, ", "), search.describe_places());
 }
 
 }  // namespace jitfix::cli

@@ -32,6 +32,21 @@ Survey take_survey(Profile& profile, const Format& format, const FormatOptions& 
   return survey;
 }
 
+/// Loads one file per process. A runtime can give up on its dump and go on with its perf map.
+const symbols::LoadedSymbols& load_best(const std::vector<std::vector<fs::path>>& choices,
+                                        SymbolCache& cache, Diagnostics& diagnostics) {
+  std::vector<fs::path> paths;
+  paths.reserve(choices.size());
+  for (const std::vector<fs::path>& choice : choices) paths.push_back(choice.front());
+  const std::vector<symbols::LoadedFile>& files = cache.get(paths).files;
+  for (std::size_t index = 0; index < files.size(); ++index) {
+    if (!files[index].is_cut_off || choices[index].size() == 1) continue;
+    diagnostics.note("{}: not used: it is cut off", paths[index].string());
+    paths[index] = choices[index][1];
+  }
+  return cache.get(paths);
+}
+
 void warn_of_encoding(const Profile& profile, Diagnostics& diagnostics) {
   if (profile.is_directory()) return;
   if (profile.input().cut_short()) {
@@ -53,10 +68,10 @@ void rewrite(const Workshop& workshop, const ProgressCallback& progress, Outcome
   check_options_apply(profile, format, options.format_options, diagnostics);
   const Survey survey = take_survey(profile, format, options.format_options);
 
-  const symbols::LoadedSymbols& symbols = workshop.symbols.get(
+  const symbols::LoadedSymbols& symbols =
       options.symbols.empty() && survey.needs_symbols
-          ? discover_symbols(profile, survey.recording, options.format_options, diagnostics)
-          : options.symbols);
+          ? load_best(discover_symbols(profile, survey.recording, options.format_options, diagnostics), workshop.symbols, diagnostics)
+          : workshop.symbols.get(options.symbols);
   outcome.symbol_files = symbols.files;
   diagnostics.append(symbols.diagnostics);
   Resolver resolver(*symbols.map, options.rules, options.reuse);

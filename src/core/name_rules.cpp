@@ -29,6 +29,8 @@ constexpr std::array kTierRules = {
     TierRule{R"(^(?:Ion|Baseline|Interpreter): (.*)$)", R"(\1)"},
     // Older SpiderMonkey: x.js:3: Baseline, x.js:3: Func07
     TierRule{R"(^(.*:\d+): (?:Baseline|Ion|Func\d+)\S*$)", R"(\1)"},
+    // .NET: int32 [App] App::Fib(int32)[OptimizedTier1]
+    TierRule{R"(^(.*::.*\))\[\w+\]$)", R"(\1)"},
     // LuaJIT: TRACE_7::x.lua:13
     TierRule{R"(^TRACE_\d+::(.*)$)", R"(\1)"},
     // PHP's traces and whole functions, but not its stubs (JIT$$stub): TRACE-6$sieve$5, JIT$sieve

@@ -167,11 +167,12 @@ TEST_F(Cli, FindsSymbolsByTheProcessId) {
               AllOf(HasSubstr(path_of("run").string() + "\n"), HasSubstr("/.debug/jit/*")));
 }
 
-TEST_F(Cli, PrefersAJitdumpUnlessItIsStale) {
+TEST_F(Cli, PrefersAJitdumpUnlessItIsCutOffOrStale) {
   write("perf-4999999.map", "50000000 10 hot\n");
   write("jit-4999999.dump",
         JitdumpBuilder({false, 1, 0, 4999999}).load(1, 0x50000000, 16, "hot").bytes);
   EXPECT_THAT(jitfix("profile"), ExitsWith(0, "(jitdump)"));
+  EXPECT_THAT(sh("printf torn >>jit-4999999.dump; jitfix profile --strict; truncate -s -4 *.dump"), ExitsWith(0, "(perf-map)"));
   EXPECT_THAT(sh("touch -d yesterday *.dump; jitfix profile --strict"), ExitsWith(0, "(perf-map)"));
   EXPECT_THAT(sh("touch -d yesterday *.map; jitfix profile"), ExitsWith(0, "looks stale"));
 }
@@ -214,6 +215,8 @@ TEST_F(Cli, SaysWhatToRecordInPlaceOfAFileThatCannotBeFixed) {
   write("perf.data", "PERFILE2h");
   EXPECT_THAT(jitfix("gmon.out"), ExitsWith(1, "valgrind --tool=callgrind --dump-instr=yes"));
   EXPECT_THAT(jitfix("perf.data"), ExitsWith(1, "perf script --ns -i perf.data"));
+  EXPECT_THAT(sh(": >empty; jitfix empty"), ExitsWith(1, "empty: is empty"));
+  EXPECT_THAT(sh("tr '\\n' '\\r' <profile | jitfix -"), ExitsWith(1, "CR alone"));
   EXPECT_THAT(jitfix("absent"), ExitsWith(1, "absent: cannot open: No such file"));
 }
 

@@ -27,7 +27,7 @@ TEST_F(Install, DeliversTheProgramAndTheEmitters) {
 
 TEST_F(Install, TheManualIsCleanAndHasEveryOption) {
   REQUIRE_TOOLS("mandoc");
-  EXPECT_EQ(output_of("cd usr/share/man && mandoc -Tlint -Wwarning man?/*"), "");
+  EXPECT_EQ(output_of("cd usr/share/man && mandoc -Tlint man?/*"), "");
   const std::string manual =
       output_of("mandoc -Tmarkdown usr/share/man/man1/jitfix.1 | tr -d '*\\\\'");
   ASSERT_GT(options().size(), 20U);

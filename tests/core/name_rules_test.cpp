@@ -23,7 +23,8 @@ TEST(NameRules, MergeTiers) {
            {"x.js:3: Func07", "x.js:3"},
            {"TRACE_7::x.lua:13", "x.lua:13"},
            {"TRACE-6$sieve$5", "sieve"},
-           {"JIT$sieve", "sieve"},
+           {"int32 [A] A::F(int32)[QuickJitted]", "int32 [A] A::F(int32)"},
+{"JIT$sieve", "sieve"},
            {"JIT$$trace_exit", "JIT$$trace_exit"},
            {"RegExp:*a", "RegExp:*a"},
        }) {
