@@ -40,6 +40,8 @@ struct FormatOptions {
 struct Survey {
   Recording recording;
   bool needs_symbols = true;
+  /// If `recording` comes from the first header alone: how to read them all, which takes time.
+  Recording (*read_whole_recording)(Input& input) = nullptr;
 };
 
 /// All that a rewriter works with.

@@ -31,8 +31,11 @@ namespace {
 
 void refuse_if_unfixable(std::string_view head, std::string_view file) {
   if (head.empty()) throw Error("{}: is empty; did the profiler finish?", file);
-  if (head.find_first_of(std::string_view("\n\0\1\2", 4)) == std::string_view::npos && contains(trim(head), "\r")) {
-    throw Error("{}: its lines end in CR alone, which no viewer reads; convert it with: tr '\\r' '\\n'", file);
+  if (head.find_first_of(std::string_view("\n\0\1\2", 4)) == std::string_view::npos &&
+      contains(trim(head), "\r")) {
+    throw Error(
+        "{}: its lines end in CR alone, which no viewer reads; convert it with: tr '\\r' '\\n'",
+        file);
   }
   if (head.starts_with("gmon")) {
     throw Error(
@@ -82,7 +85,8 @@ Format detect_format(Profile& profile) {
     if (const auto format = first_to_recognise(input.window(), true)) return *format;
   }
   // Callgrind leaves an empty file beside those of a program's threads.
-  if (input.window().empty() && contains(base_name(input.name()), "callgrind")) return callgrind::format();
+  if (input.window().empty() && contains(base_name(input.name()), "callgrind"))
+    return callgrind::format();
   refuse_if_unfixable(input.window(), input.name());
 
   // A long command line, or a program's own output, can come before what gives the format away.

@@ -52,4 +52,5 @@ add_library(jitfix_sample_programs OBJECT
   live/programs/dump_jit.c
   live/programs/kernels.c
   live/programs/tiny_jit.c)
-target_include_directories(jitfix_sample_programs PRIVATE . ../src/emit)
+target_include_directories(jitfix_sample_programs PRIVATE ../src/emit)
+target_link_libraries(jitfix_sample_programs PRIVATE jitfix_fuzz_targets)

@@ -40,7 +40,7 @@ void Auditor::check() {
   for (std::string_view rest(checking_.text.data(), size); !rest.empty();) {
     if (starts_cost_line(rest.front())) {
       const char* end = scanner_.scan(rest, checking_.columns, position, found).end;
-      rest.remove_prefix(offset_in(rest, {end, 0}));
+      rest.remove_prefix(offset_in(rest, end));
     }
     if (take_line(rest).starts_with("calls=")) take_line(rest);
   }

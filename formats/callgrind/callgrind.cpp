@@ -16,10 +16,24 @@ bool recognises(std::string_view head) {
          contains(head, "\nevents:") || contains(head, "\ncreator: callgrind");
 }
 
+Recording read_processes(Input& input, bool in_all_parts) {
+  Recording recording;
+  for (LineReader lines(input); lines.next();) {
+    std::string_view line = lines.text();
+    if (!in_all_parts && line.starts_with("events:")) break;
+    if (!take_prefix(line, "pid:")) continue;
+    if (const auto process = parse_process_id(trim(line))) recording.processes.insert(*process);
+  }
+  return recording;
+}
+
+/// Callgrind writes a file per process, but users may join them.
+Recording recording_of_all_parts(Input& input) { return read_processes(input, true); }
+
 Survey survey(Profile& profile, const FormatOptions& /*options*/) {
   Input& input = profile.input();
   // With --separate-threads=yes, the file that has the plain name stays empty.
-  return {recording_of(input), input.offset() > 0};
+  return {recording_of(input), input.offset() > 0, recording_of_all_parts};
 }
 
 void convert_to_cachegrind(Job& job, Input& input) {
@@ -62,16 +76,7 @@ void rewrite(Job& job) {
 
 }  // namespace
 
-Recording recording_of(Input& input) {
-  // Callgrind writes a file per process, so the first header is enough.
-  Recording recording;
-  for (LineReader lines(input); lines.next() && !lines.text().starts_with("events:");) {
-    std::string_view line = lines.text();
-    if (!take_prefix(line, "pid:")) continue;
-    if (const auto process = parse_process_id(trim(line))) recording.processes.insert(*process);
-  }
-  return recording;
-}
+Recording recording_of(Input& input) { return read_processes(input, false); }
 
 Format format() { return {"callgrind", recognises, survey, rewrite}; }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "callgrind/header.h"
@@ -17,7 +18,9 @@ struct FlatProfile {
     std::string function;  ///< `???` for all code without a name, whose file is `???` too.
     bool is_jit = false;
 
-    auto operator<=>(const Key&) const = default;
+    bool operator<(const Key& other) const {
+      return std::tie(file, function, is_jit) < std::tie(other.file, other.function, other.is_jit);
+    }
   };
   using Lines = std::map<std::uint64_t, Sums>;
 

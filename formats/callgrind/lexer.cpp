@@ -66,7 +66,7 @@ class Lexer {
 
   void begin_block() {
     block_ = {};
-    block_.text = {at_, 0};
+    block_.text = between(at_, at_);
     block_.start_position = state_.position;
     self_costs_.assign(state_.events, 0);
   }

@@ -54,8 +54,7 @@ bool Placer::learn_from(const Record& record) {
     hindsight_.saw_call(record.target, record.to[0],
                         kind_of(record.target.object) == ObjectKind::kReal);
   }
-  Address address = 0;
-  return renamed(target) != target || (naming(target).unnamed && match_target(record, address));
+  return renamed(target) != target || named_target(record) != nullptr;
 }
 
 void Placer::find_jit_addresses() {
@@ -227,7 +226,7 @@ void Placer::split(const Record& costs, std::vector<Stretch>& stretches) {
       scratch_.assign(layout.events.size(), 0);
       const RunSummary run = scanner_.scan(has_base ? rest.substr(0, 1) : rest, layout.columns,
                                            position, scratch_, reach);
-      stretch.lines = rest.substr(0, offset_in(rest, {run.end, 0}));
+      stretch.lines = rest.substr(0, offset_in(rest, run.end));
       stretch.end = position;
       stretch.addresses = run.addresses;
       stretch.main_cost = as_cost(scratch_.front());
@@ -237,32 +236,35 @@ void Placer::split(const Record& costs, std::vector<Stretch>& stretches) {
   }
 }
 
-Match Placer::match_target(const Record& transfer, Address& address) {
+const Placer::Target* Placer::named_target(const Record& transfer) {
   const Naming& name = naming(transfer.target.function);
   const bool has_address = header_.layout.has_address;
-  if (!name.unnamed || (!has_address && !name.entry)) return {};
+  if (!name.unnamed || (!has_address && !name.entry)) return nullptr;
+
   const Address position = has_address ? transfer.to[0] : *name.entry;
-  const auto base = base_of(transfer.target, position);
-  if (!base) return {};
-  address = position + *base;
-  return resolver_.find(
-      {address, header_.process, std::nullopt, name.entry.value_or(position) + *base});
+  const Address entry = name.entry.value_or(position);
+  Target& target = targets_[transfer.target.function];
+  const auto question = std::tuple(position, transfer.target.object, header_.process);
+  if (target.question != question) {
+    const auto base = base_of(transfer.target, position);
+    target = {question, position + base.value_or(0), {}};
+    const Match match =
+        base ? resolver_.find({target.address, header_.process, std::nullopt, entry + *base})
+             : Match{};
+    if (match) {
+      target.home = home_of(match, identity_of(*match.function, transfer.target.function, true),
+                            target.address);
+    }
+  }
+  return target.home.function != nullptr ? &target : nullptr;
 }
 
 Spot Placer::target_of(const Record& transfer) {
-  if (transfer.is_jump() && transfer.target.function == kNoName) {
-    return place(transfer.to, transfer.target.file);
-  }
-  Address address = 0;
-  const Match match = match_target(transfer, address);
-  if (!match) {
-    return {{transfer.target.object, transfer.target.file, renamed(transfer.target.function)},
-            transfer.target.file,
-            transfer.to,
-            nullptr};
-  }
-  const Identity owner = identity_of(*match.function, transfer.target.function, true);
-  return moved(home_of(match, owner, address), transfer.to, address);
+  const Identity& callee = transfer.target;
+  if (transfer.is_jump() && callee.function == kNoName) return place(transfer.to, callee.file);
+  if (const Target* target = named_target(transfer))
+    return moved(target->home, transfer.to, target->address);
+  return {{callee.object, callee.file, renamed(callee.function)}, callee.file, transfer.to};
 }
 
 Identity Placer::identity_of(const Function& function, NameId in_place_of, bool keeps_level) {
@@ -294,7 +296,7 @@ Placer::Home Placer::home_of(const Match& match, const Identity& owner, Address 
 
 Spot Placer::moved(const Home& home, Position position, Address address) const {
   if (header_.layout.has_address) position[0] = address;
-  if (home.line) position[*header_.layout.line_column] = *home.line;
+  if (home.line && header_.layout.line_column) position[*header_.layout.line_column] = *home.line;
   return {home.owner, home.file, position, home.function, home.line.has_value()};
 }
 

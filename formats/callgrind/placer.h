@@ -80,6 +80,12 @@ class Placer {
     NameId file = kNoName;
     std::optional<std::uint32_t> line;
   };
+  /// Where the latest call to an unnamed function went. The next nearly always goes there too.
+  struct Target {
+    std::optional<std::tuple<Address, NameId, std::optional<ProcessId>>> question;
+    Address address = 0;
+    Home home;
+  };
   enum class ObjectKind : std::uint8_t { kUnknown, kReal, kAnonymous, kNamedJit };
 
   const Naming& naming(NameId function) {
@@ -97,7 +103,8 @@ class Placer {
 
   void look_up(Address address);
   Identity unnamed_owner(Address address);
-  Match match_target(const Record& transfer, Address& address);
+  /// Null if the target of a call stays as it is.
+  const Target* named_target(const Record& transfer);
   Identity identity_of(const Function& function, NameId in_place_of, bool keeps_level);
   Home home_of(const Match& match, const Identity& owner, Address address);
   Spot moved(const Home& home, Position position, Address address) const;
@@ -111,6 +118,7 @@ class Placer {
   NameId object_;
 
   ByName<Naming> namings_;
+  ByName<Target> targets_;
   ByName<ObjectKind> object_kinds_;
   std::vector<Identity> identities_;  ///< By function, for names without a suffix.
   /// By function and the name that it takes its suffix from.

@@ -71,7 +71,7 @@ void Reader::finish() {
 
 /// An error that shows the line that `place` is in.
 Error Reader::error_at(const char* place, std::string_view cause) const {
-  const std::string_view before = chunk_->text.substr(0, offset_in(chunk_->text, {place, 0}));
+  const std::string_view before = chunk_->text.substr(0, offset_in(chunk_->text, place));
   std::string_view rest = chunk_->text.substr(before.rfind('\n') + 1);
   return error_at_line(input_.name(), lines_before_ + 1 + count_lines(before),
                        fmt::format("{}: {}", cause, excerpt(take_line(rest))));

@@ -195,7 +195,7 @@ void Writer::write_costs(const Stretch& stretch) {
   if (!goes_on_with(stretch)) {
     Position ignored{};
     following.remove_prefix(
-        offset_in(following, {scan_position(following.data(), layout_.columns, ignored), 0}));
+        offset_in(following, scan_position(following.data(), layout_.columns, ignored)));
     write_site(stretch.first, trim_right(take_until(following, '\n')));
   }
   if (following.empty()) return;

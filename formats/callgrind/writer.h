@@ -58,7 +58,7 @@ class Writer {
 
   bool goes_on_with(const Stretch& stretch) const;
   bool is_own_number(std::uint64_t number) const;
-  void write_name(std::string_view key, NameId name);
+  void write_name(std::string_view key, NameId id);
   void introduce(NameId id);
   void set_object_and_file(const Identity& identity);
   void move_to(const Spot& spot);

@@ -97,6 +97,7 @@ class XmlRewriter {
           parse_label(path).value_or(Image{std::string(path), process, std::nullopt});
       std::vector<Detail> details = tables_.details_of(symbol);
       std::vector<std::uint64_t> keys;
+      keys.reserve(details.size());
       for (const Detail& detail : details) keys.push_back(detail.vma);
       locator_.observe(image, keys);
       if (!locator_.is_of_interest(image)) continue;

@@ -45,7 +45,8 @@ void Intake::skip(Unit unit, std::uint64_t position, std::string_view reason) {
 
 void Intake::cut_off(std::uint64_t position) {
   if (std::exchange(is_cut_off_, true)) return;
-  diagnostics_.warn("{}: byte {}: the file is cut off or damaged here; what comes before is used", file_, position);
+  diagnostics_.warn("{}: byte {}: the file is cut off or damaged here; what comes before is used",
+                    file_, position);
 }
 
 Symbol* Intake::live_at(Address start) {

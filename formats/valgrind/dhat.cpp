@@ -18,7 +18,8 @@ json parse_top_level(Input& input) {
     return json::parse(text, [](int depth, json::parse_event_t, json&) { return depth <= 1; });
   } catch (const json::parse_error& error) {
     throw error_at_line(input.name(), count_lines(text.substr(0, error.byte)) + 1,
- fmt::format("the JSON is malformed or cut off, at {}", excerpt(text.substr(std::min(error.byte - 1, text.size())))));
+                        fmt::format("the JSON is malformed or cut off, at {}",
+                                    excerpt(text.substr(std::min(error.byte - 1, text.size())))));
   } catch (const json::out_of_range&) {
     throw Error("{}: the JSON holds a number that is too large", input.name());
   }

@@ -59,7 +59,8 @@ class Search {
       }
     }
     if (found.empty()) return {};
-    std::stable_partition(found.begin(), found.end(), [](const Candidate& one) { return !one.is_stale; });
+    std::stable_partition(found.begin(), found.end(),
+                          [](const Candidate& one) { return !one.is_stale; });
     const Candidate& best = found.front();
     if (best.is_stale) {
       diagnostics_.warn(
@@ -128,8 +129,10 @@ class Search {
 
 }  // namespace
 
-std::vector<std::vector<fs::path>> discover_symbols(const Profile& profile, const Recording& recording,
-                                       const FormatOptions& options, Diagnostics& diagnostics) {
+std::vector<std::vector<fs::path>> discover_symbols(const Profile& profile,
+                                                    const Recording& recording,
+                                                    const FormatOptions& options,
+                                                    Diagnostics& diagnostics) {
   const fs::path run = options.companion.value_or(profile.path);
   const std::set<ProcessId> processes =
       recording.processes.empty() ? processes_in_name(run) : recording.processes;
@@ -146,7 +149,8 @@ std::vector<std::vector<fs::path>> discover_symbols(const Profile& profile, cons
   const std::vector<ProcessId> others(std::next(processes.begin()), processes.end());
   throw Error("{}: found no symbol file; pass --symbols FILE. Looked for {}{}{} in:\n  {}",
               profile.name(), fmt::join(names_for(*processes.begin()), ", "),
-              others.empty() ? "" : ", and the same for ", fmt::join(others, ", "), search.describe_places());
+              others.empty() ? "" : ", and the same for ", fmt::join(others, ", "),
+              search.describe_places());
 }
 
 }  // namespace jitfix::cli

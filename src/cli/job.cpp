@@ -47,6 +47,28 @@ const symbols::LoadedSymbols& load_best(const std::vector<std::vector<fs::path>>
   return cache.get(paths);
 }
 
+void complete(Survey& survey, Profile& profile) {
+  if (survey.read_whole_recording == nullptr) return;
+  survey.recording = survey.read_whole_recording(profile.input());
+  profile.input().rewind();
+}
+
+/// Completes the survey only if it matters which processes there are.
+const symbols::LoadedSymbols& symbols_for(Profile& profile, Survey& survey,
+                                          const Workshop& workshop, Diagnostics& diagnostics) {
+  const Options& options = workshop.options;
+  if (options.symbols.empty() && survey.needs_symbols) {
+    complete(survey, profile);
+    return load_best(
+        discover_symbols(profile, survey.recording, options.format_options, diagnostics),
+        workshop.symbols, diagnostics);
+  }
+  const symbols::LoadedSymbols& symbols = workshop.symbols.get(options.symbols);
+  const std::set<ProcessId>& tied = symbols.map->processes();
+  if (!tied.empty() && tied != survey.recording.processes) complete(survey, profile);
+  return symbols;
+}
+
 void warn_of_encoding(const Profile& profile, Diagnostics& diagnostics) {
   if (profile.is_directory()) return;
   if (profile.input().cut_short()) {
@@ -66,12 +88,9 @@ void rewrite(const Workshop& workshop, const ProgressCallback& progress, Outcome
   const Format format = options.format ? format_named(*options.format) : detect_format(profile);
   outcome.format = format.name;
   check_options_apply(profile, format, options.format_options, diagnostics);
-  const Survey survey = take_survey(profile, format, options.format_options);
+  Survey survey = take_survey(profile, format, options.format_options);
 
-  const symbols::LoadedSymbols& symbols =
-      options.symbols.empty() && survey.needs_symbols
-          ? load_best(discover_symbols(profile, survey.recording, options.format_options, diagnostics), workshop.symbols, diagnostics)
-          : workshop.symbols.get(options.symbols);
+  const symbols::LoadedSymbols& symbols = symbols_for(profile, survey, workshop, diagnostics);
   outcome.symbol_files = symbols.files;
   diagnostics.append(symbols.diagnostics);
   Resolver resolver(*symbols.map, options.rules, options.reuse);

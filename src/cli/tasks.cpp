@@ -27,10 +27,7 @@ void check_combinations(std::size_t profile_count, bool has_output, const Option
 
 /// A prefix, because KCachegrind adds up all files whose names begin like the one it is given.
 fs::path default_output(const fs::path& profile, const Options& options) {
-  std::error_code ignored;
-  if (!options.output_directory && (profile == kStandardStream || fs::is_other(profile, ignored))) {
-    return kStandardStream;
-  }
+  if (!options.output_directory && is_stream_path(profile)) return kStandardStream;
   fs::path path = profile == kStandardStream ? "stdin" : profile;
   if (!path.has_filename()) path = path.parent_path();
   if (path.filename() == "." || path.filename() == "..") path = resolved(path);

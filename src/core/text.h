@@ -80,9 +80,13 @@ constexpr std::string_view take_line(std::string_view& text) {
   return line;
 }
 
+constexpr std::size_t offset_in(std::string_view whole, const char* place) {
+  return static_cast<std::size_t>(place - whole.data());
+}
+
 /// Where `part`, a view into `whole`, begins.
 constexpr std::size_t offset_in(std::string_view whole, std::string_view part) {
-  return static_cast<std::size_t>(part.data() - whole.data());
+  return offset_in(whole, part.data());
 }
 
 /// How many lines end in `text`.

@@ -24,7 +24,7 @@
 
 /* Opens this process's file. In a directory that others can write to, the name could be a trap, so
    an existing file must be a plain one of ours, and a new one must really be new. */
-static inline int jitfix_open_(int flags) {
+static inline int jitfix_private_open(int flags) {
   const char* directory = getenv("JITFIX_DIR");
   char path[4096];
   struct stat status;
@@ -46,30 +46,30 @@ static inline int jitfix_open_(int flags) {
 }
 
 /* The parent's file and its length, while the calling thread forks. */
-struct jitfix_fork_ {
+struct jitfix_private_fork {
   int file;
   off_t length;
 };
 
-static inline struct jitfix_fork_* jitfix_forking_(void) {
-  static __thread struct jitfix_fork_ state;
+static inline struct jitfix_private_fork* jitfix_private_forking(void) {
+  static __thread struct jitfix_private_fork state;
   return &state;
 }
 
-static inline void jitfix_before_fork_(void) {
-  struct jitfix_fork_* parent = jitfix_forking_();
+static inline void jitfix_private_before_fork(void) {
+  struct jitfix_private_fork* parent = jitfix_private_forking();
   struct stat status;
-  parent->file = jitfix_open_(O_RDONLY);
+  parent->file = jitfix_private_open(O_RDONLY);
   parent->length = parent->file >= 0 && fstat(parent->file, &status) == 0 ? status.st_size : 0;
 }
 
-static inline void jitfix_after_fork_(void) {
-  if (jitfix_forking_()->file >= 0) close(jitfix_forking_()->file);
+static inline void jitfix_private_after_fork(void) {
+  if (jitfix_private_forking()->file >= 0) close(jitfix_private_forking()->file);
 }
 
-static inline void jitfix_in_child_(void) {
-  struct jitfix_fork_* parent = jitfix_forking_();
-  const int file = jitfix_open_(O_WRONLY | O_CREAT | O_TRUNC);
+static inline void jitfix_private_in_child(void) {
+  struct jitfix_private_fork* parent = jitfix_private_forking();
+  const int file = jitfix_private_open(O_WRONLY | O_CREAT | O_TRUNC);
   char buffer[4096];
   while (file >= 0 && parent->length > 0) {
     const size_t left = (size_t)parent->length;
@@ -78,16 +78,19 @@ static inline void jitfix_in_child_(void) {
     parent->length -= count;
   }
   if (file >= 0) close(file);
-  jitfix_after_fork_();
+  jitfix_private_after_fork();
 }
 
 /* Begins an empty file, in place of one that an earlier process with this id has left.
    Returns 0, or -1 if the file cannot be written. */
 static inline int jitfix_start(void) {
-  const int file = jitfix_open_(O_WRONLY | O_CREAT | O_TRUNC);
+  const int file = jitfix_private_open(O_WRONLY | O_CREAT | O_TRUNC);
   if (file < 0) return -1;
   close(file);
-  return pthread_atfork(jitfix_before_fork_, jitfix_after_fork_, jitfix_in_child_) == 0 ? 0 : -1;
+  return pthread_atfork(jitfix_private_before_fork, jitfix_private_after_fork,
+                        jitfix_private_in_child) == 0
+             ? 0
+             : -1;
 }
 
 /* Says that the `size` bytes at `code` are called `name`. Returns 0, or -1 if that was not logged.
@@ -108,7 +111,7 @@ static inline int jitfix_log(const void* code, size_t size, const char* name) {
   }
   line[length++] = '\n';
 
-  file = jitfix_open_(O_WRONLY | O_CREAT | O_APPEND);
+  file = jitfix_private_open(O_WRONLY | O_CREAT | O_APPEND);
   written = file >= 0 && write(file, line, length) == (ssize_t)length;
   if (file >= 0) close(file);
   free(line);

@@ -36,7 +36,11 @@ fs::path resolved(const fs::path& path) {
 
 bool is_stream_path(const fs::path& path) {
   std::error_code ignored;
-  return path == kStandardStream || fs::is_other(path, ignored);
+  // These lead to whatever the shell has opened, which is not ours to replace even if it is a file.
+  const bool is_descriptor = path.native().starts_with("/dev/std") ||
+                             path.native().starts_with("/dev/fd/") ||
+                             path.native().starts_with("/proc/self/fd/");
+  return path == kStandardStream || is_descriptor || fs::is_other(path, ignored);
 }
 
 bool same_file(const fs::path& a, const fs::path& b) {

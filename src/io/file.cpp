@@ -33,7 +33,7 @@ File File::open(const fs::path& path) {
 
 File File::open_stream(const fs::path& path) {
   if (path == kStandardStream) return {::dup(STDOUT_FILENO), "standard output", "write"};
-  return {::open(path.c_str(), O_WRONLY | O_CLOEXEC), path.string(), "open"};
+  return {::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC), path.string(), "open"};
 }
 
 File File::create(const fs::path& path, std::string name) {

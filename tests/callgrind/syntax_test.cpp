@@ -166,6 +166,23 @@ TEST_F(CallgrindSyntax, AProfileCutAnywhereIsRewrittenAsFarAsItGoes) {
   }
 }
 
+TEST_F(CallgrindSyntax, JoinedProfilesKeepTheirProcessesApart) {
+  write("profile", "pid: 7\n" + profile_with("fn=0x5000000\n0x5000000 0 1\n") + "pid: 8\n" +
+                       profile_with("fn=0x5000000\n0x5000000 0 2\n"));
+  write("perf-8.map", "5000000 10 eight\n");
+  for (const char* symbols : {"", "-s perf-8.map"}) {
+    EXPECT_EQ(
+        CallgrindModel(output_of(fmt::format("jitfix profile -o - {}", symbols))).self_costs(),
+        (Costs{{"eight", 2}}));
+  }
+}
+
+TEST_F(CallgrindSyntax, WhatASplitLeavesUnnamedGoesByItsOwnAddress) {
+  const CallgrindModel model = model_of("ob=???\nfn=0x5000000\n0x5000000 0 1\n+64 0 2\n");
+  EXPECT_EQ(model.self_costs("???"), (Costs{{"0x0000000005000040", 2}}));
+  EXPECT_EQ(model.inclusive_costs(), (Costs{{"f", 3}}));
+}
+
 TEST_F(CallgrindSyntax, AnEmptyFileStaysEmpty) {
   write("callgrind.out.7", "");
   EXPECT_THAT(jitfix("callgrind.out.7"), ExitsWith(0, "--separate-threads"));

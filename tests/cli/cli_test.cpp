@@ -47,6 +47,13 @@ TEST_F(Cli, WritesBesideTheInputAndSummarises) {
   EXPECT_EQ(jitfix("-q profile -s symbols").err, "");
 }
 
+TEST_F(Cli, AFileThatTheShellHasOpenedIsAppendedTo) {
+  EXPECT_THAT(
+      output_of(
+          "echo earlier >log; jitfix /dev/stdin -s symbols -o /dev/stdout <profile >>log; cat log"),
+      AllOf(testing::StartsWith("earlier\n"), HasSubstr("fn=hot")));
+}
+
 TEST_F(Cli, KeepsTheCompression) {
   REQUIRE_TOOLS("zstd");
   const std::string plain = output_of("jitfix profile -s symbols -o -");
@@ -172,7 +179,8 @@ TEST_F(Cli, PrefersAJitdumpUnlessItIsCutOffOrStale) {
   write("jit-4999999.dump",
         JitdumpBuilder({false, 1, 0, 4999999}).load(1, 0x50000000, 16, "hot").bytes);
   EXPECT_THAT(jitfix("profile"), ExitsWith(0, "(jitdump)"));
-  EXPECT_THAT(sh("printf torn >>jit-4999999.dump; jitfix profile --strict; truncate -s -4 *.dump"), ExitsWith(0, "(perf-map)"));
+  EXPECT_THAT(sh("printf torn >>jit-4999999.dump; jitfix profile --strict; truncate -s -4 *.dump"),
+              ExitsWith(0, "(perf-map)"));
   EXPECT_THAT(sh("touch -d yesterday *.dump; jitfix profile --strict"), ExitsWith(0, "(perf-map)"));
   EXPECT_THAT(sh("touch -d yesterday *.map; jitfix profile"), ExitsWith(0, "looks stale"));
 }

@@ -24,7 +24,7 @@ TEST(NameRules, MergeTiers) {
            {"TRACE_7::x.lua:13", "x.lua:13"},
            {"TRACE-6$sieve$5", "sieve"},
            {"int32 [A] A::F(int32)[QuickJitted]", "int32 [A] A::F(int32)"},
-{"JIT$sieve", "sieve"},
+           {"JIT$sieve", "sieve"},
            {"JIT$$trace_exit", "JIT$$trace_exit"},
            {"RegExp:*a", "RegExp:*a"},
        }) {

@@ -90,7 +90,7 @@ struct Target::Setup {
   }
 };
 
-Target::Target(std::string name) : setup_(std::make_unique<Setup>()) {
+Target::Target(const std::string& name) : setup_(std::make_unique<Setup>()) {
   std::string_view kind = name;
   const std::vector<std::string> arguments = take_prefix(kind, kSymbolTarget)
                                                  ? setup_->symbol_arguments(kind)

@@ -15,7 +15,7 @@ std::vector<std::string> target_names();
 /// Feeds inputs to one parser through a whole job, as the command line would.
 class Target {
  public:
-  explicit Target(std::string name);
+  explicit Target(const std::string& name);
   Target(const Target&) = delete;
   Target& operator=(const Target&) = delete;
   ~Target();
