@@ -51,6 +51,18 @@ constexpr std::array kLocations = {
     R"(^TRACE_\d+::(.+):(\d+)$)",
 };
 
+/// Counts `S_`, `S1_`, `T_` and the like, each of which can double the length of the readable name.
+std::size_t back_references_in(std::string_view mangled) {
+  std::size_t count = 0;
+  bool in_reference = false;
+  for (const char c : mangled) {
+    if (in_reference && c == '_') ++count;
+    in_reference =
+        c == 'S' || c == 'T' || (in_reference && (is_digit(c) || (c >= 'A' && c <= 'Z')));
+  }
+  return count;
+}
+
 }  // namespace
 
 std::shared_ptr<const RE2> compile_pattern(const std::string& pattern) {
@@ -62,10 +74,13 @@ std::shared_ptr<const RE2> compile_pattern(const std::string& pattern) {
 }
 
 std::string demangled(std::string_view name) {
-  // The demangler recurses, and its output can be vastly longer than its input.
+  // The demangler recurses, and has no bound on its output.
   constexpr std::size_t kLongestMangledName = 1024;
+  constexpr std::size_t kMostBackReferences = 30;
   std::string mangled(name);
-  if (!name.starts_with("_Z") || name.size() > kLongestMangledName) return mangled;
+  if (!name.starts_with("_Z") || name.size() > kLongestMangledName ||
+      back_references_in(name) > kMostBackReferences)
+    return mangled;
   const std::unique_ptr<char, decltype(&std::free)> readable(
       abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), &std::free);
   return readable ? readable.get() : mangled;

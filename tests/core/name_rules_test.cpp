@@ -65,6 +65,16 @@ TEST(Names, Demangle) {
   EXPECT_EQ(demangled("_Znot"), "_Znot");
 }
 
+TEST(Names, ANameThatWouldDemangleToGigabytesStaysMangled) {
+  // Each argument is a template of the one before, twice.
+  std::string bomb = "_Z1f1A1BIS_S_E";
+  for (const char previous : std::string_view("123456789ABCDEFGHIJKLMNOPQRSTUV")) {
+    bomb += replace_all("S0_IS#_S#_E", "#", {&previous, 1});
+  }
+  EXPECT_EQ(demangled(bomb.substr(0, 25)), "f(A, B<A, A>, B<B<A, A>, B<A, A> >)");
+  EXPECT_EQ(demangled(bomb), bomb);
+}
+
 TEST(Names, PrintableKeepsTextAndDefusesTheRest) {
   EXPECT_EQ(printable("größe\t日本"), "größe\t日本");
   EXPECT_EQ(printable("\x1b[2J\xff\xc2\x9b\xc0\xaf"), "\\x1b[2J\\xff\\xc2\\x9b\\xc0\\xaf");
