@@ -16,20 +16,23 @@ add_library(jitfix_formats STATIC
   formats.cpp
   cachegrind/cachegrind.cpp
   cachegrind/split.cpp
-  callgrind/auditor.cpp
   callgrind/callgrind.cpp
-  callgrind/chunk_queue.cpp
+  callgrind/chunk_cutter.cpp
   callgrind/cost_line.cpp
+  callgrind/crossings.cpp
+  callgrind/draft.cpp
   callgrind/flat_profile.cpp
   callgrind/function_name.cpp
   callgrind/header.cpp
   callgrind/hindsight.cpp
   callgrind/lexer.cpp
+  callgrind/namer.cpp
   callgrind/names.cpp
   callgrind/placer.cpp
   callgrind/reader.cpp
   callgrind/rewrite.cpp
   callgrind/run_scanner.cpp
+  callgrind/spellings.cpp
   callgrind/tail_calls.cpp
   callgrind/writer.cpp
   oprofile/base_inference.cpp

@@ -5,14 +5,16 @@ add_library(jitfix_core STATIC
   core/function.cpp
   core/memory_map.cpp
   core/name_rules.cpp
+  core/relay.cpp
   core/resolver.cpp
   core/symbol.cpp
   core/symbol_map.cpp
   core/text.cpp)
 target_include_directories(jitfix_core PUBLIC .)
-target_link_libraries(jitfix_core PUBLIC fmt::fmt PRIVATE Boost::headers PkgConfig::RE2)
+target_link_libraries(jitfix_core PUBLIC fmt::fmt Threads::Threads PRIVATE Boost::headers PkgConfig::RE2)
 
 add_library(jitfix_io STATIC
+  io/buffer.cpp
   io/compression.cpp
   io/destination.cpp
   io/file.cpp
@@ -24,7 +26,7 @@ add_library(jitfix_io STATIC
   io/utf16.cpp
   io/xml.cpp)
 target_link_libraries(jitfix_io
-  PUBLIC jitfix_core Threads::Threads
+  PUBLIC jitfix_core
   PRIVATE EXPAT::EXPAT PkgConfig::Zstd ZLIB::ZLIB)
 
 add_library(jitfix_image STATIC

@@ -21,6 +21,7 @@ add_executable(jitfix_tests
   cli/cli_test.cpp
   cli/install_test.cpp
   core/name_rules_test.cpp
+  core/relay_test.cpp
   core/symbol_map_test.cpp
   fuzz/robustness_test.cpp
   live/runtimes_test.cpp

@@ -67,17 +67,17 @@ Contents examine(Input& input) {
   Diagnostics repeated;
   callgrind::Reader reader(input, names, repeated);
   Contents contents;
-  while (const Block* block = reader.next()) {
+  reader.read([&](const Block& block) {
     contents.unnamed.resize(reader.header().layout.events.size());
-    contents.has_summary = contents.has_summary || block->text.starts_with("summary:");
-    for (const Record& record : block->records) {
+    contents.has_summary = contents.has_summary || block.text.starts_with("summary:");
+    for (const Record& record : block.records) {
       if (record.kind != Record::Kind::kCosts || names[record.file].text != "???" ||
-          names[block->identity.function].text != "???") {
+          names[block.identity.function].text != "???") {
         continue;
       }
       callgrind::add_cost_lines(record.text, reader.header().layout.columns, contents.unnamed);
     }
-  }
+  });
   contents.header = reader.header();
   if (contents.header.layout.events.empty()) throw Error("{}: is empty", input.name());
   input.rewind();

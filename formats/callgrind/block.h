@@ -70,6 +70,8 @@ struct Block {
 
   /// Whether this is the `events:` line, at which viewers forget all names and positions.
   bool starts_part = false;
+  /// Whether a header line follows, or nothing.
+  bool ends_body = false;
   bool needs_earlier_callee = false;
   Identity identity;
   /// The block's last lines usually set the object and file for the next.

@@ -33,7 +33,14 @@ struct Layout {
 
 constexpr bool is_negative(Wide sum) { return (sum >> 127) != 0; }
 constexpr Cost as_cost(Wide sum) { return is_negative(sum) ? 0 : static_cast<Cost>(sum); }
-constexpr bool starts_cost_line(char c) { return is_digit(c) || c == '+' || c == '-' || c == '*'; }
+
+inline constexpr auto kStartsCostLine = [] {
+  std::array<bool, 256> starts{};
+  for (const char c : std::string_view("0123456789+-*"))
+    starts[static_cast<unsigned char>(c)] = true;
+  return starts;
+}();
+constexpr bool starts_cost_line(char c) { return kStartsCostLine[static_cast<unsigned char>(c)]; }
 
 [[gnu::always_inline]] inline const char* skip_blanks(const char* at) {
   while (is_blank(*at)) ++at;
@@ -73,11 +80,19 @@ const char* scan_long_number(const char* begin, const char* end, std::uint64_t& 
   return scan_separator(at);
 }
 
-inline const char* scan_position(const char* at, std::size_t columns, Position& position) {
-  for (std::size_t column = 0; column < columns && at != nullptr; ++column) {
-    at = scan_column(at, position[column]);
-  }
+[[gnu::always_inline]] inline const char* scan_position(const char* at, std::size_t columns,
+                                                        Position& position) {
+  at = scan_column(at, position[0]);
+  if (columns > 1 && at != nullptr) at = scan_column(at, position[1]);
+  if (columns > 2 && at != nullptr) at = scan_column(at, position[2]);
   return at;
+}
+
+/// Steps over the `(123)` that may begin a name, and returns null if there is none.
+[[gnu::always_inline]] inline const char* scan_name_number(const char* at, std::uint64_t& number) {
+  if (at[0] != '(' || at[2] == 'x') return nullptr;
+  at = scan_number(at + 1, number);
+  return at != nullptr && *at == ')' ? at + 1 : nullptr;
 }
 
 /// The costs that some producers write and the format does not allow: `-5`, `+5`, `*`, `.`.

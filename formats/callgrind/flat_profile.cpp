@@ -27,15 +27,15 @@ class Flattener {
       : input_(input), resolver_(resolver), reader_(input, names_, repeated_diagnostics_) {}
 
   FlatProfile run() {
-    while (const Block* block = reader_.next()) {
-      if (block->starts_part) begin_part();
-      for (const Record& record : block->records) {
-        if (record.kind == Record::Kind::kCosts) add(*block, record);
+    reader_.read([this](const Block& block) {
+      if (block.starts_part) begin_part();
+      for (const Record& record : block.records) {
+        if (record.kind == Record::Kind::kCosts) add(block, record);
       }
-      for (std::size_t event = 0; event < block->self_costs.size(); ++event) {
-        result_.totals[event] += block->self_costs[event];
+      for (std::size_t event = 0; event < block.self_costs.size(); ++event) {
+        result_.totals[event] += block.self_costs[event];
       }
-    }
+    });
     return std::move(result_);
   }
 

@@ -5,6 +5,9 @@
 namespace jitfix::callgrind {
 namespace {
 
+/// No function is taken to be longer than this.
+constexpr Address kFunctionReach = 1 << 20;
+
 Address beyond(Address address) {
   return address + std::min(kFunctionReach, kLastAddress - address);
 }
@@ -12,14 +15,8 @@ Address before(Address address) { return address - std::min(kFunctionReach, addr
 
 }  // namespace
 
-void Hindsight::saw_call(const Identity& callee, Address target, bool in_real_object) {
-  call_targets_[callee.object].include(target);
-  call_targets_[callee.function].include(target);
-  if (in_real_object) native_call_targets_.include(target);
-}
-
 void Hindsight::saw_unnamed_function(Address address, bool in_real_object) {
-  if (map_.covers(address)) (in_real_object ? offsets_ : absolute_).insert(address);
+  (in_real_object ? offsets_ : absolute_).insert(address);
 }
 
 Address Hindsight::end_of_offsets() const {
@@ -57,7 +54,7 @@ bool Hindsight::is_offset(Address address) const {
 }
 
 bool Hindsight::is_jit_caller(Address address) {
-  return map_.covers(address) && callers_.emplace_back(address, !is_offset(address)).second;
+  return map_.covers(address) && callers_.emplace(address, !is_offset(address)).first->second;
 }
 
 bool Hindsight::answers_were_right() {

@@ -2,17 +2,14 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <tuple>
 #include <unordered_set>
-#include <vector>
 
 #include "callgrind/block.h"
 #include "core/symbol_map.h"
 
 namespace jitfix::callgrind {
-
-/// No function is taken to be longer than this.
-inline constexpr Address kFunctionReach = 1 << 20;
 
 /// Answers the questions that only the whole profile can answer for certain.
 ///
@@ -27,7 +24,11 @@ class Hindsight {
  public:
   explicit Hindsight(const SymbolMap& map) : map_(map) {}
 
-  void saw_call(const Identity& callee, Address target, bool in_real_object);
+  void saw_call(const Identity& callee, Address target, bool in_real_object) {
+    widen(call_targets_[callee.object], target);
+    widen(call_targets_[callee.function], target);
+    if (in_real_object) widen(native_call_targets_, target);
+  }
   /// A function that is called by its address has turned out to be in a real object, or not.
   void saw_unnamed_function(Address address, bool in_real_object);
 
@@ -54,6 +55,11 @@ class Hindsight {
     Extent moved = {};
   };
 
+  /// Writes only if it must, so that the caches of all processors can keep `extent`.
+  static void widen(Extent& extent, Address address) {
+    if (!extent.contains(address)) extent.include(address);
+  }
+
   /// Past the last function that was called in any real object.
   Address end_of_offsets() const;
   Address lowest_jit_address(const Answer& question);
@@ -68,7 +74,7 @@ class Hindsight {
   /// Keyed so that a function which recurs in many parts takes room once.
   std::map<std::tuple<NameId, Address, Address, Address>, Answer> answers_;
   Answer* doubted_ = nullptr;
-  std::vector<std::pair<Address, bool>> callers_;
+  std::set<std::pair<Address, bool>> callers_;
 };
 
 }  // namespace jitfix::callgrind

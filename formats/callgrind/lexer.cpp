@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cstring>
-
 #include "callgrind/header.h"
 #include "core/limits.h"
 
@@ -15,25 +13,14 @@ using Fault = Chunk::Fault;
 
 constexpr std::string_view kBadCosts = "a malformed cost line, or more costs than events";
 
-/// A short key as a number, to switch on.
-constexpr std::uint64_t code_of(std::string_view key) {
-  std::uint64_t code = 0;
-  for (const char c : key) code = code << 8 | static_cast<unsigned char>(c);
-  return code;
-}
-
-std::string_view between(const char* begin, const char* end) {
-  return {begin, static_cast<std::size_t>(end - begin)};
-}
-
 class Lexer {
  public:
   explicit Lexer(Chunk& chunk)
       : chunk_(chunk),
         state_(chunk.end),
-        at_(chunk.text.data()),
+        at_(chunk.text.view().data()),
         limit_(at_ + chunk.text.size()),
-        whole_lines_end_(at_ + (chunk.text.rfind('\n') + 1)),
+        whole_lines_end_(at_ + (chunk.text.view().rfind('\n') + 1)),
         ignored_costs_(state_.events) {}
 
   void run() {
@@ -54,10 +41,6 @@ class Lexer {
 
  private:
   Fault fault(std::string_view cause) const { return {at_, std::string(cause)}; }
-
-  const char* end_of_line(const char* from) const {
-    return *from == '\n' ? from : static_cast<const char*>(::rawmemchr(from, '\n'));
-  }
 
   void advance_past(const char* newline) {
     at_ = std::min(newline + 1, limit_);
@@ -87,31 +70,45 @@ class Lexer {
       throw fault(fmt::format("the function has more lines besides costs than the limit of {}",
                               with_commas(limits::kRecordsPerFunction)));
     }
-    const bool in_body = state_.events > 0;
-    if (in_body && starts_cost_line(*at_)) return read_costs();
+    if (state_.events == 0) return read_other_line();
+    if (starts_cost_line(*at_)) return read_costs();
 
-    // Every call has one of each.
-    if (in_body && has_key("cfn=")) return read_name(Key::kCallee, skip_blanks(at_ + 4));
-    if (in_body && has_key("calls="))
-      return read_transfer(Record::Kind::kCall, skip_blanks(at_ + 6));
+    // The most frequent come first.
+    const char* value = nullptr;
+    const auto is = [&](std::string_view key) {
+      value = at_ + key.size();
+      return has_key(at_, key);
+    };
+    if (is("cfn=")) return read_name(Key::kCallee, value);
+    if (is("calls=")) return read_transfer(Record::Kind::kCall, value);
+    if (is("cfi=") || is("cfl=")) return read_name(Key::kCalleeFile, value);
+    if (is("cob=")) return read_name(Key::kCalleeObject, value);
+    if (is("jcnd=")) return read_transfer(Record::Kind::kConditionalJump, value);
+    if (is("jump=")) return read_transfer(Record::Kind::kJump, value);
+    if (is("fn=")) return read_name(Key::kFunction, value);
+    if (is("\n")) return keep_line();
+    if (is("fi=") || is("fe=")) return read_name(Key::kInlinedFile, value);
+    if (is("fl=")) return read_name(Key::kFile, value);
+    if (is("ob=")) return read_name(Key::kObject, value);
+    if (is("jfi=")) return read_name(Key::kJumpFile, value);
+    if (is("jfn=")) return read_name(Key::kJumpFunction, value);
+    if (is("frfn=")) return read_name(Key::kCaller, value);
     read_other_line();
   }
-
-  bool has_key(std::string_view key) const { return std::memcmp(at_, key.data(), key.size()) == 0; }
 
   void read_other_line() {
     const bool in_body = state_.events > 0;
     const char* mark = at_;
     while (is_letter(*mark) || *mark == '_') ++mark;
     const std::string_view key = between(at_, mark);
-    if (*mark == '=' && in_body && read_specification(key, skip_blanks(mark + 1))) return;
     if (*mark == ':' && !key.empty()) return read_header_line();
 
     // Xdebug puts a line of equals signs between the runs that it appends to one file.
-    const bool is_filler = *skip_blanks(at_) == '\n' || *at_ == '#' || has_key("====");
+    const bool is_filler = *skip_blanks(at_) == '\n' || *at_ == '#' || has_key(at_, "====");
     if (!in_body && key == "fn") throw fault("the 'events:' line must come before this one");
-    if (in_body && !is_filler && (key.empty() || *mark != '='))
+    if (in_body && !is_filler && (key.empty() || *mark != '=')) {
       throw fault("not a line of a Callgrind profile");
+    }
     chunk_.has_odd_header = chunk_.has_odd_header || (!in_body && !is_filler);
     keep_line();
   }
@@ -186,33 +183,17 @@ class Lexer {
     if (block_.needs_start_position && !chunk_.has_positions) chunk_.needs_start_position = true;
   }
 
-  /// Returns whether `key` is known.
-  bool read_specification(std::string_view key, const char* value) {
-    switch (code_of(key)) {
-      case code_of("jump"): read_transfer(Record::Kind::kJump, value); break;
-      case code_of("jcnd"): read_transfer(Record::Kind::kConditionalJump, value); break;
-      case code_of("ob"): read_name(Key::kObject, value); break;
-      case code_of("fl"): read_name(Key::kFile, value); break;
-      case code_of("fi"):
-      case code_of("fe"): read_name(Key::kInlinedFile, value); break;
-      case code_of("cob"): read_name(Key::kCalleeObject, value); break;
-      case code_of("cfi"):
-      case code_of("cfl"): read_name(Key::kCalleeFile, value); break;
-      case code_of("jfi"): read_name(Key::kJumpFile, value); break;
-      case code_of("jfn"): read_name(Key::kJumpFunction, value); break;
-      case code_of("fn"): read_name(Key::kFunction, value); break;
-      case code_of("frfn"): read_name(Key::kCaller, value); break;
-      default: return false;
-    }
-    return true;
-  }
-
   void read_name(Key key, const char* value) {
+    value = skip_blanks(value);
     if (at_ >= whole_lines_end_ && *value == '(') throw fault("the name may be cut short");
-    std::string_view rest = between(value, limit_);
-    const auto number = take_number(rest);
-    const char* newline = end_of_line(rest.data());
-    const std::string_view text = trim(between(rest.data(), newline));
+    std::uint64_t number = 0;
+    const char* after_number = scan_name_number(value, number);
+    const char* newline = after_number != nullptr ? after_number : value;
+    std::string_view text = between(newline, newline);
+    if (*newline != '\n') {
+      newline = end_of_line(newline);
+      text = trim(between(text.data(), newline));
+    }
     if (text.size() > limits::kNameBytes) throw fault("the name is longer than the limit of 1 MiB");
 
     if (key == Key::kFunction) {
@@ -220,13 +201,13 @@ class Lexer {
       block_.kind = Block::Kind::kFunction;
     }
     const auto records_before = static_cast<std::uint32_t>(chunk_.records.size());
-    chunk_.name_lines.push_back(
-        {key, number.has_value(), records_before, number.value_or(0), text});
+    chunk_.name_lines.emplace_back() = {key, after_number != nullptr, records_before, number, text};
     if (key == Key::kCaller) chunk_.records.push_back({Record::Kind::kCaller});
     advance_past(newline);
   }
 
   void read_transfer(Record::Kind kind, const char* value) {
+    value = skip_blanks(value);
     std::uint64_t count = 0;
     const char* at = scan_number(value, count);
     // Valgrind writes `jcnd=2/5`, and its manual `jcnd=5 2`.
@@ -291,32 +272,16 @@ class Lexer {
 
 }  // namespace
 
-std::optional<std::uint64_t> take_number(std::string_view& text) {
-  std::uint64_t number = 0;
-  if (text.size() < 3 || text.front() != '(' || text[2] == 'x') return std::nullopt;
-  const char* close = scan_number(text.data() + 1, number);
-  if (close == nullptr || *close != ')') return std::nullopt;
-  text.remove_prefix(static_cast<std::size_t>(close + 1 - text.data()));
-  return number;
-}
-
-void Chunk::lex(const State& state) {
-  outlines.clear();
-  records.clear();
-  name_lines.clear();
-  costs.clear();
-  lines = 0;
-  start = end = state;
-  has_positions = needs_start_position = has_odd_header = is_torn = false;
-  fault.reset();
-  Lexer(*this).run();
-}
-
-bool Chunk::holds_for(const State& state) const {
-  // Without a position of its own, the chunk hands on the one that it started with.
-  const bool position_matters = needs_start_position || !has_positions;
-  return state.columns == start.columns && state.events == start.events &&
-         (!position_matters || state.position == start.position);
+void lex(Chunk& chunk, Chunk::State state) {
+  chunk.outlines.clear();
+  chunk.records.clear();
+  chunk.name_lines.clear();
+  chunk.costs.clear();
+  chunk.lines = 0;
+  chunk.start = chunk.end = state;
+  chunk.has_positions = chunk.needs_start_position = chunk.has_odd_header = chunk.is_torn = false;
+  chunk.fault.reset();
+  Lexer(chunk).run();
 }
 
 }  // namespace jitfix::callgrind

@@ -22,11 +22,9 @@ NameId Names::define(NameKind kind, std::uint64_t number, std::string_view text)
   return id;
 }
 
-NameId Names::numbered(NameKind kind, std::uint64_t number) const {
-  const Table& table = tables_[static_cast<std::size_t>(kind)];
-  if (number < table.by_small_number.size()) return table.by_small_number[number];
-  const auto found = table.by_large_number.find(number);
-  return found == table.by_large_number.end() ? kNoName : found->second;
+NameId Names::Table::with_large_number(std::uint64_t number) const {
+  const auto found = by_large_number.find(number);
+  return found == by_large_number.end() ? kNoName : found->second;
 }
 
 NameId Names::unique(std::string text, std::optional<std::uint64_t> number) {

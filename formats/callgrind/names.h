@@ -32,7 +32,11 @@ class Names {
   /// `(number) text`. Defining a number again with the same text gives the same name.
   NameId define(NameKind kind, std::uint64_t number, std::string_view text);
   /// `(number)`; kNoName if it has not been defined.
-  NameId numbered(NameKind kind, std::uint64_t number) const;
+  NameId numbered(NameKind kind, std::uint64_t number) const {
+    const Table& table = tables_[static_cast<std::size_t>(kind)];
+    return number < table.by_small_number.size() ? table.by_small_number[number]
+                                                 : table.with_large_number(number);
+  }
   /// A name without a number.
   NameId plain(NameKind kind, std::string_view text) { return intern(of(kind).plain, text); }
   /// A name for JIT code. It is never one that was read, as viewers tie a number to an object.
@@ -53,6 +57,8 @@ class Names {
     std::unordered_map<std::uint64_t, NameId> by_large_number;
     ByText plain;
     ByText added;
+
+    NameId with_large_number(std::uint64_t number) const;
   };
 
   Table& of(NameKind kind) { return tables_[static_cast<std::size_t>(kind)]; }
@@ -68,12 +74,20 @@ template <typename Value>
 class ByName {
  public:
   Value& operator[](NameId id) {
-    if (id >= values_.size()) values_.resize(id + id / 2 + 1);
+    if (id >= size_) [[unlikely]] {
+      make_room_for(id);
+    }
     return values_[id];
   }
 
  private:
+  [[gnu::noinline]] void make_room_for(NameId id) {
+    size_ = std::size_t{id} + id / 2 + 1;
+    values_.resize(size_);
+  }
+
   std::vector<Value> values_;
+  std::size_t size_ = 0;  ///< Asking the vector would take a division.
 };
 
 }  // namespace jitfix::callgrind

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "callgrind/lexer.h"
 #include "core/limits.h"
 #include "io/line_reader.h"
 
@@ -10,6 +11,15 @@ namespace jitfix::callgrind {
 namespace {
 
 using Key = NameLine::Key;
+
+/// Takes `(123)` off the front of `text`, which is part of a line.
+std::optional<std::uint64_t> take_number(std::string_view& text) {
+  std::uint64_t number = 0;
+  const char* end = text.empty() ? nullptr : scan_name_number(text.data(), number);
+  if (end == nullptr) return std::nullopt;
+  text.remove_prefix(offset_in(text, end));
+  return number;
+}
 
 /// `--compress-mangled=yes` makes a name out of the numbers of others: `(862)'2'(858)`.
 bool is_mangled(std::string_view text) {
@@ -20,42 +30,57 @@ bool is_mangled(std::string_view text) {
 }  // namespace
 
 Reader::Reader(Input& input, Names& names, Diagnostics& diagnostics)
-    : input_(input), names_(names), diagnostics_(diagnostics), chunks_(input) {}
+    : input_(input), names_(names), diagnostics_(diagnostics), cutter_(input) {}
 
-const Block* Reader::next() {
-  while (chunk_ == nullptr || outline_ == chunk_->outlines.size()) {
-    if (next_chunk()) continue;
-    finish();
-    return nullptr;
-  }
-  auto& [block, records_end, name_lines_end, costs_end] = chunk_->outlines[outline_++];
-  block.records = std::span(chunk_->records).subspan(record_, records_end - record_);
-  block.self_costs = std::span(chunk_->costs).subspan(cost_, costs_end - cost_);
-  cost_ = costs_end;
-  follow_names(block, records_end, name_lines_end);
-  if (block.kind == Block::Kind::kHeader) read_header(block);
-  add_to_totals(block);
-  return &block;
+void Reader::read(const Visitor& visit) {
+  Relay relay;
+  add_stages(relay);
+  relay.then_in_order([&](Relay::Lane lane) { visit_blocks(lane, visit); });
+  relay.run();
+  finish();
 }
 
-bool Reader::next_chunk() {
-  if (chunk_ != nullptr) {
-    if (chunk_->fault) throw error_at(chunk_->fault->line, chunk_->fault->cause);
-    lines_before_ += chunk_->lines;
-  }
-  chunk_ = chunks_.next();
-  outline_ = record_ = name_line_ = cost_ = 0;
-  if (chunk_ == nullptr) return false;
+void Reader::add_stages(Relay& relay) {
+  relay.begin_with([this](Relay::Lane lane) { return cutter_.cut(chunks_[lane]); });
+  // The state that the lane's last chunk ended in is a guess. For Valgrind's profiles it holds.
+  relay.then([this](Relay::Lane lane) { lex(chunks_[lane], chunks_[lane].end); });
+}
 
-  const std::string_view text = chunk_->text;
+void Reader::visit_blocks(Relay::Lane lane, const Visitor& visit) {
+  begin_chunk(chunks_[lane]);
+  const std::span outlines(chunk_->outlines);
+  std::size_t cost = 0;
+  for (std::size_t index = 0; index < outlines.size(); ++index) {
+    auto& [block, records_end, name_lines_end, costs_end] = outlines[index];
+    block.records = std::span(chunk_->records).subspan(record_, records_end - record_);
+    block.self_costs = std::span(chunk_->costs).subspan(cost, costs_end - cost);
+    cost = costs_end;
+    block.ends_body = index + 1 < outlines.size()
+                          ? outlines[index + 1].block.kind == Block::Kind::kHeader
+                          : chunk_->is_last;
+    follow_names(block, records_end, name_lines_end);
+    if (block.kind == Block::Kind::kHeader) read_header(block);
+    add_to_totals(block);
+    visit(block);
+  }
+  if (chunk_->fault) throw error_at(chunk_->fault->line, chunk_->fault->cause);
+  lines_before_ += chunk_->lines;
+}
+
+void Reader::begin_chunk(Chunk& chunk) {
+  if (!chunk.holds_for(state_)) lex(chunk, state_);
+  state_ = chunk.end;
+  chunk_ = &chunk;
+  record_ = name_line_ = 0;
+
+  const std::string_view text = chunk.text.view();
   if (text.size() - (text.rfind('\n') + 1) > limits::kLineBytes) {
     throw line_too_long(input_.name(), lines_before_ + 1 + count_lines(text));
   }
-  is_torn_ = chunk_->is_torn;
-  if (chunk_->has_odd_header) {
+  is_torn_ = chunk.is_torn;
+  if (chunk.has_odd_header) {
     diagnostics_.warn("{}: the header has lines that are not 'key: value'", input_.name());
   }
-  return true;
 }
 
 void Reader::finish() {
@@ -71,8 +96,9 @@ void Reader::finish() {
 
 /// An error that shows the line that `place` is in.
 Error Reader::error_at(const char* place, std::string_view cause) const {
-  const std::string_view before = chunk_->text.substr(0, offset_in(chunk_->text, place));
-  std::string_view rest = chunk_->text.substr(before.rfind('\n') + 1);
+  const std::string_view text = chunk_->text.view();
+  const std::string_view before = text.substr(0, offset_in(text, place));
+  std::string_view rest = text.substr(before.rfind('\n') + 1);
   return error_at_line(input_.name(), lines_before_ + 1 + count_lines(before),
                        fmt::format("{}: {}", cause, excerpt(take_line(rest))));
 }
@@ -123,7 +149,7 @@ void Reader::follow_names(Block& block, std::size_t records_end, std::size_t nam
   block.mentions = mentions_;
 }
 
-void Reader::apply(const NameLine& line, Block& block) {
+inline void Reader::apply(const NameLine& line, Block& block) {
   switch (line.key) {
     case Key::kObject: current_.object = look_up(NameKind::kObject, line); break;
     case Key::kFile: current_.file = file_ = look_up(NameKind::kFile, line); break;
@@ -146,7 +172,7 @@ void Reader::apply(const NameLine& line, Block& block) {
   }
 }
 
-void Reader::complete(Record& record, Block& block) {
+inline void Reader::complete(Record& record, Block& block) {
   record.file = file_;
   if (record.kind == Record::Kind::kCall) {
     block.needs_earlier_callee = block.needs_earlier_callee || !callee_named_here_;
@@ -162,21 +188,25 @@ void Reader::complete(Record& record, Block& block) {
   if (record.target.file == kNoName) record.target.file = file_;
 }
 
-NameId Reader::look_up(NameKind kind, const NameLine& line) {
-  if (!line.has_number) return names_.plain(kind, line.text);
-  if (line.text.empty()) return use_number(kind, line.number, line);
+[[gnu::always_inline]] inline NameId Reader::look_up(NameKind kind, const NameLine& line) {
+  return line.has_number && line.text.empty() ? use_number(kind, line.number, line)
+                                              : define(kind, line);
+}
 
+[[gnu::always_inline]] inline NameId Reader::use_number(NameKind kind, std::uint64_t number,
+                                                        const NameLine& line) {
+  const NameId name = names_.numbered(kind, number);
+  if (name == kNoName) throw error_at(line.text.data(), "the name's number has not been defined");
+  mentions_.emplace_back() = {name, false, number};
+  return name;
+}
+
+NameId Reader::define(NameKind kind, const NameLine& line) {
+  if (!line.has_number) return names_.plain(kind, line.text);
   const bool mangled = kind == NameKind::kFunction && is_mangled(line.text);
   const NameId name = mangled ? names_.define(kind, line.number, spell_out(line))
                               : names_.define(kind, line.number, line.text);
   mentions_.push_back({name, true, line.number});
-  return name;
-}
-
-NameId Reader::use_number(NameKind kind, std::uint64_t number, const NameLine& line) {
-  const NameId name = names_.numbered(kind, number);
-  if (name == kNoName) throw error_at(line.text.data(), "the name's number has not been defined");
-  mentions_.push_back({name, false, number});
   return name;
 }
 

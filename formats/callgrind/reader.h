@@ -1,14 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string_view>
 #include <vector>
 
 #include "callgrind/block.h"
-#include "callgrind/chunk_queue.h"
+#include "callgrind/chunk_cutter.h"
 #include "callgrind/header.h"
 #include "core/diagnostics.h"
 #include "core/error.h"
+#include "core/relay.h"
 #include "io/input.h"
 
 namespace jitfix::callgrind {
@@ -29,18 +31,25 @@ namespace jitfix::callgrind {
 /// A target may be relative but does not move the position. Cachegrind's format is a subset.
 class Reader {
  public:
+  using Visitor = std::function<void(const Block&)>;
+
   Reader(Input& input, Names& names, Diagnostics& diagnostics);
 
-  /// Null at the end. The block is valid until the next call.
-  const Block* next();
+  /// Visits all blocks, one at a time and in order, but not all on this thread.
+  void read(const Visitor& visit);
+
+  /// The steps of `read`, for a relay that has more stages. The blocks of a lane's chunk are to be
+  /// visited in order, and last until the lane takes its next.
+  void add_stages(Relay& relay);
+  void visit_blocks(Relay::Lane lane, const Visitor& visit);
+  void finish();
 
   const Header& header() const { return header_; }
   /// Whether the profile was recorded with jumps, as far as it has been read.
   bool has_jumps() const { return has_jumps_; }
 
  private:
-  bool next_chunk();
-  void finish();
+  void begin_chunk(Chunk& chunk);
   Error error_at(const char* place, std::string_view cause) const;
 
   void read_header(Block& block);
@@ -52,6 +61,7 @@ class Reader {
   void complete(Record& record, Block& block);
   NameId look_up(NameKind kind, const NameLine& line);
   NameId use_number(NameKind kind, std::uint64_t number, const NameLine& line);
+  NameId define(NameKind kind, const NameLine& line);
   std::string spell_out(const NameLine& line);
 
   Input& input_;
@@ -59,14 +69,14 @@ class Reader {
   Diagnostics& diagnostics_;
   Header header_;
 
-  ChunkQueue chunks_;
+  ChunkCutter cutter_;
+  Relay::ByLane<Chunk> chunks_;
+  Chunk::State state_;
   Chunk* chunk_ = nullptr;
   std::uint64_t lines_before_ = 0;
   /// How far the chunk's vectors have been read.
-  std::size_t outline_ = 0;
   std::size_t record_ = 0;
   std::size_t name_line_ = 0;
-  std::size_t cost_ = 0;
 
   std::vector<Mention> mentions_;
   Identity current_;

@@ -1,12 +1,10 @@
 #include "callgrind/rewrite.h"
 
-#include <fmt/format.h>
-
+#include <map>
 #include <span>
 
-#include "callgrind/placer.h"
+#include "callgrind/crossings.h"
 #include "callgrind/reader.h"
-#include "callgrind/tail_calls.h"
 #include "callgrind/writer.h"
 
 namespace jitfix::callgrind {
@@ -15,25 +13,28 @@ namespace {
 /// One pass over the profile.
 class Rewriter {
  public:
-  Rewriter(Job& job, Input& input, Output& output, Names& names, Hindsight& hindsight)
+  Rewriter(Job& job, Input& input, Names& names, Hindsight& hindsight, const std::string& object)
       : job_(job),
         input_(input),
         reader_(input, names, job.diagnostics),
         layout_(reader_.header().layout),
-        placer_(names, reader_.header(), job.resolver, hindsight, job.options.load_addresses),
-        writer_(output, names, layout_) {}
+        namer_(names, reader_.header(), job.resolver, hindsight, object),
+        placer_(namer_, reader_.header(), job.resolver, hindsight, job.options.load_addresses),
+        writer_(names, layout_) {}
 
-  std::unordered_set<SymbolId> run(const std::string& object) {
-    placer_.set_object(object);
-    while (const Block* block = reader_.next()) {
-      if (block->starts_part) job_.coverage.set_unit(layout_.events.front());
-      if (block->kind == Block::Kind::kHeader) {
-        writer_.copy(*block);
-      } else {
-        handle_body(*block);
-      }
-    }
-    writer_.finish();
+  std::unordered_set<SymbolId> run(Output& output) {
+    Relay::ByLane<Draft> drafts;
+    Relay relay;
+    reader_.add_stages(relay);
+    relay.then_in_order([&](Relay::Lane lane) {
+      writer_.begin_draft(drafts[lane]);
+      reader_.visit_blocks(lane, [this](const Block& block) { handle(block); });
+    });
+    relay.then([&](Relay::Lane lane) { drafts[lane].audit(); });
+    relay.then_in_order([&](Relay::Lane lane) { output.write_through(drafts[lane].text()); });
+    relay.run();
+    reader_.finish();
+
     if (lacked_addresses_) {
       job_.diagnostics.warn(
           "{}: has no instruction addresses, so code that was reached by a jump counts towards the "
@@ -45,10 +46,19 @@ class Rewriter {
   }
 
  private:
-  void handle_body(const Block& block) {
+  void handle(const Block& block) {
+    if (block.starts_part) job_.coverage.set_unit(layout_.events.front());
+    if (block.kind == Block::Kind::kHeader) return writer_.copy(block);
+
     const bool changes = placer_.enter(block);
     if (placer_.is_anonymous() && !layout_.has_address) lacked_addresses_ = true;
     if (changes) job_.coverage.add_mention();
+    // They go before the last block, since that may be cut off.
+    if (!changes && block.ends_body && !graphs_.empty()) {
+      writer_.begin_rewrite({});
+      write_tail_calls();
+      writer_.end_rewrite({});
+    }
     if (changes || !writer_.can_copy(block)) return rewrite(block);
 
     writer_.copy(block);
@@ -59,7 +69,7 @@ class Rewriter {
 
   void rewrite(const Block& block) {
     writer_.begin_rewrite(block);
-    entry_function_ = placer_.entry().owner.function;
+    entry_ = placer_.entry();
     is_split_ = false;
     stretches_.clear();
 
@@ -67,28 +77,23 @@ class Rewriter {
     auto tail = block.records.end();
     while (tail != block.records.begin() && std::prev(tail)->addresses.empty()) --tail;
     for (auto record = block.records.begin(); record != tail; ++record) write(*record);
-    if (is_split_) write_tail_calls(block);
+    if (is_split_) {
+      find_crossings(block, stretches_, layout_, placer_, reader_.has_jumps(), graph_of(block));
+    }
+    if (block.ends_body) write_tail_calls();
     for (auto record = tail; record != block.records.end(); ++record) write(*record);
 
     writer_.end_rewrite(block);
-  }
-
-  Spot place(const Position& position, NameId file) {
-    const Spot spot = placer_.place(position, file);
-    is_split_ = is_split_ || spot.owner.function != entry_function_;
-    return spot;
   }
 
   void write(const Record& record) {
     switch (record.kind) {
       case Record::Kind::kCosts: return write_costs(record);
       case Record::Kind::kCall:
-        return writer_.write_call(place(record.from, record.file), placer_.target_of(record),
-                                  record.count, record.trailing, record.text);
-      case Record::Kind::kJump: return write_jump(record, "jump=", record.count);
-      case Record::Kind::kConditionalJump: return write_jump(record, "jcnd=", record.count);
+      case Record::Kind::kJump:
+      case Record::Kind::kConditionalJump: return write_transfer(record);
       case Record::Kind::kCaller:
-        return writer_.write_caller(placer_.caller_named(record.target.function));
+        return writer_.write_caller(namer_.caller_named(record.target.function));
       case Record::Kind::kOther: return writer_.write_other(record.text);
     }
   }
@@ -97,43 +102,58 @@ class Rewriter {
     const std::size_t known = stretches_.size();
     placer_.split(record, stretches_);
     for (const Stretch& stretch : std::span(stretches_).subspan(known)) {
-      const Spot& spot = stretch.first;
-      is_split_ = is_split_ || spot.owner.function != entry_function_;
+      note_owner(stretch.home.owner);
       writer_.write_costs(stretch);
-      if (spot.function != nullptr || placer_.is_anonymous()) {
-        job_.coverage.add(spot.function, placer_.address_of({stretch.addresses.first}),
+      if (stretch.home.function != nullptr || placer_.is_anonymous()) {
+        job_.coverage.add(stretch.home.function, placer_.address_of(stretch.addresses.first),
                           stretch.main_cost);
       }
     }
   }
 
-  void write_jump(const Record& jump, std::string_view key, std::string_view count) {
-    const Spot site = place(jump.from, jump.file);
-    const Spot target = placer_.target_of(jump);
-    if (leaves_function(jump, site, target)) {
+  void write_transfer(const Record& transfer) {
+    const Spot site = placer_.place(transfer.from, transfer.file);
+    const Spot target = placer_.target_of(transfer);
+    note_owner(site.owner);
+    if (!transfer.is_jump()) {
+      writer_.write_call(site, target, transfer);
+    } else if (leaves_function(transfer, site, target)) {
       is_split_ = true;
     } else {
-      writer_.write_jump(site, target, key, count);
+      writer_.write_jump(site, target, transfer);
     }
   }
 
-  void write_tail_calls(const Block& block) {
-    for (const TailCall& call :
-         infer_tail_calls(block, stretches_, layout_, placer_, reader_.has_jumps())) {
-      writer_.write_call(call.site, call.target, std::to_string(call.count), "",
-                         fmt::to_string(fmt::join(call.inclusive, " ")));
+  void note_owner(const Identity& owner) {
+    if (owner.function != entry_.owner.function) is_split_ = true;
+  }
+
+  TailCallGraph& graph_of(const Block& block) {
+    const auto key =
+        std::tuple(block.identity.function, block.identity.object, entry_.owner.function);
+    return graphs_.try_emplace(key, entry_, layout_.events.size()).first->second;
+  }
+
+  void write_tail_calls() {
+    for (auto& [function, graph] : graphs_) {
+      for (const TailCall& call : graph.finish()) writer_.write_tail_call(call);
     }
+    graphs_.clear();
   }
 
   Job& job_;
   Input& input_;
   Reader reader_;
   const Layout& layout_;
+  Namer namer_;
   Placer placer_;
   Writer writer_;
   bool lacked_addresses_ = false;
+  /// Of the functions that were split. Callgrind scatters some functions over several blocks, so a
+  /// graph is complete only at the end of the body.
+  std::map<std::tuple<NameId, NameId, NameId>, TailCallGraph> graphs_;
 
-  NameId entry_function_ = kNoName;
+  Spot entry_;
   bool is_split_ = false;
   std::vector<Stretch> stretches_;
 };
@@ -144,12 +164,12 @@ std::unordered_set<SymbolId> rewrite_profile(Job& job, Input& input, const std::
                                              const std::function<Output&()>& open_output) {
   Names names;
   Hindsight hindsight(job.resolver.map());
-  auto used = Rewriter(job, input, open_output(), names, hindsight).run(object);
+  auto used = Rewriter(job, input, names, hindsight, object).run(open_output());
   if (hindsight.answers_were_right()) return used;
 
   input.rewind();
   job.coverage = {};
-  return Rewriter(job, input, open_output(), names, hindsight).run(object);
+  return Rewriter(job, input, names, hindsight, object).run(open_output());
 }
 
 }  // namespace jitfix::callgrind

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "callgrind/cost_line.h"
+#include "callgrind/line_scan.h"
 
 namespace jitfix::callgrind {
 
@@ -21,32 +22,40 @@ struct RunSummary {
 ///
 /// Short lines such as `+4 * 120` recur all the time, and their signs and lengths defeat branch
 /// prediction. So what each one does is remembered, and a line that was seen before costs one
-/// look-up. Text needs Input::kPadding newlines after it.
+/// look-up. Text must be in a padded Buffer.
 class RunScanner {
  public:
-  /// Scans the cost lines that `text` begins with, moving `position` and adding to `sums`. It stops
-  /// before another kind of line, and before a line whose column 0 is not `within`.
+  /// Scans the cost lines that `text` begins with, moving `position` and adding to `sums`.
+  RunSummary scan(std::string_view text, std::size_t columns, Position& position, Sums& sums);
+  /// The same, but it stops before a line whose column 0 is not `within`.
   RunSummary scan(std::string_view text, std::size_t columns, Position& position, Sums& sums,
-                  const Extent& within = Extent::everything());
+                  const Extent& within);
+  /// Only adds to `sums`. Returns where the cost lines end, or null if one is malformed.
+  const char* add_up(std::string_view text, std::size_t columns, Sums& sums);
 
  private:
-  /// A line with its newline, filled up with zeros.
+  /// A line with its newline, filled up with ones.
   struct Key {
     std::uint64_t low = 0;
     std::uint64_t high = 0;
   };
 
-  /// The effect of a line with one or two columns and one cost.
-  struct Memo {
-    Key key = {'\n', '\n'};  ///< Which no line has.
-    std::array<std::int32_t, 2> add{};
-    std::array<std::int8_t, 2> keep = {-1, -1};  ///< All ones for a relative column, else 0.
+  /// The effect of a line with one cost and one or two columns, of which the first is relative.
+  struct alignas(32) Memo {
+    Key key;  ///< No line has the default.
+    std::int32_t step = 0;
+    std::int32_t second_add = 0;
+    std::int32_t second_keep = -1;  ///< All ones for a relative column, else 0.
     std::uint32_t cost = 0;
   };
 
+  template <typename Filter>
+  RunSummary scan_while(std::string_view text, std::size_t columns, Position& position, Sums& sums,
+                        Filter accepts);
+  void prepare(std::size_t columns);
+  /// Null for a line that a memo cannot describe.
+  const Memo* recall(const char* line, std::size_t length);
   bool learn(const char* line, Key key, Memo& memo) const;
-  const char* scan_unusual_line(const char* line, Position& position, Sums& sums,
-                                const Extent& within, RunSummary& run) const;
 
   static constexpr unsigned kMemoBits = 12;
   std::vector<Memo> memos_;

@@ -1,18 +1,12 @@
 #pragma once
 
-#include <fmt/format.h>
-
-#include <array>
-#include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
-#include <unordered_set>
 
-#include "callgrind/auditor.h"
-#include "callgrind/block.h"
-#include "callgrind/placer.h"
-#include "io/output.h"
+#include "callgrind/draft.h"
+#include "callgrind/home.h"
+#include "callgrind/spellings.h"
+#include "callgrind/tail_calls.h"
 
 namespace jitfix::callgrind {
 
@@ -20,7 +14,10 @@ namespace jitfix::callgrind {
 /// (names, object, file, function, position), so that both kinds mean what they should.
 class Writer {
  public:
-  Writer(Output& output, const Names& names, const Layout& layout);
+  Writer(const Names& names, const Layout& layout) : layout_(layout), spellings_(names) {}
+
+  /// Empties `draft`, and writes there from now on.
+  void begin_draft(Draft& draft);
 
   /// Whether the block's own text would still mean the same here.
   bool can_copy(const Block& block);
@@ -28,65 +25,39 @@ class Writer {
 
   void begin_rewrite(const Block& block);
   void write_costs(const Stretch& stretch);
-  void write_call(const Spot& site, const Spot& target, std::string_view count,
-                  std::string_view trailing, std::string_view inclusive);
-  void write_jump(const Spot& site, const Spot& target, std::string_view key,
-                  std::string_view count);
-  void write_caller(NameId function) { write_name("frfn=", function); }
-  void write_other(std::string_view lines) { put(lines); }
+  void write_call(const Spot& site, const Spot& target, const Record& call);
+  void write_tail_call(const TailCall& call);
+  void write_jump(const Spot& site, const Spot& target, const Record& jump);
+  void write_caller(NameId function);
+  void write_other(std::string_view lines) { text_->append(lines); }
   void end_rewrite(const Block& block);
-  /// Throws unless the rewritten blocks have kept their costs.
-  void finish() { auditor_.finish(); }
 
  private:
-  /// How a name is written in the output.
-  struct Spelling {
-    std::uint64_t own_number = 0;  ///< If jitfix chose one.
-    /// The part in which a viewer learnt the number, counting from 1.
-    std::uint32_t defined_in_part = 0;
-    std::uint8_t reference_size = 0;
-    std::array<char, 22> reference = {};  ///< `(NUMBER)`, once it has been written.
-  };
-
-  void put(std::string_view text) {
-    const std::size_t size = text_.size();
-    text_.resize(size + text.size());
-    std::copy(text.begin(), text.end(), text_.data() + size);
-  }
-  std::string_view text() const { return {text_.data(), text_.size()}; }
-  void put_with_same_line(std::string_view lines, std::size_t line_column);
-
-  bool goes_on_with(const Stretch& stretch) const;
-  bool is_own_number(std::uint64_t number) const;
   void write_name(std::string_view key, NameId id);
-  void introduce(NameId id);
+  void write_name_in_full(std::string_view key, NameId id);
   void set_object_and_file(const Identity& identity);
-  void move_to(const Spot& spot);
-  void write_position(const Position& position);
-  void write_transfer(std::string_view key, std::string_view count, const Spot& target);
-  void write_site(const Spot& site, std::string_view costs);
-  void end_line() {
-    if (crlf_) text_.push_back('\r');
-    text_.push_back('\n');
-  }
+  void move_to(const Identity& owner, NameId file);
+  bool goes_on_with(const Stretch& stretch) const;
+  void write_transfer(std::string_view key, const Spot& target, const Record& transfer);
+  void write_site(const Position& position, std::string_view costs);
 
-  Output& output_;
-  const Names& names_;
+  /// These write at `at`, where there is room, and return the end.
+  char* put_position(char* at, const Position& position) const;
+  char* put_line_end(char* at) const;
+
   const Layout& layout_;
-  fmt::memory_buffer text_;
-  Auditor auditor_;
+  Spellings spellings_;
   bool crlf_ = false;
 
-  ByName<Spelling> spellings_;
-  std::unordered_set<std::uint64_t> own_numbers_;
-  std::uint64_t next_number_;
-  std::uint32_t part_ = 1;
+  Draft* draft_ = nullptr;
+  Buffer* text_ = nullptr;
+  std::size_t block_begin_ = 0;
 
   /// Whether the last body block was copied, so that a viewer is in the state that the input left.
   bool in_step_ = true;
   std::optional<Identity> current_ = Identity{};
   NameId file_ = kNoName;
-  std::optional<Position> position_ = Position{};
+  Position position_{};
   bool may_be_relative_ = false;
 };
 

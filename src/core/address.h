@@ -28,6 +28,9 @@ struct Extent {
 
   constexpr bool empty() const { return first > last; }
   constexpr bool contains(std::uint64_t value) const { return first <= value && value <= last; }
+  constexpr bool contains(const Extent& other) const {
+    return contains(other.first) && contains(other.last);
+  }
   constexpr bool overlaps(const Extent& other) const {
     return std::max(first, other.first) <= std::min(last, other.last);
   }

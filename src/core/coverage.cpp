@@ -30,9 +30,13 @@ void Coverage::add(const Function* function, Address address, Cost cost) {
   }
   named_ += cost;
   if (function->shared) shared_ += cost;
-  const auto [row, is_new] = functions_.try_emplace(function);
-  if (is_new) row->second.label = function->name;
-  row->second.cost += cost;
+  if (function->index >= functions_.size()) functions_.resize(function->index + 1);
+  std::optional<Row>& row = functions_[function->index];
+  if (!row) {
+    row = {function->name};
+    ++function_count_;
+  }
+  row->cost += cost;
 }
 
 void Coverage::add_unplaced(const std::string& object, Cost cost) {
@@ -44,7 +48,9 @@ double Coverage::percent() const { return anonymous_ == 0 ? 100 : percent_of(nam
 
 std::vector<Coverage::Row> Coverage::hottest_functions(std::size_t count) const {
   std::vector<Row> rows;
-  for (const auto& [function, row] : functions_) rows.push_back(row);
+  for (const std::optional<Row>& row : functions_) {
+    if (row) rows.push_back(*row);
+  }
   return hottest(std::move(rows), count);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -35,7 +36,7 @@ class Coverage {
   /// The share of the anonymous cost that got a name; 100 when there is none.
   double percent() const;
 
-  std::size_t function_count() const { return functions_.size(); }
+  std::size_t function_count() const { return function_count_; }
   std::vector<Row> hottest_functions(std::size_t count) const;
   std::vector<Row> hottest_unnamed(std::size_t count) const;
   const std::unordered_map<Address, Cost>& unnamed() const { return unnamed_; }
@@ -47,7 +48,8 @@ class Coverage {
   Cost named_ = 0;
   Cost shared_ = 0;
   bool mentioned_ = false;
-  std::unordered_map<const Function*, Row> functions_;
+  std::vector<std::optional<Row>> functions_;  ///< By index.
+  std::size_t function_count_ = 0;
   std::unordered_map<Address, Cost> unnamed_;
   std::unordered_map<std::string, Cost> unplaced_;
 };

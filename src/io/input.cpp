@@ -1,9 +1,5 @@
 #include "io/input.h"
 
-#include <algorithm>
-#include <cstdlib>
-#include <cstring>
-#include <new>
 #include <utility>
 
 #include "core/limits.h"
@@ -17,10 +13,7 @@ constexpr std::size_t kReadBytes = std::size_t{128} * 1024;
 
 }  // namespace
 
-Input::Input(File file) : file_(std::move(file)) {
-  make_room();
-  unwrap();
-}
+Input::Input(File file) : file_(std::move(file)) { unwrap(); }
 
 void Input::unwrap() {
   transcoder_.reset();
@@ -40,29 +33,33 @@ void Input::unwrap() {
 }
 
 bool Input::fill() {
-  if (end_ - begin_ > limits::kHeldBytes) {
+  buffer_.drop_first(std::exchange(begin_, 0));
+  return read_into(buffer_, kReadBytes) > 0;
+}
+
+std::size_t Input::read_into(Buffer& buffer, std::size_t size) {
+  if (buffer.size() > limits::kHeldBytes) {
     throw error_at_byte(name(), offset_,
                         fmt::format("more than the limit of {} MiB would have to be held in memory",
                                     limits::kHeldBytes / limits::kMiB));
   }
-  make_room();
-  const std::size_t count = content_->read(buffer_.get() + end_, kReadBytes);
-  end_ += count;
-  std::memset(buffer_.get() + end_, '\n', kPadding);
-  return count > 0;
+  char* room = buffer.room(size);
+  const std::size_t count = content_->read(room, size);
+  buffer.end_at(room + count);
+  return count;
 }
 
-void Input::make_room() {
-  if (begin_ > 0) {
-    std::memmove(buffer_.get(), buffer_.get() + begin_, end_ - begin_);
-    end_ -= std::exchange(begin_, 0);
+bool Input::move_to(Buffer& buffer, std::size_t size) {
+  const std::string_view held = window().substr(0, size);
+  buffer.append(held);
+  consume(held.size());
+  for (size -= held.size(); size > 0;) {
+    const std::size_t count = read_into(buffer, size);
+    if (count == 0) return false;
+    offset_ += count;
+    size -= count;
   }
-  if (capacity_ - end_ >= kReadBytes) return;
-  capacity_ = std::max(capacity_ + capacity_ / 4, end_ + kReadBytes);
-  char* old = buffer_.release();
-  char* grown = static_cast<char*>(std::realloc(old, capacity_ + kPadding));
-  buffer_.reset(grown != nullptr ? grown : old);
-  if (grown == nullptr) throw std::bad_alloc();
+  return true;
 }
 
 bool Input::fill_to(std::size_t size) {
@@ -83,7 +80,8 @@ std::string_view Input::read_all() {
 
 void Input::rewind() {
   if (offset_ == 0) return;
-  begin_ = end_ = 0;
+  buffer_.keep_first(0);
+  begin_ = 0;
   offset_ = 0;
   file_.rewind();
   unwrap();

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "io/buffer.h"
 #include "io/compression.h"
 #include "io/file.h"
 #include "io/source.h"
@@ -23,14 +24,11 @@ struct Encoding {
 /// window that the reader slides along.
 class Input {
  public:
-  /// This many newlines follow the window, so that scanners need no bounds check within a line.
-  static constexpr std::size_t kPadding = 64;
-
   explicit Input(File file);
   explicit Input(const fs::path& path) : Input(File::open(path)) {}
 
   /// The bytes that are in memory and not yet consumed. Valid until the next `fill`.
-  std::string_view window() const { return {buffer_.get() + begin_, end_ - begin_}; }
+  std::string_view window() const { return buffer_.view().substr(begin_); }
   /// Makes the window longer. False at the end of the input.
   bool fill();
   /// Fills until the window has `size` bytes. False if the input ends first.
@@ -39,6 +37,9 @@ class Input {
     begin_ += size;
     offset_ += size;
   }
+  /// Consumes `size` bytes by appending them to `buffer`, without the detour through the window.
+  /// False if the input ends first.
+  bool move_to(Buffer& buffer, std::size_t size);
   /// All that is left, for formats that cannot be streamed or used in part.
   std::string_view read_all();
   void rewind();
@@ -54,7 +55,7 @@ class Input {
 
  private:
   void unwrap();
-  void make_room();
+  std::size_t read_into(Buffer& buffer, std::size_t size);
 
   FileSource file_;
   std::unique_ptr<Source> decompressor_;
@@ -62,11 +63,8 @@ class Input {
   Source* content_ = &file_;
   Encoding encoding_;
 
-  /// Grown with realloc, which moves pages and not bytes.
-  std::unique_ptr<char, decltype(&std::free)> buffer_{nullptr, &std::free};
-  std::size_t capacity_ = 0;
+  Buffer buffer_;
   std::size_t begin_ = 0;
-  std::size_t end_ = 0;
   std::uint64_t offset_ = 0;
 };
 

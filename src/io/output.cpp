@@ -13,6 +13,11 @@ Output::~Output() {
   if (drained_.valid()) drained_.wait();
 }
 
+void Output::write_through(std::string_view bytes) {
+  flush();
+  compressor_->write(bytes, false, file_);
+}
+
 void Output::copy_rest_of(Input& input) {
   do {
     write(input.window());

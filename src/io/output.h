@@ -24,6 +24,8 @@ class Output {
     if (bytes.size() > kBufferBytes - filling_.size()) return write_across_buffers(bytes);
     filling_.append(bytes);
   }
+  /// Writes a large piece without the buffer, and on this thread.
+  void write_through(std::string_view bytes);
   /// Writes all that is left of `input`.
   void copy_rest_of(Input& input);
   /// Hands what was written so far to the file, as far as compression allows.

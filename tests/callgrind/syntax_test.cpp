@@ -117,6 +117,21 @@ TEST_F(CallgrindSyntax, ACycleOfJumpsIsNotCountedTwice) {
   EXPECT_EQ(model.inclusive_costs(), (Costs{{"f", 21}, {"g", 11}}));
 }
 
+// Callgrind lists some functions in several blocks, with other functions between them.
+TEST_F(CallgrindSyntax, AFunctionThatIsScatteredOverBlocksIsConnectedOnce) {
+  for (const char* jump : {"", "jump=10 0x5000010 0\n* 0\n"}) {
+    for (const char* end : {"", "fn=other\n0x10 0 1\n", "fn=other\n0x10 0 1\ncfn=(2"}) {
+      const CallgrindModel model =
+          model_of(fmt::format("fn=0x5000000\n0x5000000 0 10\n{}fn=other\n0x10 0 1\n"
+                               "fn=0x5000000\n0x5000014 0 700\nfn=0x5000000\n0x5000010 0 10\n"
+                               "fn=0x5000000\n0x500001f 0 10\n{}",
+                               jump, end));
+      EXPECT_EQ(model.call_counts(), (Costs{{"f -> g", 10}})) << jump << end;
+      EXPECT_EQ(model.inclusive_costs(), (Costs{{"f", 730}, {"g", 720}})) << jump << end;
+    }
+  }
+}
+
 TEST_F(CallgrindSyntax, SourceLinesComeFromTablesAndFromNames) {
   JitdumpBuilder dump;
   dump.lines(0x100, {{0x100, 3, "a.js"}, {0x104, 70, "inlined.js"}}).load(1, 0x100, 8, "f");

@@ -1,0 +1,55 @@
+#include "core/relay.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <chrono>
+#include <numeric>
+#include <stdexcept>
+#include <thread>
+
+namespace jitfix {
+namespace {
+
+/// Takes numbers through a stage that is slow for some, so that others would overtake them.
+class RelayTest : public testing::Test {
+ protected:
+  void run(int pieces, const std::function<void(int)>& work) {
+    Relay relay;
+    Relay::ByLane<int> piece;
+    int taken = 0;
+    relay.begin_with([&](Relay::Lane lane) { return (piece[lane] = taken++) < pieces; });
+    relay.then([&](Relay::Lane lane) {
+      if (piece[lane] % 10 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+      work(piece[lane]);
+    });
+    relay.then_in_order([&](Relay::Lane lane) { finished_.push_back(piece[lane]); });
+    relay.run();
+  }
+
+  void expect_finished(std::size_t pieces) const {
+    std::vector<int> expected(pieces);
+    std::iota(expected.begin(), expected.end(), 0);
+    EXPECT_EQ(finished_, expected);
+  }
+
+ private:
+  std::vector<int> finished_;
+};
+
+TEST_F(RelayTest, PiecesArriveInTheOrderTheyWereTaken) {
+  run(200, [](int) {});
+  expect_finished(200);
+}
+
+TEST_F(RelayTest, FailsAsASingleThreadWould) {
+  const auto fail_from_50 = [](int piece) {
+    if (piece >= 50) throw std::runtime_error(std::to_string(piece));
+  };
+  EXPECT_THAT([&] { run(200, fail_from_50); },
+              testing::ThrowsMessage<std::runtime_error>(testing::StrEq("50")));
+  expect_finished(50);
+}
+
+}  // namespace
+}  // namespace jitfix
