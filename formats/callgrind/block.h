@@ -22,7 +22,10 @@ struct Identity {
 struct Record {
   enum class Kind : std::uint8_t { kCosts, kCall, kJump, kConditionalJump, kCaller, kOther };
 
-  Kind kind = Kind::kOther;
+  /// As an aggregate, it would be cleared first by an instruction that is slow to start.
+  explicit Record(Kind its_kind) : kind(its_kind) {}
+
+  Kind kind;
   NameId file = kNoName;
   /// Of costs and others, whole lines; of a call, its inclusive costs.
   std::string_view text = {};

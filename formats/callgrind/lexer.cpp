@@ -123,7 +123,7 @@ class Lexer {
       begin = records.back().text.data();
       records.pop_back();
     }
-    records.push_back({Record::Kind::kOther, kNoName, between(begin, at_)});
+    records.emplace_back(Record::Kind::kOther).text = between(begin, at_);
   }
 
   void read_header_line() {
@@ -151,8 +151,7 @@ class Lexer {
       throw fault(kBadCosts);
     }
     note_position(at_);
-    Record& record = chunk_.records.emplace_back();
-    record.kind = Record::Kind::kCosts;
+    Record& record = chunk_.records.emplace_back(Record::Kind::kCosts);
     record.from = state_.position;
     const Wide before = self_costs_.front();
     const RunSummary run = chunk_.scanner.scan(lines, state_.columns, state_.position, self_costs_);
@@ -202,7 +201,7 @@ class Lexer {
     }
     const auto records_before = static_cast<std::uint32_t>(chunk_.records.size());
     chunk_.name_lines.emplace_back() = {key, after_number != nullptr, records_before, number, text};
-    if (key == Key::kCaller) chunk_.records.push_back({Record::Kind::kCaller});
+    if (key == Key::kCaller) chunk_.records.emplace_back(Record::Kind::kCaller);
     advance_past(newline);
   }
 
@@ -216,47 +215,51 @@ class Lexer {
     }
     const char* target = scan_separator(at);
     if (target == nullptr) throw fault("a malformed count");
-    Record transfer{kind};
-    transfer.count = between(value, at);
+    const std::string_view counts = between(value, at);
 
     note_position(target);
-    transfer.to = state_.position;
+    Position to = state_.position;
     // Some producers leave the target out.
-    at = *target == '\n' ? target : scan_position(target, state_.columns, transfer.to);
+    at = *target == '\n' ? target : scan_position(target, state_.columns, to);
     if (at == nullptr) throw fault("a malformed target");
-    const char* newline = end_of_line(at);
-    transfer.trailing = trim_right(between(at, newline));
+    const char* newline = *at == '\n' ? at : end_of_line(at);
     advance_past(newline);
 
-    if (!read_site(transfer)) return;
-    transfer.addresses = {transfer.from[0], transfer.from[0]};
-    include(transfer.addresses);
-    chunk_.records.push_back(transfer);
+    while (at_ < limit_ && (*at_ == '#' || *skip_blanks(at_) == '\n')) keep_line();
+    chunk_.is_torn = at_ == limit_;
+    if (chunk_.is_torn) return;
+    const std::string_view inclusive = read_site(kind);
+    Record& transfer = chunk_.records.back();
+    transfer.text = inclusive;
+    transfer.to = to;
+    transfer.count = counts;
+    transfer.trailing = trim_right(between(at, newline));
   }
 
-  /// Reads the line after a call or jump. False if the profile ends before it.
-  bool read_site(Record& transfer) {
-    while (at_ < limit_ && (*at_ == '#' || *skip_blanks(at_) == '\n')) keep_line();
-    transfer.from = state_.position;
-    if (at_ == limit_) {
-      chunk_.is_torn = true;
-      return false;
-    }
-    if (!starts_cost_line(*at_)) {
-      if (transfer.is_jump()) return true;
+  /// Reads the line after a call or jump.
+  std::string_view read_site(Record::Kind kind) {
+    const bool is_call = kind == Record::Kind::kCall;
+    Position from = state_.position;
+    std::string_view inclusive;
+    if (starts_cost_line(*at_)) {
+      note_position(at_);
+      const char* costs = scan_position(at_, state_.columns, from);
+      const char* newline = scan_costs(costs, ignored_costs_);
+      if (newline == nullptr) throw fault(kBadCosts);
+      // Costs after a jump are the instruction's own, so that line is read again as a cost line.
+      if (is_call || newline == costs) {
+        inclusive = trim_right(between(costs, newline));
+        state_.position = from;
+        advance_past(newline);
+      }
+    } else if (is_call) {
       throw fault("a cost line must follow 'calls='");
     }
-    note_position(at_);
-    const char* costs = scan_position(at_, state_.columns, transfer.from);
-    const char* newline = scan_costs(costs, ignored_costs_);
-    if (newline == nullptr) throw fault(kBadCosts);
-    // Costs after a jump are the instruction's own, so that line is read again as a cost line.
-    if (transfer.is_jump() && newline != costs) return true;
-
-    transfer.text = trim_right(between(costs, newline));
-    state_.position = transfer.from;
-    advance_past(newline);
-    return true;
+    Record& transfer = chunk_.records.emplace_back(kind);
+    transfer.from = from;
+    transfer.addresses = {from[0], from[0]};
+    include({from[0], from[0]});
+    return inclusive;
   }
 
   Chunk& chunk_;

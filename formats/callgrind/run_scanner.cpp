@@ -13,13 +13,11 @@ std::uint64_t word_at(const void* bytes) {
   return word;
 }
 
-/// By length, the ones that hide what follows a line. A line that is too long is hidden whole.
+/// By length, the ones that hide what follows a line.
 constexpr auto kFillers = [] {
-  std::array<std::array<std::uint8_t, kShortLineBytes>, kShortLineBytes + 1> fillers{};
-  for (std::size_t length = 0; length <= kShortLineBytes; ++length) {
-    for (std::size_t at = (length + 1) % fillers.size(); at < kShortLineBytes; ++at) {
-      fillers[length][at] = 0xff;
-    }
+  std::array<std::array<std::uint8_t, kShortLineBytes>, kShortLineBytes> fillers{};
+  for (std::size_t length = 0; length < kShortLineBytes; ++length) {
+    for (std::size_t at = length + 1; at < kShortLineBytes; ++at) fillers[length][at] = 0xff;
   }
   return fillers;
 }();
@@ -52,21 +50,36 @@ void RunScanner::prepare(std::size_t columns) {
   memos_.assign(std::size_t{1} << kMemoBits, {});
 }
 
-[[gnu::always_inline]] inline const RunScanner::Memo* RunScanner::recall(const char* line,
-                                                                         std::size_t length) {
-  constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
-  const Key key{word_at(line) | word_at(kFillers[length].data()),
-                word_at(line + sizeof key.low) | word_at(&kFillers[length][sizeof key.low])};
-  Memo& memo = memos_[(key.low + key.high) * kGoldenRatio >> (64 - kMemoBits)];
-  if (memo.key.low == key.low && memo.key.high == key.high) [[likely]] {
-    return &memo;
-  }
-  return length < kShortLineBytes && learn(line, key, memo) ? &memo : nullptr;
+[[gnu::always_inline]] inline RunScanner::Key RunScanner::key_of(const char* line,
+                                                                 std::size_t length) {
+  return {word_at(line) | word_at(kFillers[length].data()),
+          word_at(line + sizeof(Key::low)) | word_at(&kFillers[length][sizeof(Key::low)])};
 }
 
-bool RunScanner::learn(const char* line, Key key, Memo& memo) const {
-  Memo learnt{key};
-  if (columns_ > 2 || is_digit(*line) || !take_column(line, learnt.step)) return false;
+[[gnu::always_inline]] inline std::size_t RunScanner::slot_of(const Key& key) {
+  constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+  return (key.low + key.high) * kGoldenRatio >> (64 - kMemoBits);
+}
+
+template <typename Taker>
+[[gnu::always_inline]] inline const char* RunScanner::take_known_lines(const char* line,
+                                                                       const char* limit,
+                                                                       Taker take) const {
+  return take_short_lines(line, [&, memos = memos_.data()](const char* at, std::size_t length) {
+    if (at >= limit || *at > '9' || length >= kShortLineBytes) return false;
+    const Key key = key_of(at, length);
+    const Memo& memo = memos[slot_of(key)];
+    return memo.key.low == key.low && memo.key.high == key.high && take(memo);
+  });
+}
+
+bool RunScanner::learn(const char* line) {
+  const auto length = static_cast<std::size_t>(std::countr_zero(newlines_in(line)));
+  if (columns_ > 2 || is_digit(*line) || length >= kShortLineBytes) return false;
+  Memo learnt{key_of(line, length)};
+  Memo& memo = memos_[slot_of(learnt.key)];
+  if (memo.key.low == learnt.key.low && memo.key.high == learnt.key.high) return false;
+  if (!take_column(line, learnt.step)) return false;
   if (columns_ == 2) {
     if (is_digit(*line)) learnt.second_keep = 0;
     if (!take_column(line, learnt.second_add)) return false;
@@ -82,38 +95,43 @@ template <typename Filter>
 RunSummary RunScanner::scan_while(std::string_view text, std::size_t columns, Position& position,
                                   Sums& sums, Filter accepts) {
   prepare(columns);
-  RunSummary run;
   const char* line = text.data();
   const char* limit = line + text.size();
   // Copies, which can stay in registers.
   Address address = position[0];
   std::uint64_t second = position[1];
   Cost cost = 0;
-  for (; line < limit && starts_cost_line(*line); ++run.lines) {
-    const std::size_t length = short_line_length(line);
-    if (const Memo* memo = recall(line, length)) [[likely]] {
-      if (!accepts(address + widened(memo->step))) break;
-      address += widened(memo->step);
-      second = (second & widened(memo->second_keep)) + widened(memo->second_add);
-      cost += memo->cost;
-      line += length + 1;
-    } else {
-      Position next{address, second, position[2]};
-      const char* costs = scan_position(line, columns, next);
-      if (costs != nullptr && !accepts(next[0])) break;
-      const char* newline = scan_costs(costs, sums);
-      run.malformed = newline == nullptr;
-      if (run.malformed) break;
-      std::tie(address, second, position[2]) = std::tie(next[0], next[1], next[2]);
-      line = newline + 1;
-    }
-    run.addresses.include(address);
+  Extent addresses;
+  std::size_t lines = 0;
+  bool malformed = false;
+  while (true) {
+    line = take_known_lines(line, limit, [&](const Memo& memo) {
+      if (!accepts(address + widened(memo.step))) return false;
+      address += widened(memo.step);
+      second = (second & widened(memo.second_keep)) + widened(memo.second_add);
+      cost += memo.cost;
+      addresses.include(address);
+      ++lines;
+      return true;
+    });
+    if (line >= limit || !starts_cost_line(*line)) break;
+    if (learn(line)) continue;
+
+    Position next{address, second, position[2]};
+    const char* costs = scan_position(line, columns, next);
+    if (costs != nullptr && !accepts(next[0])) break;
+    const char* newline = scan_costs(costs, sums);
+    malformed = newline == nullptr;
+    if (malformed) break;
+    std::tie(address, second, position[2]) = std::tie(next[0], next[1], next[2]);
+    addresses.include(address);
+    ++lines;
+    line = newline + 1;
   }
   position[0] = address;
   position[1] = second;
   sums.front() += cost;
-  run.end = line;
-  return run;
+  return {line, lines, addresses, malformed};
 }
 
 RunSummary RunScanner::scan(std::string_view text, std::size_t columns, Position& position,
@@ -130,17 +148,19 @@ RunSummary RunScanner::scan(std::string_view text, std::size_t columns, Position
 const char* RunScanner::add_up(std::string_view text, std::size_t columns, Sums& sums) {
   prepare(columns);
   const char* line = text.data();
+  const char* limit = line + text.size();
   Cost cost = 0;
-  while (line < text.data() + text.size() && starts_cost_line(*line)) {
-    const std::size_t length = short_line_length(line);
-    if (const Memo* memo = recall(line, length)) [[likely]] {
-      cost += memo->cost;
-      line += length + 1;
-    } else {
-      Position ignored{};
-      line = scan_costs(scan_position(line, columns, ignored), sums);
-      if (line++ == nullptr) return nullptr;
-    }
+  while (true) {
+    line = take_known_lines(line, limit, [&](const Memo& memo) {
+      cost += memo.cost;
+      return true;
+    });
+    if (line >= limit || !starts_cost_line(*line)) break;
+    if (learn(line)) continue;
+
+    Position ignored{};
+    line = scan_costs(scan_position(line, columns, ignored), sums);
+    if (line++ == nullptr) return nullptr;
   }
   sums.front() += cost;
   return line;

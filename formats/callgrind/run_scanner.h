@@ -53,9 +53,13 @@ class RunScanner {
   RunSummary scan_while(std::string_view text, std::size_t columns, Position& position, Sums& sums,
                         Filter accepts);
   void prepare(std::size_t columns);
-  /// Null for a line that a memo cannot describe.
-  const Memo* recall(const char* line, std::size_t length);
-  bool learn(const char* line, Key key, Memo& memo) const;
+  static Key key_of(const char* line, std::size_t length);
+  static std::size_t slot_of(const Key& key);
+  /// Calls `take(memo)` for the lines from `line` on, and returns the first that is not taken.
+  template <typename Taker>
+  const char* take_known_lines(const char* line, const char* limit, Taker take) const;
+  /// False if the line is known already, or if a memo cannot describe it.
+  bool learn(const char* line);
 
   static constexpr unsigned kMemoBits = 12;
   std::vector<Memo> memos_;

@@ -193,7 +193,10 @@ void Writer::write_call(const Spot& site, const Spot& target, const Record& call
 void Writer::write_tail_call(const TailCall& call) {
   const std::string count = std::to_string(call.count);
   const std::string inclusive = fmt::to_string(fmt::join(call.inclusive, " "));
-  write_call(call.site, call.target, {.text = inclusive, .count = count});
+  Record record(Record::Kind::kCall);
+  record.text = inclusive;
+  record.count = count;
+  write_call(call.site, call.target, record);
 }
 
 void Writer::write_jump(const Spot& site, const Spot& target, const Record& jump) {
