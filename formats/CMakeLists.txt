@@ -15,6 +15,8 @@ add_library(jitfix_formats STATIC
   format.cpp
   formats.cpp
   cachegrind/cachegrind.cpp
+  cachegrind/contents.cpp
+  cachegrind/messages.cpp
   cachegrind/split.cpp
   callgrind/callgrind.cpp
   callgrind/chunk_cutter.cpp
@@ -38,6 +40,7 @@ add_library(jitfix_formats STATIC
   oprofile/base_inference.cpp
   oprofile/image.cpp
   oprofile/locator.cpp
+  oprofile/rekeyer.cpp
   oprofile/report.cpp
   oprofile/sample_file.cpp
   oprofile/sample_path.cpp

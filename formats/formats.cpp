@@ -85,15 +85,17 @@ Format detect_format(Profile& profile) {
     if (const auto format = first_to_recognise(input.window(), true)) return *format;
   }
   // Callgrind leaves an empty file beside those of a program's threads.
-  if (input.window().empty() && contains(base_name(input.name()), "callgrind"))
+  if (input.window().empty() && contains(base_name(input.name()), "callgrind")) {
     return callgrind::format();
+  }
   refuse_if_unfixable(input.window(), input.name());
 
   // A long command line, or a program's own output, can come before what gives the format away.
   for (const std::size_t size : {kUsualHead, 4 * limits::kMiB}) {
     input.fill_to(size);
-    if (const auto format = first_to_recognise(input.window().substr(0, size), false))
+    if (const auto format = first_to_recognise(input.window().substr(0, size), false)) {
       return *format;
+    }
   }
   std::string_view head = input.window();
   throw Error(

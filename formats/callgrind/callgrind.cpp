@@ -38,8 +38,9 @@ Survey survey(Profile& profile, const FormatOptions& /*options*/) {
 
 void convert_to_cachegrind(Job& job, Input& input) {
   const FlatProfile flat = name_and_flatten(job, input);
-  if (flat.totals.empty())
+  if (flat.totals.empty()) {
     throw Error("{}: is empty, so there is nothing to convert", input.name());
+  }
   write_cachegrind(job.destination.open({input.encoding().compression}), flat);
   job.viewer = "cg_annotate {}";
 }

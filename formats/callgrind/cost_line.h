@@ -36,8 +36,9 @@ constexpr Cost as_cost(Wide sum) { return is_negative(sum) ? 0 : static_cast<Cos
 
 inline constexpr auto kStartsCostLine = [] {
   std::array<bool, 256> starts{};
-  for (const char c : std::string_view("0123456789+-*"))
+  for (const char c : std::string_view("0123456789+-*")) {
     starts[static_cast<unsigned char>(c)] = true;
+  }
   return starts;
 }();
 constexpr bool starts_cost_line(char c) { return kStartsCostLine[static_cast<unsigned char>(c)]; }

@@ -104,8 +104,9 @@ FlatProfile name_and_flatten(Job& job, Input& input) {
 void write_cachegrind_lines(Output& output, const FlatProfile::Key& key,
                             const FlatProfile::Lines& lines) {
   output.write(fmt::format("fl={}\nfn={}\n", key.file, key.function));
-  for (const auto& [line, sums] : lines)
+  for (const auto& [line, sums] : lines) {
     output.write(fmt::format("{}{}\n", line, format_sums(sums)));
+  }
 }
 
 void write_cachegrind(Output& output, const FlatProfile& profile) {

@@ -219,8 +219,9 @@ Spot Placer::target_of(const Record& transfer) {
   const Identity& callee = transfer.target;
   if (transfer.is_jump() && callee.function == kNoName) return place(transfer.to, callee.file);
   if (namer_.facts_of(callee.function).is_unnamed) {
-    if (const Home* home = named_target(transfer))
+    if (const Home* home = named_target(transfer)) {
       return home->spot_of(transfer.to, header_.layout);
+    }
   }
   return {{callee.object, callee.file, namer_.renamed(callee.function)}, callee.file, transfer.to};
 }

@@ -17,8 +17,9 @@ constexpr std::size_t kMostCandidates = 200'000;
 Keys spread(const Keys& keys, std::size_t count) {
   if (keys.size() <= count) return keys;
   Keys chosen;
-  for (std::size_t n = 0; n < count; ++n)
+  for (std::size_t n = 0; n < count; ++n) {
     chosen.push_back(keys[n * (keys.size() - 1) / (count - 1)]);
+  }
   return chosen;
 }
 

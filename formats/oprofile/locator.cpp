@@ -86,8 +86,9 @@ std::optional<Address> Locator::base_of(const Image& image, std::uint64_t key) c
 bool Locator::is_own_code(const Image& image, std::uint64_t key, Address address) const {
   if (image.mapping || is_memory_file(image.name)) return false;
   const LoadAddresses& known = job_.options.load_addresses;
-  if (is_loader(image.name))
+  if (is_loader(image.name)) {
     return key < kSurelyLoaderCode || known.is_code_of(image.name, address);
+  }
   return !known.given_base(image.name) && known.is_code_of(image.name, address);
 }
 

@@ -28,8 +28,9 @@ Survey survey_report(Profile& profile, const FormatOptions& /*options*/) {
     const std::size_t mark = lines.text().find(kMark);
     if (mark == std::string_view::npos || contains(lines.text(), "[vdso]")) continue;
     std::string_view rest = lines.text().substr(mark + kMark.size());
-    if (const auto process = parse_process_id(take_word(rest)))
+    if (const auto process = parse_process_id(take_word(rest))) {
       recording.processes.insert(*process);
+    }
   }
   return {recording};
 }

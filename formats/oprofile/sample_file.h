@@ -13,6 +13,9 @@ struct Sample {
   /// callee's in the low.
   std::uint64_t key = 0;
   std::uint64_t count = 0;
+
+  std::uint32_t caller_half() const { return static_cast<std::uint32_t>(key >> 32); }
+  std::uint32_t callee_half() const { return static_cast<std::uint32_t>(key); }
 };
 
 /// One of OProfile's hash tables on disk, as 64-bit little-endian machines write it.

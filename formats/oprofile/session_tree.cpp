@@ -69,8 +69,9 @@ void TreeWriter::copy(const fs::path& source, const fs::path& path) {
 }
 
 void TreeWriter::finish(const SessionTree& tree, const std::set<fs::path>& left_out) {
-  for (const fs::path& directory : tree.empty_directories)
+  for (const fs::path& directory : tree.empty_directories) {
     fs::create_directories(root_ / directory);
+  }
   for (const fs::path& file : tree.files) {
     if (!left_out.contains(file)) copy(tree.root / file, file);
   }

@@ -87,8 +87,9 @@ class XmlRewriter {
     const std::string_view path = module.attribute("name");
     for (Element& symbol : module.children) {
       if (symbol.name != "symbol") continue;
-      if (symbol.child("callers") != nullptr)
+      if (symbol.child("callers") != nullptr) {
         throw report_lacks_addresses(job_.profile.name(), "-X -d");
+      }
       if (tables_.name_of(symbol) != path) {
         mention_root_option(path, job_.diagnostics);
         continue;

@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "io/line_reader.h"
+#include "io/splicer.h"
 #include "perf/perf.h"
 #include "perf/script_line.h"
 
@@ -79,6 +80,7 @@ std::string_view without_annotation(std::string_view frame) {
 }
 
 void rewrite_line(Job& job, std::string_view raw, const FoldedLine& line, Output& output) {
+  Splicer named(output, raw);
   for (std::string_view rest = line.stack; !rest.empty();) {
     const std::string_view text = without_annotation(take_until(rest, ';'));
     const auto frame = parse_frame(text);
@@ -89,11 +91,9 @@ void rewrite_line(Job& job, std::string_view raw, const FoldedLine& line, Output
     if (!match) continue;
 
     job.coverage.add_mention();
-    output.write(raw.substr(0, offset_in(raw, text)));
-    output.write(replace_all(match.function->printable_name, ";", ":"));
-    raw.remove_prefix(offset_in(raw, text) + text.size());
+    named.replace(text, replace_all(match.function->printable_name, ";", ":"));
   }
-  output.write(raw);
+  named.finish();
 }
 
 Survey survey(Profile& profile, const FormatOptions& /*options*/) {

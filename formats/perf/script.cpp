@@ -1,11 +1,11 @@
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <re2/re2.h>
 
-#include <iterator>
 #include <map>
 
 #include "core/text.h"
 #include "io/line_reader.h"
+#include "io/splicer.h"
 #include "perf/perf.h"
 #include "perf/script_line.h"
 
@@ -122,8 +122,7 @@ class ScriptRewriter {
 
     const Address instruction = *address - (role.is_return_address ? 1 : 0);
     const Match match = job_.resolver.find({instruction, process_of(*frame), header_.time});
-    if (role.is_leaf &&
-        (match || (frame->object && has_no_image(*frame->object)) || !frame->object)) {
+    if (role.is_leaf && (match || has_no_image(frame->object.value_or("")))) {
       job_.coverage.add(match.function, *address, 1);
     }
     if (!match) return output_.write(lines_.raw());
@@ -134,18 +133,14 @@ class ScriptRewriter {
   }
 
   void write_named(const UnnamedFrame& frame, const Match& match, Address address) {
-    const std::string_view raw = lines_.raw();
-    const std::size_t at = offset_in(raw, frame.placeholder);
-    output_.write(raw.substr(0, at));
-    if (frame.placeholder.empty()) output_.write(" ");
-    output_.write(match.function->printable_name);
-    if (shows_offsets_ && !frame.placeholder.empty()) {
-      fmt::memory_buffer offset;
-      fmt::format_to(std::back_inserter(offset), "+0x{:x}",
-                     address - job_.resolver.code_of(match).first);
-      output_.write({offset.data(), offset.size()});
+    const bool has_symbol_field = !frame.placeholder.empty();
+    std::string name = (has_symbol_field ? "" : " ") + match.function->printable_name;
+    if (has_symbol_field && shows_offsets_) {
+      name += fmt::format("+{:#x}", address - job_.resolver.code_of(match).first);
     }
-    output_.write(raw.substr(at + frame.placeholder.size()));
+    Splicer line(output_, lines_.raw());
+    line.replace(frame.placeholder, name);
+    line.finish();
   }
 
   /// Nothing for a frame that cannot be JIT code, or whose address cannot be known.

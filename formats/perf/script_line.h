@@ -8,8 +8,7 @@
 
 /// The text of `perf script`. A sample is one line, or a header and a line per frame, leaf first:
 ///
-///         node  2113  1079.915114:  2004008 cpu-clock:  7f5e89fc5b94 [unknown]
-///         (/tmp/perf-2113.map)
+///         node  21  1079.915114:  2004008 cpu-clock:  7f5e89fc5b94 [unknown] (/tmp/perf-21.map)
 ///
 ///     node  2019  1070.708190773:  2004008 cpu-clock:
 ///     <TAB>    7f0b767c5b94 [unknown] (/tmp/perf-2019.map)

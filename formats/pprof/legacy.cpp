@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "image/stub.h"
+#include "io/splicer.h"
 #include "pprof/legacy_body.h"
 #include "pprof/pprof.h"
 #include "pprof/stack_tally.h"
@@ -163,19 +164,17 @@ class LegacyRewriter {
     const std::uint64_t size = align_up(stub_.size() + 1, kPage);
     const Address base = find_free_region(std::move(used), size, body_.last_address());
 
-    std::string_view unwritten = bytes_;
+    Splicer profile(output_, bytes_);
     body_.for_each_stack([&](const LegacyBody::Stack& stack) {
       for (std::size_t depth = 0; depth < stack.frames.size(); ++depth) {
         const auto instruction = instruction_of(stack, depth);
         const Match match = instruction ? job_.resolver.find({*instruction}) : Match{};
         if (!match) continue;
         const auto& [stored, spelling] = stack.frames[depth];
-        output_.write(unwritten.substr(0, offset_in(unwritten, spelling)));
-        output_.write(body_.spell(base + stub_.file_offset(*match.function, stored)));
-        unwritten.remove_prefix(offset_in(unwritten, spelling) + spelling.size());
+        profile.replace(spelling, body_.spell(base + stub_.file_offset(*match.function, stored)));
       }
     });
-    output_.write(unwritten);
+    profile.finish();
     output_.write(body_.map_opening());
     output_.write(
         fmt::format("{:08x}-{:08x} r-xp 00000000 00:00 0 {}\n", base, base + size, stub_path));

@@ -56,8 +56,9 @@ bool LegacyBody::recognises(std::string_view head) { return kind_of(head).has_va
 LegacyBody::LegacyBody(std::string_view bytes, std::size_t start, std::string file)
     : bytes_(bytes), start_(start), file_(std::move(file)) {
   const auto kind = kind_of(bytes.substr(start));
-  if (!kind)
+  if (!kind) {
     throw error_at_byte(file_, start, "not the header of a gperftools or jemalloc profile");
+  }
   kind_ = *kind;
   if (const auto words = word_format_of(bytes.substr(start))) {
     word_bytes_ = words->bytes;
@@ -158,8 +159,9 @@ std::string_view LegacyBody::unit() const {
 }
 
 std::string LegacyBody::map_opening() const {
-  if (has_map_)
+  if (has_map_) {
     return (kind_ == Kind::kCpu && map_text().empty()) || bytes_.ends_with('\n') ? "" : "\n";
+  }
   if (kind_ == Kind::kCpu) return spell(0) + spell(1) + spell(0);
   return kind_ == Kind::kContention ? "--- Memory map: ---\n" : "\nMAPPED_LIBRARIES:\n";
 }

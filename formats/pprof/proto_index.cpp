@@ -4,6 +4,7 @@
 
 #include "core/limits.h"
 #include "core/text.h"
+#include "pprof/placeholder.h"
 
 namespace jitfix::pprof {
 namespace {
@@ -19,11 +20,6 @@ void claim_id(std::uint64_t id, bool is_new, std::string_view kind, std::uint64_
     throw Damage(fmt::format("the {} id {} is reserved or used twice", kind, id));
   }
   last = std::max(last, id);
-}
-
-bool is_placeholder(std::string_view name) {
-  return name.empty() || name == "??" || name == "???" || name == "[unknown]" ||
-         name == "<unknown>" || (has_hex_prefix(name) && parse_hex(name));
 }
 
 }  // namespace
@@ -124,8 +120,9 @@ void ProtoIndex::read_location(std::string_view message) {
     if (field.tag() == location_field::kId) location.id = field.number();
     if (field.tag() == location_field::kMappingId) location.mapping_id = field.number();
     if (field.tag() == location_field::kAddress) location.address = field.number();
-    if (field.tag() == location_field::kLine && line_has_name(field.bytes()))
+    if (field.tag() == location_field::kLine && line_has_name(field.bytes())) {
       location.has_name = true;
+    }
   }
   if (location.mapping_id != 0 && !mappings_.contains(location.mapping_id)) {
     throw Damage(fmt::format("there is no mapping with id {}", location.mapping_id));
@@ -159,8 +156,9 @@ void ProtoIndex::read_sample(std::string_view message, Sample& sample) const {
   for (Fields field(message); field.next();) {
     if (field.tag() == sample_field::kLocationId) {
       field.for_each_number([&](std::uint64_t id) {
-        if (sample.locations.size() == limits::kStackDepth)
+        if (sample.locations.size() == limits::kStackDepth) {
           throw Damage("a stack is deeper than the limit");
+        }
         sample.locations.push_back(location_index(id));
       });
     } else if (field.tag() == sample_field::kValue) {
@@ -193,16 +191,18 @@ void ProtoIndex::read_label(std::string_view message, Sample& sample) const {
 }
 
 std::string_view ProtoIndex::string_at(std::uint64_t index) const {
-  if (index >= strings_.size())
+  if (index >= strings_.size()) {
     throw Damage(fmt::format("there is no string with index {}", index));
+  }
   return strings_[index];
 }
 
 std::size_t ProtoIndex::location_index(std::uint64_t id) const {
   if (id - 1 < locations_.size() && locations_[id - 1].id == id) return id - 1;
   const auto found = displaced_locations_.find(id);
-  if (found == displaced_locations_.end())
+  if (found == displaced_locations_.end()) {
     throw Damage(fmt::format("there is no location with id {}", id));
+  }
   return found->second;
 }
 

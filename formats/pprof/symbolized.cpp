@@ -1,7 +1,9 @@
 #include <map>
 
 #include "core/text.h"
+#include "io/splicer.h"
 #include "pprof/legacy_body.h"
+#include "pprof/placeholder.h"
 #include "pprof/pprof.h"
 #include "pprof/stack_tally.h"
 
@@ -38,10 +40,6 @@ class SymbolizedRewriter {
   struct Entry {
     std::string_view name;  ///< Null if the table does not list the address.
     const Function* function = nullptr;
-
-    bool has_name() const {
-      return !name.empty() && name != "??" && !(has_hex_prefix(name) && parse_hex(name));
-    }
   };
 
   /// Returns where the line `---` begins.
@@ -68,7 +66,7 @@ class SymbolizedRewriter {
               ? depth > 0
               : !is_cpu && !entries_.contains(stored) && entries_.contains(stored - 1);
       Entry& entry = entries_[listed_less_one ? stored - 1 : stored];
-      if (entry.has_name()) continue;
+      if (!is_placeholder(entry.name)) continue;
       const Match match = job_.resolver.find({is_cpu ? stored : stored - 1});
       if (match) entry.function = match.function;
       tally.add(depth, match.function, stored);
@@ -86,15 +84,12 @@ class SymbolizedRewriter {
         listed[offset_in(bytes_, entry.name)] = &entry;
       }
     }
-    std::size_t written = 0;
+    Splicer profile(output_, bytes_);
     for (const auto& [offset, entry] : listed) {
-      output_.write(bytes_.substr(written, offset - written));
-      output_.write(table_name(*entry->function));
-      written = offset + entry->name.size();
+      profile.replace(entry->name, table_name(*entry->function));
     }
-    output_.write(bytes_.substr(written, table_end - written));
-    output_.write(added);
-    output_.write(bytes_.substr(table_end));
+    profile.replace(bytes_.substr(table_end, 0), added);
+    profile.finish();
   }
 
   Job& job_;

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/text.h"
+#include "io/splicer.h"
 #include "valgrind/frame.h"
 #include "valgrind/valgrind.h"
 
@@ -46,10 +47,10 @@ std::string_view take_string(std::string_view& text) {
 
 void rewrite(Job& job) {
   Input& input = job.profile.input();
-  Output& output = job.destination.open(input.encoding());
-  std::string_view unwritten = input.read_all();
+  std::string_view rest = input.read_all();
+  Splicer document(job.destination.open(input.encoding()), rest);
   bool in_frame_table = false;
-  for (std::string_view rest = unwritten; !rest.empty();) {
+  while (!rest.empty()) {
     const std::string_view text = take_string(rest);
     if (trim_left(rest).starts_with(':')) in_frame_table = text == "ftbl";
     const auto frame = in_frame_table ? find_text_frame(text) : std::nullopt;
@@ -57,12 +58,9 @@ void rewrite(Job& job) {
     if (!name) continue;
 
     const std::string quoted = json(*name).dump();
-    const std::size_t length = offset_in(unwritten, rest);
-    write_replaced(output, unwritten.substr(0, length), frame->placeholder,
-                   std::string_view(quoted).substr(1, quoted.size() - 2));
-    unwritten.remove_prefix(length);
+    document.replace(frame->placeholder, std::string_view(quoted).substr(1, quoted.size() - 2));
   }
-  output.write(unwritten);
+  document.finish();
   job.viewer = "dh_view.html, and load {}";
 }
 

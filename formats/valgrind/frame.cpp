@@ -1,6 +1,7 @@
 #include "valgrind/frame.h"
 
 #include "core/text.h"
+#include "io/splicer.h"
 
 namespace jitfix::valgrind {
 
@@ -34,11 +35,13 @@ std::optional<std::string> name_frame(Job& job, const TextFrame& frame,
                      source.line);
 }
 
-void write_replaced(Output& output, std::string_view text, std::string_view part,
-                    std::string_view replacement) {
-  output.write(text.substr(0, offset_in(text, part)));
-  output.write(replacement);
-  output.write(text.substr(offset_in(text, part) + part.size()));
+void write_line(Job& job, const LineReader& lines, const std::optional<TextFrame>& frame,
+                std::optional<ProcessId> process, Output& output) {
+  Splicer line(output, lines.raw());
+  if (const auto name = frame ? name_frame(job, *frame, process) : std::nullopt) {
+    line.replace(frame->placeholder, *name);
+  }
+  line.finish();
 }
 
 Output& open_filter(Job& job, Input& input, LineReader& lines) {

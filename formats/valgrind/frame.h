@@ -33,9 +33,9 @@ FrameName name_frame(Job& job, Address address, std::string_view object,
 std::optional<std::string> name_frame(Job& job, const TextFrame& frame,
                                       std::optional<ProcessId> process);
 
-/// Writes `text` with `part`, a view into it, replaced.
-void write_replaced(Output& output, std::string_view text, std::string_view part,
-                    std::string_view replacement);
+/// Writes the current line, with `frame` named if there is one and it has a name.
+void write_line(Job& job, const LineReader& lines, const std::optional<TextFrame>& frame,
+                std::optional<ProcessId> process, Output& output);
 
 /// Opens the output so that, between two pipes, lines pass on as they arrive.
 Output& open_filter(Job& job, Input& input, LineReader& lines);

@@ -59,11 +59,7 @@ void rewrite(Job& job) {
   while (lines.next()) {
     const auto frame = find_text_frame(lines.text());
     const auto process = frame ? process_of_frame(*frame) : std::nullopt;
-    if (const auto name = process ? name_frame(job, *frame, process) : std::nullopt) {
-      write_replaced(output, lines.raw(), frame->placeholder, *name);
-    } else {
-      output.write(lines.raw());
-    }
+    write_line(job, lines, process ? frame : std::nullopt, process, output);
   }
   job.viewer = "less {}";
 }

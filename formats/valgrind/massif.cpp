@@ -34,11 +34,7 @@ void rewrite(Job& job) {
     }
     in_snapshots = in_snapshots || lines.text().starts_with("snapshot=");
     const auto frame = is_node ? find_text_frame(lines.text()) : std::nullopt;
-    if (const auto name = frame ? name_frame(job, *frame, std::nullopt) : std::nullopt) {
-      write_replaced(output, lines.raw(), frame->placeholder, *name);
-    } else {
-      output.write(lines.raw());
-    }
+    write_line(job, lines, frame, std::nullopt, output);
   }
   job.viewer = "ms_print {}";
 }

@@ -34,11 +34,13 @@ class XmlRewriter final : public XmlParser {
     if (!lines.ending().empty()) line_ending_ = lines.ending();
     feed(lines.raw(), false);
     if (!frame_) write_up_to(parsed_up_to_);
+    held_.erase(0, written_ - held_from_);
+    held_from_ = written_;
   }
 
   void finish() {
     feed({}, true);
-    output_.write(held_);
+    write_up_to(held_from_ + held_.size());
   }
 
  private:
@@ -101,14 +103,14 @@ class XmlRewriter final : public XmlParser {
 
   void write_up_to(std::uint64_t offset) {
     if (offset <= written_) return;
-    output_.write(std::string_view(held_).substr(0, offset - written_));
-    held_.erase(0, offset - written_);
+    output_.write(std::string_view(held_).substr(written_ - held_from_, offset - written_));
     written_ = offset;
   }
 
   Job& job_;
   Output& output_;
-  std::string held_;  ///< The input from `written_` on.
+  std::string held_;
+  std::uint64_t held_from_ = 0;  ///< Like the next two, an offset into the input.
   std::uint64_t written_ = 0;
   std::uint64_t parsed_up_to_ = 0;
   std::string line_ending_ = "\n";

@@ -104,8 +104,9 @@ class Search {
   void consider(const fs::path& path, std::vector<Candidate>& found) {
     struct stat file {};
     struct stat directory {};
-    if (::lstat(path.c_str(), &file) != 0 || ::stat(path.parent_path().c_str(), &directory) != 0)
+    if (::lstat(path.c_str(), &file) != 0 || ::stat(path.parent_path().c_str(), &directory) != 0) {
       return;
+    }
     const bool is_shared = (directory.st_mode & (S_IWGRP | S_IWOTH)) != 0;
     const bool is_ours = file.st_uid == ::geteuid() || file.st_uid == 0;
     if (is_shared && (!S_ISREG(file.st_mode) || !is_ours)) {

@@ -66,8 +66,9 @@ void make_output_directory(const fs::path& directory) {
 ExitStatus run_all(const Options& options, Terminal& terminal) {
   Staging staging;
   const SignalGuard signal_guard(staging);
-  if (options.output_directory && !options.dry_run)
+  if (options.output_directory && !options.dry_run) {
     make_output_directory(*options.output_directory);
+  }
 
   // The report is opened first, so that a bad path is found before any profile is written.
   std::optional<Destination> report;

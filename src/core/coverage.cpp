@@ -56,8 +56,9 @@ std::vector<Coverage::Row> Coverage::hottest_functions(std::size_t count) const 
 
 std::vector<Coverage::Row> Coverage::hottest_unnamed(std::size_t count) const {
   std::vector<Row> rows;
-  for (const auto& [address, cost] : unnamed_)
+  for (const auto& [address, cost] : unnamed_) {
     rows.push_back({fmt::format("{:#x}", address), cost});
+  }
   for (const auto& [object, cost] : unplaced_) rows.push_back({object, cost});
   return hottest(std::move(rows), count);
 }

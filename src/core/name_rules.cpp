@@ -79,8 +79,9 @@ std::string demangled(std::string_view name) {
   constexpr std::size_t kMostBackReferences = 30;
   std::string mangled(name);
   if (!name.starts_with("_Z") || name.size() > kLongestMangledName ||
-      back_references_in(name) > kMostBackReferences)
+      back_references_in(name) > kMostBackReferences) {
     return mangled;
+  }
   const std::unique_ptr<char, decltype(&std::free)> readable(
       abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), &std::free);
   return readable ? readable.get() : mangled;

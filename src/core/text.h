@@ -105,8 +105,7 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 
 /// Writes newlines, carriage returns and NULs as `\n`, `\r` and `\0`, so that a name fits a line.
 std::string single_line(std::string_view text);
-/// Writes control characters and bytes that are not UTF-8 as `\xNN`: safe for a terminal, XML,
-/// JSON.
+/// Writes control characters and what is not UTF-8 as `\xNN`: safe for a terminal, XML and JSON.
 std::string printable(std::string_view text);
 /// The beginning of a piece of input, quoted for a message.
 std::string excerpt(std::string_view text);

@@ -39,8 +39,9 @@ static inline int jitfix_private_open(int flags) {
 #endif
   file = open(path, flags | O_NONBLOCK | ((flags & O_TRUNC) ? O_EXCL : 0), 0644);
   if (file < 0) return -1;
-  if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_uid == geteuid())
+  if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_uid == geteuid()) {
     return file;
+  }
   close(file);
   return -1;
 }

@@ -10,8 +10,9 @@ using CallgrindRecording = RecordingTest;
 
 fs::path table_for(const fs::path& recording, const fs::path& symbols) {
   const bool is_dump = contains(symbols.filename().native(), ".dump");
-  if (is_dump && fs::exists(recording / "expected-dump.tsv"))
+  if (is_dump && fs::exists(recording / "expected-dump.tsv")) {
     return recording / "expected-dump.tsv";
+  }
   return recording / "expected.tsv";
 }
 
@@ -117,8 +118,9 @@ TEST_F(CallgrindCorpus, EqualsValgrindsOwnProfileOfATwinWithSymbols) {
       replace_all(read(recording / "reference.callgrind.out.gz"), "(below main)", "_start"));
   const Costs expected = read_table(read(recording / "expected.tsv"));
   const auto mark = [&](CallgrindModel::Line& line) {
-    if (!contains(line.object, ".so") && expected.contains(split(line.function, '\'')[0]))
+    if (!contains(line.object, ".so") && expected.contains(split(line.function, '\'')[0])) {
       line.object = "[jit]";
+    }
   };
   for (auto& line : reference.lines) mark(line);
   for (auto& call : reference.calls) mark(call.site), mark(call.target);

@@ -62,8 +62,9 @@ TEST_F(CallgrindSyntax, LaterBlocksKeepTheStateThatARewrittenOneLeft) {
 
 TEST_F(CallgrindSyntax, NumbersThatJitfixTookAreNotGivenOutTwice) {
   std::string body = "fn=(1) 0x5000000\n0x5000000 0 1\nob=lib\n";
-  for (int number = 500'000; number < 500'008; ++number)
+  for (int number = 500'000; number < 500'008; ++number) {
     body += fmt::format("fn=({0}) n{0}\n1 1 1\n", number);
+  }
   const CallgrindModel model =
       model_of(body + "ob=???\nfn=(1)\n0x5000000 0 1\nob=lib\nfn=(500002)\n1 1 1\n");
   EXPECT_EQ(model.self_costs(), (Costs{{"f", 2}}));
@@ -235,8 +236,9 @@ class Generator {
 
   std::string position_of(std::uint64_t offset) {
     const auto distance = static_cast<std::int64_t>(offset - at_);
-    if (std::exchange(is_first_, false) || below(8) == 0)
+    if (std::exchange(is_first_, false) || below(8) == 0) {
       return fmt::format("{:#x} 0", kCache + offset);
+    }
     return distance == 0 ? "* *" : fmt::format("{:+} 0", distance);
   }
 
@@ -250,9 +252,10 @@ class Generator {
       if (names_.contains(offset / 16)) expected[names_[offset / 16]] += cost;
 
       const std::uint64_t target = below(kSize);
-      if (below(10) == 0)
+      if (below(10) == 0) {
         body +=
             fmt::format("cfn={}\ncalls=2 {}\n* 0 50 1\n", function_at(target), position_of(target));
+      }
       if (below(10) == 0) body += fmt::format("jcnd=1/3 {}\n* 0\n", position_of(target));
     }
   }

@@ -53,8 +53,9 @@ TEST(SymbolMap, AgreesWithANaiveScanAtEveryEdge) {
       RC_ASSERT(map.covers(address) == !claims.newest_first.empty());
       RC_ASSERT(claims.extent.contains(address));
       for (const Address other : probes) {
-        if (claims.extent.contains(other))
+        if (claims.extent.contains(other)) {
           RC_ASSERT(naive_scan(symbols, other) == claims.newest_first);
+        }
       }
     }
   }));

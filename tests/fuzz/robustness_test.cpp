@@ -48,8 +48,9 @@ TEST_F(Robustness, SurvivesRecordingsThatAreCutOrChanged) {
         entry.path().extension() == ".dump" || entry.path().extension() == ".ranges";
     for (int round = 0; round < 6; ++round) {
       std::string changed = round % 2 == 0 ? whole : whole.substr(0, random() % whole.size() + 1);
-      for (int n = 0; n < round; ++n)
+      for (int n = 0; n < round; ++n) {
         changed[random() % changed.size()] = static_cast<char>(random());
+      }
       EXPECT_FALSE(fuzz::is_finding((is_symbols ? symbols : profiles).run(changed)))
           << entry.path();
     }

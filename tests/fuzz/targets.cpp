@@ -104,8 +104,9 @@ Target::~Target() { setup_->staging.remove(setup_->directory); }
 
 std::string Target::run(std::string_view input) {
   for (const fs::path& path : setup_->inputs) write_file(path, input);
-  if (!setup_->symbols || setup_->fuzzes_symbols)
+  if (!setup_->symbols || setup_->fuzzes_symbols) {
     setup_->symbols.emplace(setup_->options.symbol_options);
+  }
   const cli::Workshop workshop{setup_->options, setup_->staging, *setup_->symbols};
   return cli::run_job(setup_->options.tasks.front(), workshop).error.value_or("");
 }

@@ -96,10 +96,12 @@ class OProfile : public Sandbox {
       std::uint64_t address = 0;
       std::uint64_t offset = 0;
       std::string name;
-      if (RE2::FullMatch(line, section, &index, RE2::Hex(&address), RE2::Hex(&offset)))
+      if (RE2::FullMatch(line, section, &index, RE2::Hex(&address), RE2::Hex(&offset))) {
         shifts[index] = offset - address;
-      if (RE2::FullMatch(line, symbol, RE2::Hex(&address), &index, &name))
+      }
+      if (RE2::FullMatch(line, symbol, RE2::Hex(&address), &index, &name)) {
         symbols[address + shifts.at(index)] = name;
+      }
     }
     return symbols;
   }
@@ -132,8 +134,9 @@ TEST_P(OProfileRecording, TheSessionMatchesItsTables) {
 }
 
 TEST_P(OProfileRecording, OpreportShowsItsTable) {
-  if (!missing("opreport").empty())
+  if (!missing("opreport").empty()) {
     GTEST_SKIP() << "opreport is not installed; Debian 12 has no package";
+  }
   unpack(GetParam());
   output_of("jitfix oprofile_data -s " + quote(symbols()));
   const std::string report =

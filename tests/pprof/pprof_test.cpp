@@ -180,8 +180,9 @@ std::string field(std::uint32_t tag, const std::string& message) {
 std::string proto_with(const std::string& samples) {
   std::string bytes = field(1, field(1, 1) + field(2, 2)) + samples +
                       field(4, field(1, 1) + field(3, 0x50000004) + field(98, "in a location"));
-  for (const char* text : {"", "samples", "count", "timestamp_ns", "pid", "alloc.*"})
+  for (const char* text : {"", "samples", "count", "timestamp_ns", "pid", "alloc.*"}) {
     bytes += field(6, text);
+  }
   return bytes + field(99, "in the profile");
 }
 

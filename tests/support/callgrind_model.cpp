@@ -17,8 +17,9 @@ class ModelReader {
 
   void read(std::string_view line) {
     if (line.empty()) return;
-    if (is_digit(line[0]) || contains("+-*", line.substr(0, 1)))
+    if (is_digit(line[0]) || contains("+-*", line.substr(0, 1))) {
       return read_costs(split_words(line));
+    }
     if (take_prefix(line, "positions:")) columns_ = split_words(line);
     const std::string key(take_until(line, '='));
     if (key == "ob") at_.object = name("ob", line);

@@ -156,8 +156,9 @@ void put(std::string& bytes, std::uint64_t value, std::size_t size, bool big_end
 
 std::uint64_t get(std::string_view bytes, std::size_t offset, std::size_t size) {
   std::uint64_t value = 0;
-  for (std::size_t n = size; n-- > 0;)
+  for (std::size_t n = size; n-- > 0;) {
     value = value << 8 | static_cast<unsigned char>(bytes.at(offset + n));
+  }
   return value;
 }
 

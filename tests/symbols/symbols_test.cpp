@@ -175,8 +175,9 @@ TEST_F(Symbols, ReadsAnOpagentDumpLikeTheRangesOfTheSameRun) {
   EXPECT_EQ(messages(), "");
   const auto ranges = split(load_path(testdata("oprofile/pages-agent/jit.ranges")));
   ASSERT_EQ(dump.size(), ranges.size());
-  for (std::size_t n = 0; n < dump.size(); ++n)
+  for (std::size_t n = 0; n < dump.size(); ++n) {
     EXPECT_THAT(dump[n], testing::StartsWith(ranges[n] + " from"));
+  }
   EXPECT_THAT(dump, testing::Contains(HasSubstr(" to ")));
   EXPECT_THAT(dump, testing::Contains(HasSubstr(" +0=")));
 }

@@ -1,0 +1,45 @@
+#include "cachegrind/contents.h"
+
+#include <algorithm>
+
+#include "callgrind/reader.h"
+
+namespace jitfix::cachegrind {
+
+using callgrind::Block;
+using callgrind::Record;
+
+Contents::Contents(Input& input) {
+  callgrind::Names names;
+  Diagnostics repeated;
+  callgrind::Reader reader(input, names, repeated);
+  const callgrind::Layout& layout = reader.header().layout;
+  reader.read([&](const Block& block) {
+    unnamed.resize(layout.events.size());
+    has_summary = has_summary || block.text.starts_with("summary:");
+    if (names[block.identity.function].text != "???") return;
+    for (const Record& record : block.records) {
+      if (record.kind == Record::Kind::kCosts && names[record.file].text == "???") {
+        callgrind::add_cost_lines(record.text, layout.columns, unnamed);
+      }
+    }
+  });
+  header = reader.header();
+  if (layout.events.empty()) throw Error("{}: is empty", input.name());
+  input.rewind();
+}
+
+bool Contents::can_be_split() const {
+  // The costs of cg_diff's output are differences. No run has the proportions of those.
+  const bool is_difference =
+      std::ranges::any_of(unnamed, callgrind::is_negative) || is_described_as("Files compared:");
+  const bool has_unnamed_cost = std::ranges::any_of(unnamed, [](Wide sum) { return sum != 0; });
+  return has_unnamed_cost && !is_difference && !is_described_as(kMark);
+}
+
+bool Contents::is_described_as(std::string_view beginning) const {
+  return std::ranges::any_of(header.descriptions,
+                             [&](const std::string& text) { return text.starts_with(beginning); });
+}
+
+}  // namespace jitfix::cachegrind

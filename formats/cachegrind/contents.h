@@ -1,0 +1,26 @@
+#pragma once
+
+#include "callgrind/header.h"
+#include "io/input.h"
+
+namespace jitfix::cachegrind {
+
+/// Begins the `desc:` line of a file that has been split.
+inline constexpr std::string_view kMark = "jitfix: ";
+
+/// What a Cachegrind file holds, as far as a split needs to know.
+struct Contents {
+  /// Reads and checks the whole file, and rewinds it.
+  explicit Contents(Input& input);
+
+  bool can_be_split() const;
+
+  callgrind::Header header;
+  callgrind::Sums unnamed;
+  bool has_summary = false;
+
+ private:
+  bool is_described_as(std::string_view beginning) const;
+};
+
+}  // namespace jitfix::cachegrind
