@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "support/callgrind_model.h"
+#include "support/workload.h"
 
 namespace jitfix::test {
 namespace {
@@ -106,6 +107,25 @@ TEST_F(Cachegrind, ComesCloseToATwinWithSymbols) {
       CallgrindModel(read(recording / "reference.cachegrind.out.gz")).self_costs("");
   for (const auto& [name, cost] : reference) misplaced += cost - std::min(cost, costs[name]);
   EXPECT_LT(misplaced, total(reference) / 200);
+}
+
+TEST_F(Cachegrind, AGeneratedProfileGetsTheCostsOfANaiveModel) {
+  for (const Workload& workload : workloads()) {
+    std::string companion = "version: 1\ncmd: vm\npositions: instr\nevents: Ir\nfn=0x50000000\n";
+    for (const Workload::Stack& stack : workload.stacks) {
+      companion += fmt::format("{:#x} {}\n", stack.instructions.front(), stack.count);
+    }
+    write("companion", companion);
+    write("profile", fmt::format("cmd: vm\nevents: Ir\nfl=???\nfn=???\n0 {0}\nsummary: {0}\n",
+                                 3 * workload.total()));
+    write("symbols", workload.range_file());
+    rewrite_and_check("profile", "symbols", "--reuse last --companion companion");
+
+    Costs expected = workload.flat();
+    expected["???"] = workload.total() - total(expected);
+    for (auto& [name, cost] : expected) cost *= 3;
+    EXPECT_EQ(CallgrindModel(read("out")).self_costs(""), expected);
+  }
 }
 
 }  // namespace

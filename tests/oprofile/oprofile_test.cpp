@@ -3,6 +3,7 @@
 
 #include "core/text.h"
 #include "support/sandbox.h"
+#include "support/workload.h"
 
 namespace jitfix::test {
 namespace {
@@ -285,6 +286,102 @@ TEST_F(OProfile, ReportsWithoutAddressesAreRefusedWithTheRightCommand) {
     EXPECT_THAT(jitfix(quote(report) + " -o out -s " + quote(recording / "jit.ranges")),
                 ExitsWith(1, report.extension() == ".xml" ? "opreport -X -d" : "opreport -l -d"));
   }
+}
+
+constexpr std::string_view kCacheLabel = "anon (tgid:7 range:0x50000000-0x50000fff)";
+
+/// Without hash chains, which only operf needs.
+std::string sample_file_of(const std::map<std::uint64_t, std::uint64_t>& counts) {
+  constexpr std::size_t kCapacity = 512;
+  std::string file = "DAE\n\x13";
+  file.resize(72);
+  put(file, kCapacity, 4);
+  put(file, counts.size() + 1, 4);
+  file.resize(104 + 16);
+  for (const auto& [key, count] : counts) {
+    put(file, key, 8);
+    put(file, count, 8);
+  }
+  file.resize(104 + 20 * kCapacity);
+  return file;
+}
+
+TEST_F(OProfile, AGeneratedSessionGetsTheCostsOfANaiveModel) {
+  const std::string cache = "{anon:anon}/7.0x50000000.0x50000fff/";
+  const std::string image = "session/samples/current/{root}/vm/{dep}/" + cache;
+  const std::string spec = "CPU_CLK_UNHALTED.1000.0.all.all.all";
+  for (const Workload& workload : workloads()) {
+    const auto name_at = [&](std::uint64_t address) {
+      const Workload::Symbol* symbol = workload.symbol_at(address);
+      return symbol ? symbol->name : "[7.0x50000000.0x50000fff]";
+    };
+    std::map<std::uint64_t, std::uint64_t> arcs;
+    Costs expected_arcs;
+    for (const Workload::Stack& stack : workload.stacks) {
+      if (stack.instructions.size() < 2) continue;
+      arcs[(stack.address(1) - Workload::kCache) << 32 | (stack.address(0) - Workload::kCache)] +=
+          stack.count;
+      expected_arcs[name_at(stack.instructions[1]) + "\t" + name_at(stack.instructions[0])] +=
+          stack.count;
+    }
+    write(image + spec, sample_file_of(workload.leaves()));
+    write(fs::path(image) / "{cg}" / cache / spec, sample_file_of(arcs));
+    write("symbols", workload.range_file());
+    output_of("jitfix session -s symbols --reuse last -o out");
+
+    const Decoded after = decode("out");
+    EXPECT_EQ(named(after.flat), workload.flat());
+    EXPECT_EQ(total(after.flat), workload.total());
+    EXPECT_EQ(after.arcs, expected_arcs);
+    output_of("jitfix out -s symbols --reuse last -o again && diff -r out again");
+    output_of("jitfix session -s <(echo 1000 10 f) -o untouched && diff -r session untouched");
+  }
+}
+
+TEST_F(OProfile, AGeneratedTextReportGetsTheCostsOfANaiveModel) {
+  for (const Workload& workload : workloads()) {
+    std::string report = fmt::format(
+        "vma      samples  %        image name               symbol name\n"
+        "00000000 {0:<8} 100.000  {1} {1}\n",
+        workload.total(), kCacheLabel);
+    for (const auto& [offset, count] : workload.leaves()) {
+      report += fmt::format("  {:08x} {:<8} 0.1000\n", offset, count);
+    }
+    const std::string result = rewrite_and_check(workload, report);
+    EXPECT_EQ(rows_of(result, "[jit]", 1, 1), workload.flat());
+    EXPECT_EQ(total(rows_of(result, std::string(kCacheLabel), 1, 1)),
+              workload.total() - total(workload.flat()));
+  }
+}
+
+TEST_F(OProfile, AGeneratedXmlReportGetsTheCostsOfANaiveModel) {
+  REQUIRE_TOOLS("xmllint");
+  const Workload workload(1);
+  std::string details;
+  std::size_t rows = 0;
+  for (const auto& [offset, count] : workload.leaves()) {
+    details += fmt::format(
+        "<detaildata id='{}' vmaoffset='{:08x}'><count class=''>{}</count></detaildata>\n", rows++,
+        offset, count);
+  }
+  rewrite_and_check(
+      workload,
+      fmt::format("<?xml version='1.0' ?>\n<profile schemaversion='3.1'><options details='true'/>"
+                  "<binary name='vm'>{0}<module name='{1}'>{0}"
+                  "<symbol idref='0' detaillo='0' detailhi='{2}'>{0}</symbol></module></binary>"
+                  "<symboltable><symboldata id='0' name='{1}' startingaddr='0'/></symboltable>"
+                  "<detailtable><symboldetails id='0'>{3}</symboldetails></detailtable></profile>",
+                  fmt::format("<count>{}</count>", workload.total()), kCacheLabel, rows - 1,
+                  details));
+  const auto sum_of = [&](const std::string& counts) {
+    return std::stoull(output_of("xmllint out --xpath " + shell_word("sum(" + counts + ")")));
+  };
+  for (const auto& [name, count] : workload.flat()) {
+    EXPECT_EQ(sum_of(fmt::format("//symbol[@idref=//symboldata[@name='{}']/@id]/count", name)),
+              count);
+  }
+  EXPECT_EQ(sum_of("//symbol/count"), workload.total());
+  EXPECT_EQ(sum_of("//detaildata/count"), workload.total());
 }
 
 }  // namespace

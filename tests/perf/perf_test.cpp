@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "support/jitdump_builder.h"
 #include "support/sandbox.h"
+#include "support/workload.h"
 
 namespace jitfix::test {
 namespace {
@@ -128,6 +129,43 @@ TEST_F(Perf, NamesFoldedStacks) {
   write("symbols", kSymbols);
   rewrite_and_check("folded", "symbols");
   EXPECT_EQ(read("out"), "main;f:x;g 12\r\nvm;f:x_[j];g 3 4\nadd;0x99 1\n");
+}
+
+std::string script_of(const Workload& workload, bool with_names) {
+  std::string script;
+  for (const Workload::Stack& stack : workload.stacks) {
+    script += fmt::format("vm 7 1.000001: {} cycles:\n", stack.count);
+    for (std::size_t depth = 0; depth < stack.instructions.size(); ++depth) {
+      const auto* symbol = with_names ? workload.symbol_at(stack.instructions[depth]) : nullptr;
+      const std::uint64_t address = stack.address(depth);
+      const std::string name =
+          symbol ? fmt::format("{}+{:#x}", symbol->name, address - symbol->start) : "[unknown]";
+      script += fmt::format("\t{:16x} {} (/tmp/perf-7.map)\n", address, name);
+    }
+    script += "\n";
+  }
+  return script;
+}
+
+std::string folded_stacks_of(const Workload& workload, bool with_names) {
+  std::string folded;
+  for (const Workload::Stack& stack : workload.stacks) {
+    folded += "vm";
+    for (std::size_t depth = stack.instructions.size(); depth-- > 0;) {
+      const auto* symbol = with_names ? workload.symbol_at(stack.instructions[depth]) : nullptr;
+      folded += ";" + (symbol ? symbol->name : fmt::format("{:#x}", stack.address(depth)));
+    }
+    folded += fmt::format(" {}\n", stack.count);
+  }
+  return folded;
+}
+
+TEST_F(Perf, AGeneratedProfileBecomesItsTwinWithNames) {
+  for (const Workload& workload : workloads()) {
+    for (const auto text_of : {script_of, folded_stacks_of}) {
+      EXPECT_EQ(rewrite_and_check(workload, text_of(workload, false)), text_of(workload, true));
+    }
+  }
 }
 
 }  // namespace

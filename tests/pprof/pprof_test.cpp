@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "support/jitdump_builder.h"
 #include "support/pprof_viewers.h"
+#include "support/workload.h"
 
 namespace jitfix::test {
 namespace {
@@ -245,6 +246,71 @@ TEST_F(Pprof, ADamagedProtoIsAnErrorWithItsOffset) {
               ExitsWith(1, "no string with index 50"));
   EXPECT_THAT(run(whole.substr(0, 10)), ExitsWith(1, "byte 6: a length reaches beyond"));
   EXPECT_FALSE(exists("out"));
+}
+
+std::string proto_of(const Workload& workload) {
+  std::string bytes = field(1, field(1, 1) + field(2, 2));
+  std::map<std::uint64_t, std::uint64_t> ids;
+  for (const Workload::Stack& stack : workload.stacks) {
+    std::string locations;
+    for (const std::uint64_t address : stack.instructions) {
+      locations += field(1, ids.try_emplace(address, ids.size() + 1).first->second);
+    }
+    bytes += field(2, locations + field(2, stack.count));
+  }
+  for (const auto& [address, id] : ids) bytes += field(4, field(1, id) + field(3, address));
+  return bytes + field(6, "") + field(6, "samples") + field(6, "count");
+}
+
+std::string cpu_profile_of(const Workload& workload, bool callers_less_one) {
+  std::string bytes;
+  for (const unsigned word : {0U, 3U, 0U, 1000U, 0U}) put(bytes, word, 8);
+  for (const Workload::Stack& stack : workload.stacks) {
+    put(bytes, stack.count, 8);
+    put(bytes, stack.instructions.size(), 8);
+    for (std::size_t depth = 0; depth < stack.instructions.size(); ++depth) {
+      put(bytes, callers_less_one ? stack.instructions[depth] : stack.address(depth), 8);
+    }
+  }
+  for (const unsigned word : {0U, 1U, 0U}) put(bytes, word, 8);
+  return bytes + "00400000-00401000 r-xp 00000000 00:00 0 /bin/true\n";
+}
+
+std::string heap_profile_of(const Workload& workload) {
+  std::string text = "heap profile: 1: 8 [1: 8] @ heapprofile\n";
+  for (const Workload::Stack& stack : workload.stacks) {
+    text += fmt::format("1: {0} [1: {0}] @", stack.count);
+    for (const std::uint64_t address : stack.instructions)
+      text += fmt::format(" {:#x}", address + 1);
+    text += "\n";
+  }
+  return text + "\nMAPPED_LIBRARIES:\n00400000-00401000 r-xp 00000000 00:00 0 /bin/true\n";
+}
+
+Costs named(Costs costs) {
+  std::erase_if(costs, [](const auto& row) {
+    return row.second == 0 || !RE2::FullMatch(row.first, R"(f\d+)");
+  });
+  return costs;
+}
+
+TEST_F(Pprof, AGeneratedProfileShowsTheCostsOfANaiveModel) {
+  REQUIRE_TOOLS("go google-pprof");
+  for (const Workload& workload : workloads()) {
+    const std::string table = "--- symbol\nbinary=vm\n0x10 main\n---\n--- profile\n";
+    for (const auto& [profile, viewer] : std::vector<std::pair<std::string, std::string>>{
+             {proto_of(workload), "go"},
+             {cpu_profile_of(workload, false), "go"},
+             {heap_profile_of(workload), "go"},
+             {table + cpu_profile_of(workload, true), "google-pprof"}}) {
+      SCOPED_TRACE(excerpt(profile));
+      rewrite_and_check(workload, profile);
+      const Top shown = top(viewer, profile.starts_with("heap"));
+      EXPECT_EQ(named(shown.flat), workload.flat());
+      EXPECT_EQ(named(shown.cumulative), workload.cumulative());
+      EXPECT_EQ(total(shown.flat), workload.total());
+    }
+  }
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "core/text.h"
+#include "support/workload.h"
 
 namespace jitfix::test {
 namespace {
@@ -74,6 +75,13 @@ Result Sandbox::rewrite_and_check(const fs::path& profile, const fs::path& symbo
   run(profile, "unrelated.ranges", "untouched");
   EXPECT_TRUE(read("untouched") == read(profile)) << "unrelated symbols changed something";
   return result;
+}
+
+std::string Sandbox::rewrite_and_check(const Workload& workload, std::string_view profile) const {
+  write("profile", profile);
+  write("symbols", workload.range_file());
+  rewrite_and_check("profile", "symbols", Workload::kOptions);
+  return read("out");
 }
 
 void Sandbox::write(const fs::path& path, std::string_view content) const {

@@ -19,6 +19,8 @@ using testing::Not;
 
 using Costs = std::map<std::string, std::uint64_t>;
 
+struct Workload;
+
 struct Result {
   int status = 0;
   std::string out;
@@ -51,6 +53,8 @@ class Sandbox : public testing::Test {
   /// symbols which match nothing leave `profile` as it is.
   Result rewrite_and_check(const fs::path& profile, const fs::path& symbols,
                            const std::string& options = "") const;
+  /// The same for a profile of `workload`. Returns the output.
+  std::string rewrite_and_check(const Workload& workload, std::string_view profile) const;
 
   void write(const fs::path& path, std::string_view content) const;
   /// Decompresses, if need be.

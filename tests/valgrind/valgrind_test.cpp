@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "support/sandbox.h"
+#include "support/workload.h"
 
 namespace jitfix::test {
 namespace {
@@ -85,6 +86,42 @@ TEST_F(Valgrind, MalformedInputIsAnErrorWithItsLine) {
   write("log", "desc: x\ncmd: y\ntime_unit: B\nsnapshot=0\nnonsense\n");
   EXPECT_THAT(jitfix("log -s symbols"), ExitsWith(1, "log:5: "));
   EXPECT_FALSE(exists("fixed.log"));
+}
+
+/// A report as a head, a pattern for each frame's address and name, and a tail.
+struct ReportForm {
+  std::string head;
+  const char* frame;
+  std::string tail;
+  const char* name = "{}";
+  std::string no_name = "???";
+
+  std::string of(const Workload& workload, bool with_names) const {
+    std::string text = head;
+    for (const Workload::Stack& stack : workload.stacks) {
+      for (const std::uint64_t address : stack.instructions) {
+        const auto* symbol = with_names ? workload.symbol_at(address) : nullptr;
+        text += fmt::format(fmt::runtime(frame), address,
+                            symbol ? fmt::format(fmt::runtime(name), symbol->name) : no_name);
+      }
+    }
+    return text + tail;
+  }
+};
+
+TEST_F(Valgrind, AGeneratedReportBecomesItsTwinWithNames) {
+  const std::vector<ReportForm> forms = {
+      {"==7== Invalid read of size 4\n", "==7==    by 0x{:X}: {}\n", "==7== \n"},
+      {"desc: x\ncmd: vm\ntime_unit: B\nsnapshot=0\n", " n0: 8 0x{:X}: {}\n", ""},
+      {"{\"dhatFileVersion\":2,\"ftbl\":\n [\"[root]\"\n", " ,\"0x{:X}: {}\"\n", " ]\n}\n"},
+      {"<valgrindoutput>", "<frame><ip>0x{:X}</ip>{}</frame>", "</valgrindoutput>\n", "<fn>{}</fn>",
+       ""},
+  };
+  for (const Workload& workload : workloads()) {
+    for (const ReportForm& form : forms) {
+      EXPECT_EQ(rewrite_and_check(workload, form.of(workload, false)), form.of(workload, true));
+    }
+  }
 }
 
 }  // namespace
