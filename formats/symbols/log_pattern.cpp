@@ -134,21 +134,19 @@ void LogPattern::read(Input& input, Intake& intake) const {
   if (across_lines_) return read_across_lines(input, intake);
   Entry entry(*this);
   std::uint64_t others = 0;
-  for (LineReader lines(input); lines.next();) {
-    if (entry.match(lines.text(), 0)) {
-      entry.add_to(intake, lines.number());
-    } else if (!trim(lines.text()).empty()) {
-      ++others;
-    }
-  }
+  std::string first_other;
+  for_each_line(input, [&](std::string_view line, std::uint64_t number) {
+    if (entry.match(line, 0)) return entry.add_to(intake, number);
+    if (others++ == 0) first_other = fmt::format("line {}: {}", number, excerpt(line));
+  });
   if (others > 0) {
-    intake.diagnostics().note("{}: the pattern passed over {}", intake.file(),
-                              counted(others, "line"));
+    intake.diagnostics().note("{}: the pattern passed over {}, the first at {}", intake.file(),
+                              counted(others, "line"), first_other);
   }
 }
 
 void LogPattern::read_across_lines(Input& input, Intake& intake) const {
-  const std::string log = replace_all(input.read_all(), "\r\n", "\n");
+  const std::string log = replace_all(replace_all(input.read_all(), "\r\n", "\n"), "\r", "\n");
   Entry entry(*this);
   std::uint64_t line = 1;
   const char* counted_up_to = log.data();

@@ -39,12 +39,8 @@ class TextListReader {
   explicit TextListReader(Intake& intake) : intake_(intake) {}
 
   void read(Input& input) {
-    for (LineReader lines(input); lines.next();) {
-      // A lone CR ends a line too.
-      for (std::string_view rest = lines.text(); !rest.empty();) {
-        read_line(take_until(rest, '\r'), lines.number());
-      }
-    }
+    for_each_line(input,
+                  [this](std::string_view line, std::uint64_t number) { read_line(line, number); });
   }
 
   SecondNumber decide() const {

@@ -208,6 +208,13 @@ TEST_F(Symbols, APatternWithANewlineSpansLines) {
             kTwo);
 }
 
+TEST_F(Symbols, ALoneCrEndsALineOfALog) {
+  for (const char* pattern : {R"((?P<name>.*) at (?P<start>\w+) (?P<size>\w+))",
+                              R"((?P<name>.*) at (?P<start>\w+) (?P<size>\w+)\n)"}) {
+    EXPECT_EQ(load("f(int, char) at a000 10\rgröße at b000 20\r", with_pattern(pattern)), kTwo);
+  }
+}
+
 TEST_F(Symbols, APatternNeedsItsGroups) {
   for (const char* pattern :
        {"(", "(?P<start>.)(?P<name>.)", "(?P<start>.)(?P<end>.)(?P<name>.)(?P<typo>.)"}) {
