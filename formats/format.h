@@ -26,6 +26,8 @@ struct Profile {
 
   fs::path path;
   std::unique_ptr<Input> file;
+  /// The second file of a format that has one. Its survey opens it, since a pipe opens only once.
+  std::unique_ptr<Input> companion;
 };
 
 /// The options that matter to formats.

@@ -17,12 +17,13 @@
 namespace jitfix {
 
 std::vector<Format> all_formats() {
-  // Those with a magic number or a fixed first line come before those that go by shape.
+  // Those with a magic number or a fixed first line come before those that go by shape. Valgrind's
+  // log is early among those, since it may hold anything that the program printed.
   return {
-      oprofile::session_format(), pprof::legacy_format(),    pprof::symbolized_format(),
-      pprof::proto_format(),      oprofile::xml_format(),    valgrind::xml_format(),
-      valgrind::dhat_format(),    valgrind::massif_format(), cachegrind::format(),
-      callgrind::format(),        oprofile::text_format(),   valgrind::log_format(),
+      oprofile::session_format(), pprof::legacy_format(),  pprof::symbolized_format(),
+      valgrind::log_format(),     pprof::proto_format(),   oprofile::xml_format(),
+      valgrind::xml_format(),     valgrind::dhat_format(), valgrind::massif_format(),
+      cachegrind::format(),       callgrind::format(),     oprofile::text_format(),
       perf::script_format(),      perf::folded_format(),
   };
 }

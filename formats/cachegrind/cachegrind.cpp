@@ -37,7 +37,8 @@ Survey survey(Profile& profile, const FormatOptions& options) {
   if (!contents.can_be_split()) return {{}, false};
   if (!options.companion) throw needs_companion(profile, contents.header);
 
-  Input companion(*options.companion);
+  profile.companion = std::make_unique<Input>(*options.companion);
+  Input& companion = *profile.companion;
   companion.fill_to(1 << 16);
   if (recognises(companion.window()) || !callgrind::format().recognises(companion.window())) {
     throw Error("{}: --companion needs a Callgrind profile; record one with:\n  {}",
@@ -104,8 +105,8 @@ void rewrite(Job& job) {
   }
   if (!contents.has_summary) throw Error("{}: is cut off: it has no 'summary:' line", input.name());
 
-  Input companion_input(*job.options.companion);
-  const FlatProfile companion = callgrind::name_and_flatten(job, companion_input);
+  job.profile.companion->rewind();
+  const FlatProfile companion = callgrind::name_and_flatten(job, *job.profile.companion);
   const bool has_names = std::any_of(companion.functions.begin(), companion.functions.end(),
                                      [](const auto& function) { return function.first.is_jit; });
   if (!has_names) return output.copy_rest_of(input);

@@ -37,7 +37,7 @@ struct NameLine {
 /// Whole blocks of a profile, checked and taken apart, but with their names not yet looked up. That
 /// needs so little of what came before that chunks can be lexed side by side.
 struct Chunk {
-  /// That little.
+  /// What lexing needs to know of the text before.
   struct State {
     std::size_t columns = 1;
     std::size_t events = 0;

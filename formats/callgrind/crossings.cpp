@@ -1,7 +1,8 @@
 #include "callgrind/crossings.h"
 
 #include <algorithm>
-#include <unordered_map>
+#include <utility>
+#include <vector>
 
 namespace jitfix::callgrind {
 namespace {
@@ -15,17 +16,29 @@ std::uint64_t times_taken(std::string_view count) {
   return first_cost(count.substr(count.find_last_of(" \t") + 1));
 }
 
+/// Addresses in rising order, each with how often a jump was taken.
+using Jumps = std::vector<std::pair<Address, std::uint64_t>>;
+
+Cost less_jumps(Cost executions, const Jumps& jumps, Address address) {
+  for (const auto& jump : std::ranges::equal_range(jumps, address, {}, &Jumps::value_type::first)) {
+    executions -= std::min(executions, jump.second);
+  }
+  return executions;
+}
+
 class CrossingFinder {
  public:
   CrossingFinder(const Block& block, std::span<const Stretch> stretches, const Layout& layout,
                  Placer& placer, TailCallGraph& graph)
-      : block_(block), layout_(layout), placer_(placer), graph_(graph) {
+      : layout_(layout), placer_(placer), graph_(graph) {
     pieces_.reserve(stretches.size() + block.records.size());
     for (const Stretch& stretch : stretches) add_stretch(stretch);
     for (const Record& record : block.records) {
       if (record.kind == Record::Kind::kCall) add_call(record);
       if (record.is_jump()) add_jump(record);
     }
+    std::ranges::sort(jumps_from_);
+    std::ranges::sort(jumps_to_);
     std::ranges::stable_sort(pieces_, {}, [](const Piece& piece) { return piece.addresses.first; });
   }
 
@@ -35,7 +48,7 @@ class CrossingFinder {
       const Address address = piece.addresses.first;
       if (index > 0 && pieces_[index - 1].node == piece.node) continue;
       if (!graph_.could_be_lowest(piece.node, address)) continue;
-      graph_.add_lowest(piece.node, address, spot_in(piece, address), executions(address, index));
+      graph_.add_lowest(piece.node, address, spot_in(piece, address), unexplained_arrivals(index));
     }
   }
 
@@ -85,6 +98,8 @@ class CrossingFinder {
 
   void add_jump(const Record& jump) {
     const std::uint64_t count = times_taken(jump.count);
+    jumps_from_.emplace_back(jump.from[0], count);
+    jumps_to_.emplace_back(jump.to[0], count);
     const Spot site = placer_.place(jump.from, jump.file);
     const Spot target = placer_.target_of(jump);
     if (leaves_function(jump, site, target) && count > 0) graph_.add_crossing(site, target, count);
@@ -116,35 +131,31 @@ class CrossingFinder {
     return count;
   }
 
-  void count_jumps() {
-    for (const Record& jump : block_.records) {
-      if (!jump.is_jump()) continue;
-      jumps_from_[jump.from[0]] += times_taken(jump.count);
-      jumps_to_[jump.to[0]] += times_taken(jump.count);
-    }
+  /// How often the lowest instruction of a piece was reached otherwise than by a recorded jump.
+  Cost unexplained_arrivals(std::size_t piece) const {
+    const Address address = pieces_[piece].addresses.first;
+    return less_jumps(executions(address, piece), jumps_to_, address);
   }
 
   void add_fall_through(std::size_t before, std::size_t after) {
     const Address from = pieces_[before].addresses.last;
     const Address to = pieces_[after].addresses.first;
+    // There, calls arrive too. So nothing tells a fall-through from a return that lies before it.
     if (placer_.address_of(to) == placer_.entry_address()) return;
-    if (jumps_from_.empty()) count_jumps();
-    const auto less = [](Cost runs, std::uint64_t jumps) { return runs - std::min(runs, jumps); };
-    const std::uint64_t count = std::min(less(executions(from, before), jumps_from_[from]),
-                                         less(executions(to, after), jumps_to_[to]));
+    const Cost count = std::min(less_jumps(executions(from, before), jumps_from_, from),
+                                unexplained_arrivals(after));
     if (count == 0) return;
     graph_.add_crossing(spot_in(pieces_[before], from), spot_in(pieces_[after], to), count);
   }
 
-  const Block& block_;
   const Layout& layout_;
   Placer& placer_;
   TailCallGraph& graph_;
 
   std::pair<std::optional<NameId>, NodeId> latest_;
   std::vector<Piece> pieces_;  ///< By first address.
-  std::unordered_map<Address, std::uint64_t> jumps_from_;
-  std::unordered_map<Address, std::uint64_t> jumps_to_;
+  Jumps jumps_from_;
+  Jumps jumps_to_;
 };
 
 }  // namespace

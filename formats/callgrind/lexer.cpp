@@ -198,6 +198,7 @@ class Lexer {
     if (key == Key::kFunction) {
       end_block();
       block_.kind = Block::Kind::kFunction;
+      items_ = 0;
     }
     const auto records_before = static_cast<std::uint32_t>(chunk_.records.size());
     chunk_.name_lines.emplace_back() = {key, after_number != nullptr, records_before, number, text};

@@ -1,5 +1,7 @@
 #include "callgrind/namer.h"
 
+#include <utility>
+
 #include "callgrind/function_name.h"
 #include "core/memory_map.h"
 
@@ -13,8 +15,15 @@ Namer::Namer(Names& names, const Header& header, Resolver& resolver, Hindsight& 
       hindsight_(hindsight),
       object_(names.added(NameKind::kObject, object)) {}
 
+void Namer::follow_header() {
+  if (std::exchange(process_, header_.process) == header_.process) return;
+  for (const NameId function : std::exchange(with_jit_callers_, {})) functions_[function] = {};
+  suffixed_.clear();
+}
+
 const Namer::FunctionFacts& Namer::learn_function(NameId function) {
   const FunctionName name(text_of(function));
+  if (contains(name.callers, "'0x")) with_jit_callers_.push_back(function);
   const std::string callers = name_callers(name.callers);
   const NameId renamed =
       callers == name.callers

@@ -31,6 +31,9 @@ class Namer {
   Namer(Names& names, const Header& header, Resolver& resolver, Hindsight& hindsight,
         std::string_view object);
 
+  /// The same address in a chain of callers is other code in another process.
+  void follow_header();
+
   const FunctionFacts& facts_of(NameId function) {
     const FunctionFacts& facts = functions_[function];
     return facts.is_known ? facts : learn_function(function);
@@ -64,7 +67,9 @@ class Namer {
   Hindsight& hindsight_;
   NameId object_;
 
+  std::optional<ProcessId> process_;
   ByName<FunctionFacts> functions_;
+  std::vector<NameId> with_jit_callers_;
   ByName<ObjectKind> objects_;
   std::vector<Identity> identities_;  ///< By function, for names without a suffix.
   /// By function and the name that it takes its suffix from.

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -55,6 +56,8 @@ class Names {
   struct Table {
     std::vector<NameId> by_small_number;
     std::unordered_map<std::uint64_t, NameId> by_large_number;
+    /// Names whose number was given to another, as happens in joined profiles.
+    std::map<std::pair<std::uint64_t, std::string_view>, NameId> displaced;
     ByText plain;
     ByText added;
 

@@ -74,6 +74,7 @@ class Placer {
   ByName<Target> targets_;
   std::unordered_set<SymbolId> used_symbols_;
 
+  // `enter` sets these, and they hold for the block.
   const Block* block_ = nullptr;
   Identity host_;
   std::optional<Address> entry_;
@@ -85,10 +86,10 @@ class Placer {
   /// Lines elsewhere stay, whatever symbol covers them.
   Extent jit_addresses_;
 
-  /// The latest look-up, and its owner.
+  /// Set by `look_up`, and good for `match_.extent`. There is an owner only with a match.
   Match match_;
   Identity owner_;
-  /// The addresses of that look-up which have the same source line too, and where they go.
+  /// Set by `find_home`: the addresses of that match with one source line, and where they go.
   Extent reach_;
   Home home_;
 

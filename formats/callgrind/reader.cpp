@@ -77,6 +77,7 @@ void Reader::begin_chunk(Chunk& chunk) {
   if (text.size() - (text.rfind('\n') + 1) > limits::kLineBytes) {
     throw line_too_long(input_.name(), lines_before_ + 1 + count_lines(text));
   }
+  bytes_ += text.size();
   is_torn_ = chunk.is_torn;
   if (chunk.has_odd_header) {
     diagnostics_.warn("{}: the header has lines that are not 'key: value'", input_.name());
@@ -196,9 +197,14 @@ inline void Reader::complete(Record& record, Block& block) {
 [[gnu::always_inline]] inline NameId Reader::use_number(NameKind kind, std::uint64_t number,
                                                         const NameLine& line) {
   const NameId name = names_.numbered(kind, number);
-  if (name == kNoName) throw error_at(line.text.data(), "the name's number has not been defined");
+  if (name == kNoName) throw undefined_number(line);
   mentions_.emplace_back() = {name, false, number};
   return name;
+}
+
+Error Reader::undefined_number(const NameLine& line) const {
+  const char* cure = line.key == Key::kCaller ? " (record without --mangle-names=no)" : "";
+  return error_at(line.text.data(), fmt::format("the name's number has not been defined{}", cure));
 }
 
 NameId Reader::define(NameKind kind, const NameLine& line) {
@@ -221,6 +227,11 @@ std::string Reader::spell_out(const NameLine& line) {
     if (text.size() > limits::kNameBytes) {
       throw error_at(line.text.data(), "the name is longer than the limit of 1 MiB");
     }
+  }
+  spelled_out_bytes_ += text.size();
+  if (spelled_out_bytes_ > limits::kFreeNameExpansionBytes + limits::kExpansionRatio * bytes_) {
+    throw error_at(line.text.data(),
+                   "names expand past the limit; record without --compress-mangled");
   }
   return text;
 }

@@ -61,6 +61,7 @@ class Reader {
   void complete(Record& record, Block& block);
   NameId look_up(NameKind kind, const NameLine& line);
   NameId use_number(NameKind kind, std::uint64_t number, const NameLine& line);
+  Error undefined_number(const NameLine& line) const;
   NameId define(NameKind kind, const NameLine& line);
   std::string spell_out(const NameLine& line);
 
@@ -74,6 +75,8 @@ class Reader {
   Chunk::State state_;
   Chunk* chunk_ = nullptr;
   std::uint64_t lines_before_ = 0;
+  std::uint64_t bytes_ = 0;  ///< Up to the end of the chunk.
+  std::uint64_t spelled_out_bytes_ = 0;
   /// How far the chunk's vectors have been read.
   std::size_t record_ = 0;
   std::size_t name_line_ = 0;

@@ -47,24 +47,25 @@ class Rewriter {
 
  private:
   void handle(const Block& block) {
-    if (block.starts_part) job_.coverage.set_unit(layout_.events.front());
-    if (block.kind == Block::Kind::kHeader) return writer_.copy(block);
+    if (block.kind == Block::Kind::kHeader) return handle_header(block);
 
     const bool changes = placer_.enter(block);
     if (placer_.is_anonymous() && !layout_.has_address) lacked_addresses_ = true;
     if (changes) job_.coverage.add_mention();
-    // They go before the last block, since that may be cut off.
-    if (!changes && block.ends_body && !graphs_.empty()) {
-      writer_.begin_rewrite({});
-      write_tail_calls();
-      writer_.end_rewrite({});
-    }
-    if (changes || !writer_.can_copy(block)) return rewrite(block);
+    // A last block that is copied may be cut off, so that nothing can be added after it.
+    if (!changes && block.ends_body && !graphs_.empty()) write_tail_calls_as_a_block();
+    if (changes || !writer_.prepare_copy(block)) return rewrite(block);
 
     writer_.copy(block);
     if (placer_.is_anonymous() && !block.self_costs.empty()) {
       job_.coverage.add(nullptr, placer_.entry_address(), as_cost(block.self_costs.front()));
     }
+  }
+
+  void handle_header(const Block& block) {
+    if (block.starts_part) job_.coverage.set_unit(layout_.events.front());
+    namer_.follow_header();
+    writer_.copy(block);
   }
 
   void rewrite(const Block& block) {
@@ -139,6 +140,13 @@ class Rewriter {
       for (const TailCall& call : graph.finish()) writer_.write_tail_call(call);
     }
     graphs_.clear();
+  }
+
+  void write_tail_calls_as_a_block() {
+    const Block without_costs;
+    writer_.begin_rewrite(without_costs);
+    write_tail_calls();
+    writer_.end_rewrite(without_costs);
   }
 
   Job& job_;

@@ -6,7 +6,7 @@
 
 namespace jitfix::callgrind {
 
-bool Spellings::allow_copy(const Block& block) {
+bool Spellings::note_definitions(const Block& block) {
   bool allowed = true;
   for (const Mention& mention : block.mentions) {
     std::uint32_t& part = defined_in_part_[mention.name];

@@ -22,8 +22,8 @@ class Spellings {
 
   /// Viewers forget all numbers at the start of a part.
   void next_part() { ++part_; }
-  /// Whether a viewer would read the block's numbers rightly. Takes note of its definitions.
-  bool allow_copy(const Block& block);
+  /// For a block that is to be copied. False if a viewer would misread its numbers.
+  bool note_definitions(const Block& block);
   /// Takes that note back, for a block that is not copied after all.
   void forget_definitions(const Block& block);
 

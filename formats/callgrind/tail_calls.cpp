@@ -28,10 +28,10 @@ bool TailCallGraph::could_be_lowest(NodeId node, Address address) const {
   return node != 0 && (!lowest || address <= lowest->address);
 }
 
-void TailCallGraph::add_lowest(NodeId node, Address address, const Spot& spot, Cost executions) {
+void TailCallGraph::add_lowest(NodeId node, Address address, const Spot& spot, Cost arrivals) {
   std::optional<Lowest>& lowest = nodes_[node].lowest;
   if (!lowest || lowest->address != address) lowest = {address, spot};
-  lowest->executions = saturated_sum(lowest->executions, executions);
+  lowest->arrivals = saturated_sum(lowest->arrivals, arrivals);
 }
 
 void TailCallGraph::add_crossing(const Spot& site, const Spot& target, std::uint64_t count) {
@@ -103,7 +103,7 @@ void TailCallGraph::adopt_orphans() {
   for (const auto& [node, lowest] : orphans) {
     if (nodes_[node].visit != Visit::kNot) continue;
     // callgrind_annotate takes the cost of a call with count 0 for the caller's own.
-    const std::size_t edge = add_edge(entry_, lowest.spot, std::max<Cost>(lowest.executions, 1));
+    const std::size_t edge = add_edge(entry_, lowest.spot, std::max<Cost>(lowest.arrivals, 1));
     nodes_[node].in.push_back(edge);
     search_from(node);
   }

@@ -22,7 +22,7 @@ struct TailCall {
 /// of each is again its own cost plus that of its calls.
 ///
 /// - A function that no known crossing reaches is called from the entry, as often as its lowest
-///   instruction ran.
+///   instruction was reached otherwise than by a recorded jump.
 /// - A function's inclusive cost is shared among the ways into it by their counts. One that closes
 ///   a cycle gets none, since that cost is already being counted.
 class TailCallGraph {
@@ -36,7 +36,7 @@ class TailCallGraph {
   Sums& inclusive_costs(NodeId node) { return nodes_[node].inclusive; }
   /// Whether an instruction of `node` at `address` could be its lowest.
   bool could_be_lowest(NodeId node, Address address) const;
-  void add_lowest(NodeId node, Address address, const Spot& spot, Cost executions);
+  void add_lowest(NodeId node, Address address, const Spot& spot, Cost arrivals);
   void add_crossing(const Spot& site, const Spot& target, std::uint64_t count);
 
   std::vector<TailCall> finish();
@@ -47,7 +47,7 @@ class TailCallGraph {
   struct Lowest {
     Address address = 0;  ///< As the input has it.
     Spot spot;
-    Cost executions = 0;
+    Cost arrivals = 0;
   };
 
   struct Node {

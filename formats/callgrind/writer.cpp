@@ -52,11 +52,11 @@ void Writer::begin_draft(Draft& draft) {
   draft_ = &draft;
 }
 
-bool Writer::can_copy(const Block& block) {
+bool Writer::prepare_copy(const Block& block) {
   const bool leans_back = block.kind == Block::Kind::kContinuation || block.needs_earlier_callee;
   if (leans_back && !in_step_) return false;
   if (block.needs_start_position && position_ != block.start_position) return false;
-  return spellings_.allow_copy(block);
+  return spellings_.note_definitions(block);
 }
 
 void Writer::copy(const Block& block) {

@@ -19,8 +19,8 @@ class Writer {
   /// Empties `draft`, and writes there from now on.
   void begin_draft(Draft& draft);
 
-  /// Whether the block's own text would still mean the same here.
-  bool can_copy(const Block& block);
+  /// False if the block's own text would mean something else here. It must be rewritten then.
+  bool prepare_copy(const Block& block);
   void copy(const Block& block);
 
   void begin_rewrite(const Block& block);

@@ -38,8 +38,7 @@ class EarlierNames {
 
 void check_paths(Job& job, const SessionTree& tree) {
   const fs::path& output = job.destination.path();
-  const fs::path inside = resolved(output).lexically_relative(resolved(tree.root));
-  if (*inside.begin() != ".." && inside != ".") {
+  if (lies_in(resolved(output).parent_path(), resolved(tree.root))) {
     throw Error("{}: the output cannot lie inside the input", output.string());
   }
   const bool is_replaceable =

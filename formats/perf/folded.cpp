@@ -14,7 +14,7 @@ struct FoldedLine {
   Cost count = 0;
 };
 
-/// A count may have a fraction.
+/// A fraction is rounded up, so that the stack still counts towards the coverage.
 std::optional<Cost> take_count(std::string_view& line) {
   const std::size_t blank = line.find_last_of(" \t");
   if (blank == std::string_view::npos) return std::nullopt;
@@ -22,7 +22,8 @@ std::optional<Cost> take_count(std::string_view& line) {
   const auto count = parse_decimal(take_until(word, '.'));
   if (!count || !std::all_of(word.begin(), word.end(), is_digit)) return std::nullopt;
   line = trim_right(line.substr(0, blank));
-  return count;
+  const bool has_fraction = word.find_first_not_of('0') != std::string_view::npos;
+  return *count + (has_fraction ? 1 : 0);
 }
 
 std::optional<FoldedLine> parse_line(std::string_view line) {
@@ -71,6 +72,14 @@ std::optional<UnnamedFrame> parse_frame(std::string_view frame) {
   return address ? std::optional(UnnamedFrame{*address, process}) : std::nullopt;
 }
 
+/// Unless it is given `--addrs`, stackcollapse-perf.pl leaves only the object of unnamed code.
+bool has_lost_its_address(std::string_view frame) {
+  if (frame == kUnknownFrame) return true;
+  if (!take_prefix(frame, "[") || !frame.ends_with(']')) return false;
+  frame.remove_suffix(1);
+  return !frame.empty() && is_anonymous_memory(frame);
+}
+
 /// FlameGraph's annotations, such as `_[j]` for JIT code, stay on the frame.
 std::string_view without_annotation(std::string_view frame) {
   constexpr std::size_t kLength = 4;
@@ -84,8 +93,11 @@ void rewrite_line(Job& job, std::string_view raw, const FoldedLine& line, Output
   for (std::string_view rest = line.stack; !rest.empty();) {
     const std::string_view text = without_annotation(take_until(rest, ';'));
     const auto frame = parse_frame(text);
-    if (!frame) continue;
     const bool is_leaf = rest.empty();
+    if (!frame && is_leaf && has_lost_its_address(text)) {
+      job.coverage.add_unplaced(std::string(kUnknownFrame), line.count);
+    }
+    if (!frame) continue;
     const Match match = job.resolver.find({frame->address - (is_leaf ? 0 : 1), frame->process});
     if (is_leaf) job.coverage.add(match.function, frame->address, line.count);
     if (!match) continue;

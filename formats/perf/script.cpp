@@ -15,22 +15,22 @@ namespace {
 constexpr Address kKernelSpace = Address{1} << 63;
 
 bool recognises(std::string_view head) {
-  const RE2 sample(R"((?m)^[^\n]* \d+\.\d{6,9}: )"                      // a time stamp
-                   R"(|^\t *[0-9a-f]+( [^\n]*)?\r?$)"                   // a frame
-                   R"(|(^| )[0-9a-f]+ (\[unknown\]|\S[^\n]* \([/\[]))"  // a one-line sample
+  const RE2 sample(R"((?m)^[^\n]* \d+\.\d{6,9}: )"     // a time stamp
+                   R"(|^\t *[0-9a-f]+( [^\n]*)?\r?$)"  // a frame
                    R"(|^# captured on)",
                    RE2::Latin1);
-  return RE2::PartialMatch(head, sample);
+  if (RE2::PartialMatch(head, sample)) return true;
+  while (!head.empty()) {
+    const std::string_view line = take_line(head);
+    if (!is_frame_line(line) && has_instruction_address(line)) return true;
+  }
+  return false;
 }
 
+/// `#` begins a comment, and `|` a line of `-F +srccode`.
 bool is_sample_header(std::string_view line) {
-  return !is_frame_line(line) && !trim(line).empty() && !line.starts_with('#');
-}
-
-/// With `-F +srcline`, a frame is followed by a line such as `  ??:0` or `  perf-7.map[7f00]`.
-bool is_unknown_source_line(std::string_view line) {
-  return take_prefix(line, "  ") &&
-         (line == "??:0" || (line.ends_with(']') && !contains(line, " ")));
+  return !is_frame_line(line) && !trim(line).empty() && !line.starts_with('#') &&
+         !line.starts_with('|') && kind_of_source_line(line) == SourceLineKind::kNone;
 }
 
 Survey survey(Profile& profile, const FormatOptions& /*options*/) {
@@ -39,7 +39,7 @@ Survey survey(Profile& profile, const FormatOptions& /*options*/) {
   std::set<ProcessId> threads;
   for (LineReader lines(profile.input()); lines.next();) {
     const std::string_view line = lines.text();
-    if (is_sample_header(line) && !is_unknown_source_line(line)) header = parse_header(line);
+    if (is_sample_header(line)) header = parse_header(line);
     // perf makes up events at time 0 for what was there before it started.
     if (header.time > 0) recording.sample_times.include(*header.time);
     if (header.process) recording.processes.insert(*header.process);
@@ -74,19 +74,10 @@ class ScriptRewriter {
 
   void run() {
     while (lines_.next()) {
-      const std::string_view line = lines_.text();
-      const SourceLine source = std::exchange(last_source_, {});
-      if (!source.file.empty() && is_unknown_source_line(line)) {
-        output_.write(
-            fmt::format("  {}:{}{}", base_name(source.file), source.line, lines_.ending()));
-      } else if (is_frame_line(line)) {
-        write_frame(line);
-      } else if (is_sample_header(line) && !is_unknown_source_line(line)) {
-        write_header(line);
-      } else {
-        output_.write(lines_.raw());
-      }
+      write_held_header(is_frame_line(lines_.text()));
+      write_line(lines_.text());
     }
+    write_held_header(false);
   }
 
  private:
@@ -96,15 +87,41 @@ class ScriptRewriter {
     bool has_file_offset = false;
   };
 
-  void write_header(std::string_view line) {
-    header_ = parse_header(line);
+  void write_line(std::string_view line) {
+    const SourceLine source = std::exchange(last_source_, {});
+    if (is_frame_line(line)) return write_frame(line);
+    if (is_sample_header(line)) return read_header(line);
+    if (!source.file.empty() && kind_of_source_line(line) == SourceLineKind::kUnknown) {
+      return output_.write(fmt::format("  {}:{}{}", printable(base_name(source.file)), source.line,
+                                       lines_.ending()));
+    }
+    if (trim(line).empty() && depth_ > 0) begin_sample({});
+    output_.write(lines_.raw());
+  }
+
+  void begin_sample(const SampleHeader& header) {
+    header_ = header;
     depth_ = 0;
     in_user_space_ = false;
-    if (!contains(line, "PERF_RECORD_")) return write(line, {});
+  }
+
+  void read_header(std::string_view line) {
+    begin_sample(parse_header(line));
+    if (!contains(line, "PERF_RECORD_")) {
+      held_header_ = lines_.raw();
+      return;
+    }
     if (auto event = parse_mmap_event(line); event && is_memory_file(event->mapping.object)) {
       memory_files_[event->process].add(std::move(event->mapping));
     }
     output_.write(lines_.raw());
+  }
+
+  /// A header that frames follow has no address but the data's, of `-F +addr`.
+  void write_held_header(bool has_frames) {
+    if (held_header_.empty()) return;
+    has_frames ? output_.write(held_header_) : write(held_header_, {});
+    held_header_.clear();
   }
 
   void write_frame(std::string_view line) {
@@ -112,33 +129,35 @@ class ScriptRewriter {
     const Role role{depth_++ == 0, in_user_space_, true};
     std::string_view rest = line;
     in_user_space_ = in_user_space_ || parse_hex(take_word(rest)) < kKernelSpace;
-    write(line, role);
+    write(lines_.raw(), role);
   }
 
-  void write(std::string_view line, const Role& role) {
-    const auto frame = parse_unnamed_frame(line);
+  void write(std::string_view raw, const Role& role) {
+    std::string_view rest = raw;
+    const auto frame = parse_unnamed_frame(take_line(rest));
     const auto address = frame ? address_of(*frame, role) : std::nullopt;
-    if (!address) return output_.write(lines_.raw());
+    if (!address) return output_.write(raw);
 
     const Address instruction = *address - (role.is_return_address ? 1 : 0);
     const Match match = job_.resolver.find({instruction, process_of(*frame), header_.time});
     if (role.is_leaf && (match || has_no_image(frame->object.value_or("")))) {
       job_.coverage.add(match.function, *address, 1);
     }
-    if (!match) return output_.write(lines_.raw());
+    if (!match) return output_.write(raw);
 
     job_.coverage.add_mention();
     last_source_ = job_.resolver.source_at(match, instruction);
-    write_named(*frame, match, *address);
+    write_named(raw, *frame, match, *address);
   }
 
-  void write_named(const UnnamedFrame& frame, const Match& match, Address address) {
+  void write_named(std::string_view raw, const UnnamedFrame& frame, const Match& match,
+                   Address address) {
     const bool has_symbol_field = !frame.placeholder.empty();
     std::string name = (has_symbol_field ? "" : " ") + match.function->printable_name;
     if (has_symbol_field && shows_offsets_) {
       name += fmt::format("+{:#x}", address - job_.resolver.code_of(match).first);
     }
-    Splicer line(output_, lines_.raw());
+    Splicer line(output_, raw);
     line.replace(frame.placeholder, name);
     line.finish();
   }
@@ -185,6 +204,7 @@ class ScriptRewriter {
   std::map<ProcessId, LoadAddresses> memory_files_;
 
   SampleHeader header_;
+  std::string held_header_;
   std::size_t depth_ = 0;
   bool in_user_space_ = false;
   SourceLine last_source_;

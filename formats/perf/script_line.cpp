@@ -19,40 +19,82 @@ std::optional<std::string_view> object_in(std::string_view rest) {
   return rest.substr(0, rest.rfind(')'));
 }
 
-/// Without the `sym` field, a line ends in its address, or in that and the object.
-std::optional<UnnamedFrame> parse_bare_address(std::string_view line) {
-  const std::string_view before_object = trim_right(line.substr(0, line.find(" (")));
-  const std::string_view word = last_word(before_object);
-  const auto address = parse_hex(word);
-  if (!address) return std::nullopt;
+/// A word, and the columns that it takes with the blanks before it. perf aligns numbers to the
+/// right, so the width tells an address from a name such as `add`, and an id from a period.
+struct Field {
+  std::string_view word;
+  std::size_t width = 0;
 
-  // perf right-aligns an address in 16 columns, which tells it from a name such as `add`.
-  constexpr std::size_t kColumns = 16;
-  const std::size_t padded =
-      before_object.size() - trim_right(before_object.substr(0, offset_in(line, word))).size();
-  if (padded < kColumns) return std::nullopt;
-  const std::string_view rest = line.substr(before_object.size());
-  return UnnamedFrame{*address, rest.substr(0, 0), object_in(rest)};
+  bool is_address() const {
+    constexpr std::size_t kColumns = 16;
+    return width >= kColumns && word.size() <= kColumns && !has_hex_prefix(word) && parse_hex(word);
+  }
+  bool could_be_id() const {
+    return !word.empty() && word.find_first_not_of("0123456789/") == std::string_view::npos;
+  }
+  bool could_be_period() const {
+    constexpr std::size_t kColumns = 10;
+    return width >= kColumns && !contains(word, "/");
+  }
+};
+
+Field take_field(std::string_view& line) {
+  const std::size_t size = line.size();
+  const std::string_view word = take_word(line);
+  return {word, size - line.size()};
+}
+
+/// The instruction's address comes last, after the data's of `-F +addr`. Empty if there is none.
+std::string_view instruction_address_in(std::string_view line) {
+  if (is_frame_line(line)) return take_word(line);
+  std::string_view address;
+  for (std::string_view rest = line; !rest.empty();) {
+    if (const Field field = take_field(rest); field.is_address()) address = field.word;
+  }
+  // Other tools print the same fields without the padding.
+  const std::size_t unknown = address.empty() ? line.rfind(" [unknown]") : std::string_view::npos;
+  return unknown != std::string_view::npos ? last_word(line.substr(0, unknown)) : address;
+}
+
+/// Whether what follows an address shows that the `sym` field was left out.
+bool lacks_symbol(std::string_view rest) {
+  return rest.empty() || rest.starts_with("(/") || rest.starts_with("([") ||
+         rest.starts_with("ilen: ") || rest.starts_with("insn: ");
 }
 
 }  // namespace
 
+bool has_instruction_address(std::string_view line) {
+  return parse_hex(instruction_address_in(line)).has_value();
+}
+
+SourceLineKind kind_of_source_line(std::string_view line) {
+  std::string_view text = trim_right(line);
+  if (!take_prefix(text, "  ") || text.starts_with(' ')) return SourceLineKind::kNone;
+  if (text.ends_with(" (inlined)")) text = text.substr(0, text.rfind(' '));
+  const bool has_number = parse_decimal(text.substr(text.rfind(':') + 1)) && contains(text, ":");
+  const bool has_offset =
+      text.ends_with(']') && parse_hex(text.substr(0, text.size() - 1).substr(text.rfind('[') + 1));
+  if ((!has_number && !has_offset) || has_instruction_address(line)) return SourceLineKind::kNone;
+  return has_offset || text == "??:0" ? SourceLineKind::kUnknown : SourceLineKind::kKnown;
+}
+
 SampleHeader parse_header(std::string_view line) {
-  // The command comes first and may hold anything, so the id is the last number before the time or
-  // the event. Without a time, the period can be that last number, and the id is the first.
+  // The command comes first and may hold anything, so the id is the last number before the time.
+  // Without a time, it is the first.
   SampleHeader header;
   std::string_view first_id;
   std::string_view last_id;
-  for (auto word = take_word(line); !word.empty(); word = take_word(line)) {
-    if (word.ends_with(':') && !last_id.empty()) {
-      header.time = parse_seconds(word.substr(0, word.size() - 1));
-      break;
+  bool is_past_event = false;
+  while (!header.time && !line.empty()) {
+    const Field field = take_field(line);
+    if (field.word.ends_with(':')) {
+      header.time = parse_seconds(field.word.substr(0, field.word.size() - 1));
+      is_past_event = true;
     }
-    if (word.ends_with(':')) header.time = parse_seconds(word.substr(0, word.size() - 1));
-    if (header.time) break;
-    if (word.find_first_not_of("0123456789/") != std::string_view::npos) continue;
-    if (first_id.empty()) first_id = word;
-    last_id = word;
+    if (!field.could_be_id()) continue;
+    if (first_id.empty() && !is_past_event && !field.could_be_period()) first_id = field.word;
+    last_id = field.word;
   }
   std::string_view id = header.time ? last_id : first_id;
   if (contains(id, "/")) header.process = parse_process_id(take_until(id, '/'));
@@ -61,14 +103,17 @@ SampleHeader parse_header(std::string_view line) {
 }
 
 std::optional<UnnamedFrame> parse_unnamed_frame(std::string_view line) {
-  const std::size_t unknown = line.find(kUnknown);
-  if (unknown == std::string_view::npos || (unknown > 0 && line[unknown - 1] == '(')) {
-    return parse_bare_address(line);
-  }
-  const auto address = parse_hex(last_word(line.substr(0, unknown)));
+  const std::string_view word = instruction_address_in(line);
+  const auto address = parse_hex(word);
   if (!address) return std::nullopt;
-  return UnnamedFrame{*address, line.substr(unknown, kUnknown.size()),
-                      object_in(line.substr(unknown + kUnknown.size()))};
+  const std::string_view after = line.substr(offset_in(line, word) + word.size());
+  const std::string_view rest = trim(after);
+  if (rest.starts_with(kUnknown)) {
+    return UnnamedFrame{*address, rest.substr(0, kUnknown.size()),
+                        object_in(rest.substr(kUnknown.size()))};
+  }
+  if (lacks_symbol(rest)) return UnnamedFrame{*address, after.substr(0, 0), object_in(rest)};
+  return std::nullopt;
 }
 
 std::optional<ProcessId> process_of_object(std::string_view object) {

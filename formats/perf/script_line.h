@@ -14,8 +14,8 @@
 ///     <TAB>    7f0b767c5b94 [unknown] (/tmp/perf-2019.map)
 ///     <TAB>          d9a395 Builtins_JSEntry+0x95 (/usr/bin/node)
 ///
-/// `-F` can drop any field. One-line samples have addresses. Frames have addresses in anonymous
-/// memory, but offsets in files, and a memfd counts as a file.
+/// `-F` can drop any field, and so leave the header blank. One-line samples have addresses. Frames
+/// have addresses in anonymous memory, but offsets in files, and a memfd counts as a file.
 namespace jitfix::perf {
 
 struct SampleHeader {
@@ -33,6 +33,12 @@ struct UnnamedFrame {
 };
 
 inline bool is_frame_line(std::string_view line) { return line.starts_with('\t'); }
+bool has_instruction_address(std::string_view line);
+
+/// With `-F +srcline`, an address is followed by a line such as `  vm.c:12`, or if perf does not
+/// know, `  ??:0` or `  [JIT] tid 7[7f00]`.
+enum class SourceLineKind { kNone, kKnown, kUnknown };
+SourceLineKind kind_of_source_line(std::string_view line);
 
 SampleHeader parse_header(std::string_view line);
 std::optional<UnnamedFrame> parse_unnamed_frame(std::string_view line);

@@ -154,7 +154,7 @@ class LegacyRewriter {
     }
     job_.diagnostics.note(
         "the names are in the stub; if it is moved, set PPROF_BINARY_PATH to its directory (Go's "
-        "pprof), or run jitfix again");
+        "pprof), or run jitfix again on the original");
     return path;
   }
 

@@ -32,7 +32,10 @@ std::optional<ProcessId> process_of_frame(const TextFrame& frame) {
 
 bool recognises(std::string_view head) {
   while (!head.empty()) {
-    if (process_of_line(take_line(head))) return true;
+    const std::string_view line = take_line(head);
+    const bool is_own_line =
+        line.starts_with("==") || contains(line, " at 0x") || contains(line, " by 0x");
+    if (is_own_line && process_of_line(line)) return true;
   }
   return false;
 }

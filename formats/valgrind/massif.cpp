@@ -10,11 +10,13 @@ bool recognises(std::string_view head) {
   return contains(head, "\ncmd:") && contains(head, "\ntime_unit:");
 }
 
-/// `nCHILDREN: BYTES text`, indented by its depth.
-bool is_tree_node(std::string_view line) {
+/// A node of a tree is `nCHILDREN: BYTES text`, indented by its depth. Nothing for other lines.
+std::optional<std::uint64_t> children_of(std::string_view line) {
   std::string_view children = take_word(line);
-  return take_prefix(children, "n") && children.ends_with(':') &&
-         parse_decimal(take_until(children, ':')) && parse_decimal(take_word(line));
+  if (!take_prefix(children, "n") || !children.ends_with(':') || !parse_decimal(take_word(line))) {
+    return std::nullopt;
+  }
+  return parse_decimal(take_until(children, ':'));
 }
 
 bool is_known_line(std::string_view line) {
@@ -27,14 +29,20 @@ void rewrite(Job& job) {
   Input& input = job.profile.input();
   Output& output = job.destination.open(input.encoding());
   bool in_snapshots = false;
-  for (LineReader lines(input); lines.next();) {
-    const bool is_node = is_tree_node(lines.text());
-    if (in_snapshots && !is_node && !is_known_line(lines.text())) {
+  Wide nodes_to_come = 0;
+  LineReader lines(input);
+  while (lines.next()) {
+    const auto children = children_of(lines.text());
+    if (in_snapshots && !children && !is_known_line(lines.text())) {
       throw lines.error("not a line of a Massif file");
     }
     in_snapshots = in_snapshots || lines.text().starts_with("snapshot=");
-    const auto frame = is_node ? find_text_frame(lines.text()) : std::nullopt;
-    write_line(job, lines, frame, std::nullopt, output);
+    if (children) nodes_to_come = std::max<Wide>(nodes_to_come, 1) - 1 + *children;
+    write_line(job, lines, children ? find_text_frame(lines.text()) : std::nullopt, std::nullopt,
+               output);
+  }
+  if (nodes_to_come > 0) {
+    throw error_at_line(input.name(), lines.number(), "a tree lacks nodes; the file is cut off");
   }
   job.viewer = "ms_print {}";
 }

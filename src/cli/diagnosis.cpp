@@ -11,6 +11,7 @@ namespace jitfix::cli {
 namespace {
 
 constexpr double kPoorCoverage = 75;
+constexpr double kMoreThanChance = 25;
 constexpr double kMuchShared = 10;
 /// JITs do not place code this low; offsets and sizes are this small.
 constexpr Address kLowMemory = 16 << 20;
@@ -47,9 +48,13 @@ struct Evidence {
 
 using Cause = std::optional<std::string>;
 
-Cause offsets_need_base(const Evidence& evidence) {
+Cause lacks_addresses(const Evidence& evidence) {
   for (const auto& [object, cost] : evidence.coverage.unplaced()) {
     if (cost <= evidence.missing() / 2 || is_anonymous_memory(object)) continue;
+    if (object == kUnknownFrame) {
+      return "the stacks were folded without their addresses; give jitfix the text of 'perf "
+             "script' and fold the result, or fold with 'stackcollapse-perf.pl --addrs'";
+    }
     return fmt::format(
         "the profile holds offsets into {}, not addresses; say where it was loaded with --base "
         "{}=ADDRESS or --maps FILE",
@@ -74,9 +79,8 @@ Cause other_processes(const Evidence& evidence) {
         "that process's symbol file too",
         *tied.begin());
   }
-  return "symbols cover the addresses, but not at the time of the samples; record with 'perf "
-         "record "
-         "-k mono', or ignore time with --reuse last";
+  return "symbols cover the addresses, but not at the time of the samples; record with "
+         "'perf record -k mono', or ignore time with --reuse last";
 }
 
 Cause sizes_read_as_ends(const Evidence& evidence) {
@@ -107,13 +111,24 @@ Cause taken_too_early(const Evidence& evidence) {
 std::string another_run(const Evidence& evidence) {
   const Extent& symbols = evidence.map().span();
   const Extent unnamed = evidence.unnamed_span();
+  if (unnamed.empty() && evidence.missing() > 0) {
+    return "the symbols are probably from another run than the one that has the addresses";
+  }
   if (unnamed.empty()) {
-    return "the profile shows no cost in anonymous code. If the code lies in a file, such as a "
-           "memfd or a stripped library, say where that was loaded with --base or --maps";
+    return "the profile shows no cost in anonymous code. Unless it has been rewritten before, the "
+           "code may lie in a file, such as a memfd or a stripped library; say where that was "
+           "loaded with --base or --maps";
+  }
+  if (evidence.coverage.percent() >= kMoreThanChance) {
+    return fmt::format(
+        "no symbol is near the code at {:#x}-{:#x}; if another JIT or process made it, pass that "
+        "one's symbol file too",
+        unnamed.first, unnamed.last);
   }
   const bool looks_like_offsets = (unnamed.last < kLowMemory) != (symbols.last < kLowMemory);
   return fmt::format(
-      "the symbols are probably from another run: they span {:#x}-{:#x}, and the unnamed code "
+      "unless the profile has been rewritten before, the symbols are probably from another run: "
+      "they span {:#x}-{:#x}, and the unnamed code "
       "{:#x}-{:#x}. Addresses change from run to run, so use the symbol file of the process that "
       "was profiled{}",
       symbols.first, symbols.last, unnamed.first, unnamed.last,
@@ -121,8 +136,7 @@ std::string another_run(const Evidence& evidence) {
 }
 
 std::string likely_cause(const Evidence& evidence) {
-  for (const auto test :
-       {offsets_need_base, other_processes, sizes_read_as_ends, taken_too_early}) {
+  for (const auto test : {lacks_addresses, other_processes, sizes_read_as_ends, taken_too_early}) {
     if (Cause cause = test(evidence)) return *cause;
   }
   return another_run(evidence);

@@ -24,10 +24,11 @@ std::vector<std::string> names_for(ProcessId process) {
 std::set<ProcessId> processes_in_name(const fs::path& path) {
   std::string name = path.filename();
   std::replace_if(
-      name.begin(), name.end(), [](char c) { return !is_digit(c); }, ' ');
+      name.begin(), name.end(), [](char c) { return !is_digit(c) && !is_letter(c); }, ' ');
   std::set<ProcessId> processes;
   for (const std::string& word : split_words(name)) {
-    if (const auto process = parse_process_id(word)) processes.insert(*process);
+    const auto process = parse_process_id(word);
+    if (process && !word.starts_with('0')) processes.insert(*process);
   }
   return processes;
 }
@@ -145,6 +146,14 @@ std::vector<std::vector<fs::path>> discover_symbols(const Profile& profile,
   std::vector<std::vector<fs::path>> found;
   for (const ProcessId process : processes) {
     if (auto paths = search.find(process); !paths.empty()) found.push_back(std::move(paths));
+  }
+  if (recording.processes.empty() && found.size() > 1) {
+    throw Error("{}: names no process, and both {} and {} fit its file name; pass --symbols FILE",
+                profile.name(), found[0].front().string(), found[1].front().string());
+  }
+  if (recording.processes.empty() && !found.empty()) {
+    diagnostics.note("{}: names no process, so the number in its file name is taken for one",
+                     profile.name());
   }
   if (!found.empty()) return found;
   const std::vector<ProcessId> others(std::next(processes.begin()), processes.end());

@@ -1,9 +1,11 @@
 #include "cli/job.h"
 
 #include <new>
+#include <span>
 
 #include "cli/diagnosis.h"
 #include "cli/discovery.h"
+#include "cli/tasks.h"
 #include "core/text.h"
 #include "formats.h"
 
@@ -32,19 +34,18 @@ Survey take_survey(Profile& profile, const Format& format, const FormatOptions& 
   return survey;
 }
 
-/// Loads one file per process. A runtime can give up on its dump and go on with its perf map.
-const symbols::LoadedSymbols& load_best(const std::vector<std::vector<fs::path>>& choices,
-                                        SymbolCache& cache, Diagnostics& diagnostics) {
-  std::vector<fs::path> paths;
-  paths.reserve(choices.size());
-  for (const std::vector<fs::path>& choice : choices) paths.push_back(choice.front());
-  const std::vector<symbols::LoadedFile>& files = cache.get(paths).files;
-  for (std::size_t index = 0; index < files.size(); ++index) {
-    if (!files[index].is_cut_off || choices[index].size() == 1) continue;
-    diagnostics.note("{}: not used: it is cut off", paths[index].string());
-    paths[index] = choices[index][1];
+/// A runtime can give up on its dump and go on with its perf map.
+fs::path first_whole(const std::vector<fs::path>& choice, SymbolCache& cache,
+                     Diagnostics& diagnostics) {
+  for (const fs::path& path : std::span(choice).first(choice.size() - 1)) {
+    try {
+      if (!cache.get({path}).files.front().is_cut_off) return path;
+      diagnostics.note("{}: not used: it is cut off", path.string());
+    } catch (const Error& error) {
+      diagnostics.note("not used: {}", error.what());
+    }
   }
-  return cache.get(paths);
+  return choice.back();
 }
 
 void complete(Survey& survey, Profile& profile) {
@@ -59,9 +60,12 @@ const symbols::LoadedSymbols& symbols_for(Profile& profile, Survey& survey,
   const Options& options = workshop.options;
   if (options.symbols.empty() && survey.needs_symbols) {
     complete(survey, profile);
-    return load_best(
-        discover_symbols(profile, survey.recording, options.format_options, diagnostics),
-        workshop.symbols, diagnostics);
+    std::vector<fs::path> paths;
+    for (const std::vector<fs::path>& choice :
+         discover_symbols(profile, survey.recording, options.format_options, diagnostics)) {
+      paths.push_back(first_whole(choice, workshop.symbols, diagnostics));
+    }
+    return workshop.symbols.get(paths);
   }
   const symbols::LoadedSymbols& symbols = workshop.symbols.get(options.symbols);
   const std::set<ProcessId>& tied = symbols.map->processes();
@@ -93,6 +97,8 @@ void rewrite(const Workshop& workshop, const ProgressCallback& progress, Outcome
   const symbols::LoadedSymbols& symbols = symbols_for(profile, survey, workshop, diagnostics);
   outcome.symbol_files = symbols.files;
   diagnostics.append(symbols.diagnostics);
+  if (!options.in_place && !options.dry_run) refuse_to_replace(symbols.files, outcome.task.output);
+  if (const auto& elf = options.format_options.emit_elf) refuse_to_replace(symbols.files, *elf);
   Resolver resolver(*symbols.map, options.rules, options.reuse);
   resolver.calibrate(survey.recording, diagnostics);
 

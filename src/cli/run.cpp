@@ -10,6 +10,7 @@
 #include "cli/report.h"
 #include "cli/signal_guard.h"
 #include "cli/summary.h"
+#include "cli/tasks.h"
 
 namespace jitfix::cli {
 namespace {
@@ -80,6 +81,7 @@ ExitStatus run_all(const Options& options, Terminal& terminal) {
   const std::vector<Outcome> outcomes = run_jobs({options, staging, symbols}, terminal);
   const ExitStatus status = status_of(outcomes);
   if (report) {
+    for (const Outcome& one : outcomes) refuse_to_replace(one.symbol_files, *options.report);
     report_output->write(build_report(outcomes, options, static_cast<int>(status)));
     report->publish();
   }

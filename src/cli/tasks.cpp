@@ -47,10 +47,13 @@ class OutputClaims {
     require(!path.empty(), "an output's path is empty");
     if (path != kStandardStream && is_stream_path(path)) return;
     const fs::path place = path == kStandardStream ? path : resolved(path);
-    if (!may_be_input && inputs_.contains(place)) {
-      throw UsageError(
-          "{}: the output would replace an input; only --in-place may replace a profile",
-          path.string());
+    // What lies inside a directory sorts right after it.
+    const auto input = inputs_.lower_bound(place);
+    const bool is_replaced = input != inputs_.end() && lies_in(*input, place);
+    if (!may_be_input && is_replaced) {
+      throw UsageError("{}: the output would replace an input{}", path.string(),
+                       *input == place ? "; only --in-place may replace a profile"
+                                       : " that lies in it; name a new file, or use --output-dir");
     }
     if (!outputs_.insert(place).second) {
       throw UsageError("{}: two outputs would go to this one place", path.string());
@@ -82,6 +85,17 @@ std::vector<Task> plan_tasks(const std::vector<std::string>& profiles,
   if (options.format_options.emit_elf) claims.claim(*options.format_options.emit_elf, false);
   if (options.report) claims.claim(*options.report, false);
   return tasks;
+}
+
+void refuse_to_replace(const std::vector<symbols::LoadedFile>& files, const fs::path& output) {
+  std::error_code ignored;
+  if (is_stream_path(output) || !fs::exists(output, ignored)) return;
+  const fs::path place = resolved(output);
+  for (const symbols::LoadedFile& file : files) {
+    if (!lies_in(resolved(file.path), place)) continue;
+    throw Error("{}: the output would replace the symbol file {}", output.string(),
+                file.path.string());
+  }
 }
 
 }  // namespace jitfix::cli

@@ -13,4 +13,7 @@ namespace jitfix::cli {
 std::vector<Task> plan_tasks(const std::vector<std::string>& profiles,
                              const std::optional<std::string>& output, const Options& options);
 
+/// An Error if `output` is or holds one of `files`, which the command line need not have named.
+void refuse_to_replace(const std::vector<symbols::LoadedFile>& files, const fs::path& output);
+
 }  // namespace jitfix::cli

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <unordered_map>
 #include <vector>
 
@@ -10,6 +11,9 @@
 #include "core/function.h"
 
 namespace jitfix {
+
+/// Stands in place of an object for cost whose address is not in the profile.
+inline constexpr std::string_view kUnknownFrame = "[unknown]";
 
 /// Where the cost of a profile's anonymous code went, counted in the profile's main event.
 class Coverage {

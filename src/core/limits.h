@@ -23,5 +23,7 @@ inline constexpr std::size_t kHeldBytes = 1024 * kMiB;
 /// Compressed input may grow to this size whatever the ratio, and beyond it up to this ratio.
 inline constexpr std::uint64_t kFreeExpansionBytes = 512 * kMiB;
 inline constexpr std::uint64_t kExpansionRatio = 200;
+/// The same for Callgrind's mangled names, which are made of other names and stay in memory.
+inline constexpr std::uint64_t kFreeNameExpansionBytes = 64 * kMiB;
 
 }  // namespace jitfix::limits

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <tuple>
 #include <utility>
 
@@ -32,6 +33,10 @@ fs::path resolved(const fs::path& path) {
   fs::path result = fs::weakly_canonical(fs::absolute(path), problem);
   if (problem) result = fs::absolute(path);
   return result.has_filename() ? result : result.parent_path();
+}
+
+bool lies_in(const fs::path& path, const fs::path& place) {
+  return std::mismatch(place.begin(), place.end(), path.begin(), path.end()).first == place.end();
 }
 
 bool is_stream_path(const fs::path& path) {

@@ -63,6 +63,8 @@ class Destination {
 
 /// The absolute path without links, dots or a closing slash. It need not exist.
 fs::path resolved(const fs::path& path);
+/// Whether `path` is `place` or is inside it. Both must be resolved.
+bool lies_in(const fs::path& path, const fs::path& place);
 /// Whether `path` is `-`, a pipe or a device.
 bool is_stream_path(const fs::path& path);
 /// Whether two paths lead to one file, which need not exist yet.

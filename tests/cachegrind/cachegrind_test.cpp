@@ -42,6 +42,10 @@ TEST_F(Cachegrind, RunsThatAgreeSplitExactly) {
   EXPECT_EQ(CallgrindModel(read("out")).totals,
             CallgrindModel(read(recording / "cachegrind.out")).totals);
   EXPECT_EQ(output_of("jitfix out -o -"), read("out"));
+  EXPECT_EQ(output_of(fmt::format("cd {}; zcat companion* | jitfix cachegrind.out --companion - "
+                                  "-s symbols.ranges -o -",
+                                  quote(recording))),
+            read("out"));
 }
 
 TEST_F(Cachegrind, AnEstimateKeepsEveryTotalAndSaysWhatItIs) {

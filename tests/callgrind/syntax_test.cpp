@@ -193,6 +193,31 @@ TEST_F(CallgrindSyntax, JoinedProfilesKeepTheirProcessesApart) {
   }
 }
 
+TEST_F(CallgrindSyntax, EachProcessNamesItsOwnCallers) {
+  const std::string part = profile_with("ob=libc\nfn=(1) malloc'0x5000000\n0x10 0 1\n");
+  write("profile", "pid: 7\n" + part + "pid: 8\n" + part);
+  write("maps/perf-7.map", "5000000 10 seven\n");
+  write("maps/perf-8.map", "5000000 10 eight\n");
+  const CallgrindModel model(output_of("jitfix profile -s maps -o -"));
+  EXPECT_EQ(model.lines.at(0).function, "malloc'seven");
+  EXPECT_EQ(model.lines.at(1).function, "malloc'eight");
+}
+
+TEST_F(CallgrindSyntax, WhatWasLearntOfANameOutlastsTheReuseOfItsNumber) {
+  const std::string joined = profile_with(
+                                 "ob=(1) lib\nfn=(1) hot\n0x1000 0 1\n0x5000010 0 7\n"
+                                 "fn=(2) main\ncfn=(3) far\ncalls=1 0x6000000 0\n0x10 0 1\n") +
+                             profile_with("ob=(1) other\nfn=(1) f\n0x10 0 1\n");
+  EXPECT_EQ(rewrite(joined, kSymbols), joined);
+}
+
+// With periodic dumps, the jump into a long loop lies in an earlier part.
+TEST_F(CallgrindSyntax, TheTurnsOfALoopAreNoCalls) {
+  EXPECT_EQ(
+      model_of("fn=0x5000000\n0x5000010 0 500\n+2 0 500\njcnd=500/500 -2 0\n* 0\n").call_counts(),
+      (Costs{{"f -> g", 1}}));
+}
+
 TEST_F(CallgrindSyntax, WhatASplitLeavesUnnamedGoesByItsOwnAddress) {
   const CallgrindModel model = model_of("ob=???\nfn=0x5000000\n0x5000000 0 1\n+64 0 2\n");
   EXPECT_EQ(model.self_costs("???"), (Costs{{"0x0000000005000040", 2}}));

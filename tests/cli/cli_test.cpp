@@ -185,6 +185,36 @@ TEST_F(Cli, PrefersAJitdumpUnlessItIsCutOffOrStale) {
   EXPECT_THAT(sh("touch -d yesterday *.map; jitfix profile"), ExitsWith(0, "looks stale"));
 }
 
+TEST_F(Cli, ADumpWithoutARecordGivesWayToThePerfMap) {
+  write("perf-4999999.map", "50000000 10 from_map\n");
+  write("jit-4999999.dump", JitdumpBuilder().bytes);
+  EXPECT_THAT(output_of("jitfix profile -o -"), HasSubstr("from_map"));
+}
+
+TEST_F(Cli, OnlyAWholeNumberInAFileNameIsTakenForTheProcess) {
+  write("perf-4999998.map", "50000000 10 f\n");
+  write("perf-4999999.map", "50000000 10 g\n");
+  for (const auto& [name, status] : {std::pair("a.4999998.0", 0),
+                                     {"run4999998", 1},
+                                     {"a.04999998", 1},
+                                     {"a.4999998.4999999", 1}}) {
+    write(name, "main;0x50000004 1\n");
+    EXPECT_THAT(jitfix(name), ExitsWith(status, "names no process")) << name;
+  }
+}
+
+TEST_F(Cli, NoOutputReplacesASymbolFile) {
+  const std::string map = "50000000 10 f\n";
+  write("perf-4999999.map", map);
+  write("folder/map", map);
+  for (const char* options : {"-o perf-4999999.map", "--report perf-4999999.map",
+                              "--emit-elf perf-4999999.map", "-s folder -o folder/map"}) {
+    EXPECT_THAT(jitfix(fmt::format("profile {}", options)),
+                ExitsWith(1, "would replace the symbol file"));
+    EXPECT_EQ(read("perf-4999999.map") + read("folder/map"), map + map) << options;
+  }
+}
+
 TEST_F(Cli, DistrustsOthersFilesInASharedDirectory) {
   EXPECT_THAT(sh("chmod 1777 $TMPDIR; ln -s $PWD/symbols $TMPDIR/perf-4999999.map; jitfix profile"),
               ExitsWith(1, "shared directory"));
@@ -204,6 +234,9 @@ TEST_F(Cli, DiagnosesPoorCoverage) {
                         "0x50000000-0x50000000"));
   EXPECT_THAT(with("0x50000020 0x50000030 f"), ExitsWith(0, "taken too early"));
   EXPECT_THAT(with("0x0 0x30 f"), ExitsWith(0, "see --base"));
+  write("profile", std::string(kProfile) + "0x90000000 0 100\n");
+  EXPECT_THAT(with("0x90000000 0x90000010 f"),
+              ExitsWith(0, "no symbol is near the code at 0x50000000"));
   write("profile", "positions: instr line\nevents: Ir\nfn=0x2800\n0x2800 0 1\n");
   EXPECT_THAT(with("1000 2000 f"), ExitsWith(0, "sizes may have been read as ends"));
 }

@@ -258,6 +258,9 @@ TEST_F(OProfile, NeverWritesThroughALinkOrOverOtherData) {
   write("precious/file", "");
   EXPECT_THAT(jitfix(command + " -o precious"), ExitsWith(1, "not replaced"));
   EXPECT_THAT(jitfix(command + " -o oprofile_data/inside"), ExitsWith(1, "inside the input"));
+  output_of("cp -a oprofile_data saved && mv saved oprofile_data");
+  EXPECT_THAT(jitfix("oprofile_data/saved -o oprofile_data"),
+              ExitsWith(2, "would replace an input"));
 }
 
 TEST_F(OProfile, ATextReportIsRegroupedAndSorted) {

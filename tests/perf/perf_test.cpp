@@ -71,6 +71,44 @@ TEST_F(Perf, NamesEveryCommonFieldSet) {
   }
 }
 
+TEST_F(Perf, NamesTheInstructionAndNotTheData) {
+  const std::string data = "vm 7 1.000001: 1 page-faults:     7f0000001002 [unknown] (//anon)";
+  for (const std::string rest :
+       {"     7f0000001012 [unknown] (//anon)\n", "\n\t    7f0000001012 [unknown] (//anon)\n"}) {
+    EXPECT_EQ(rewrite(data + rest, kSymbols), data + replace_all(rest, "[unknown]", "g+0x2"));
+  }
+}
+
+TEST_F(Perf, EachSampleHasItsLeafWhateverSurroundsIt) {
+  const std::string frame = "\t    7f0000001010 [unknown] (/tmp/perf-7.map)\n";
+  const std::string leaf = replace_all(frame, "[unknown]", "g+0x0");
+  const std::string caller = replace_all(frame, "[unknown]", "f;x+0x10");
+  for (const char* header : {"\n", "vm 7 1.000001: \n"}) {
+    for (const char* source : {"", "  vm.c:6\n", "  [JIT] tid 7[7f0000001010]\n", "|6  f();\n"}) {
+      const auto twice = [&](const std::string& first, const std::string& second) {
+        return fmt::format("{0}{1}{2}{3}\n{0}{1}{2}{3}\n", header, first, source, second);
+      };
+      EXPECT_EQ(rewrite(twice(frame, frame), kSymbols), twice(leaf, caller));
+    }
+  }
+}
+
+TEST_F(Perf, TellsTheIdAndTheTimeFromOtherNumbers) {
+  write("dump", JitdumpBuilder()
+                    .load(kSecond, 0x1000, 8, "early")
+                    .load(2 * kSecond, 0x1000, 8, "late")
+                    .load(1, 0x2000, 8, "only")
+                    .bytes);
+  for (const auto& [line, name] : std::vector<std::pair<std::string, std::string>>{
+           {"Thread 1 io:     7     1.500000:              1000 [unknown]\n", "early"},
+           {"              vm    2004008 cpu-clock:              2000 [unknown]\n", "only"},
+           {"             2000\n", "only"},
+           {"             2000 insn: 90\n", "only insn: 90"}}) {
+    write("script", line);
+    EXPECT_THAT(output_of("jitfix script -s dump --strict -o -"), HasSubstr("000 " + name)) << line;
+  }
+}
+
 TEST_F(Perf, LooksCallersUpMinusOneButNotTheInterruptedFrame) {
   const std::string frame = "\t    7f0000001010 [unknown] (/tmp/perf-7.map)\n";
   const auto lines = split(
@@ -117,7 +155,7 @@ TEST_F(Perf, FillsInSourceLines) {
       JitdumpBuilder().lines(0x1000, {{0x1000, 9, "/src/a.js"}}).load(1, 0x1000, 8, "f").bytes;
   EXPECT_THAT(
       rewrite(
-          "vm 7 1.000001: \n\t            1002 [unknown] (/tmp/perf-7.map)\n  perf-7.map[1002]\n",
+          "vm 7 1.000001: \n\t            1002 [unknown] (/tmp/perf-7.map)\n  [JIT] tid 7[1002]\n",
           dump),
       testing::EndsWith("f+0x2 (/tmp/perf-7.map)\n  a.js:9\n"));
 }
@@ -129,6 +167,14 @@ TEST_F(Perf, NamesFoldedStacks) {
   write("symbols", kSymbols);
   rewrite_and_check("folded", "symbols");
   EXPECT_EQ(read("out"), "main;f:x;g 12\r\nvm;f:x_[j];g 3 4\nadd;0x99 1\n");
+}
+
+TEST_F(Perf, FoldedStacksWithoutAddressesCountAsUnnamed) {
+  write("folded",
+        "main;[unknown] 1\nmain;[perf-7.map] 2\nasync add x (/a.js:3);0x7f0000001011 0.9\n");
+  write("symbols", kSymbols);
+  EXPECT_THAT(jitfix("folded -s symbols --min-coverage 98"),
+              testing::AllOf(ExitsWith(3, "25.0%"), ExitsWith(3, "--addrs")));
 }
 
 std::string script_of(const Workload& workload, bool with_names) {

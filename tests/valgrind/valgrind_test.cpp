@@ -59,6 +59,13 @@ TEST_F(Valgrind, CopesWithTimeStampsProcessesAndOtherOutput) {
             "==8==    by 0x1001: \\x1b[31mg (in /memfd:x)\n");
 }
 
+TEST_F(Valgrind, TheProgramsOutputDoesNotDecideTheFormat) {
+  for (const std::string printed : {"events: 12 handled\n", "hello\a\n"}) {
+    EXPECT_EQ(rewrite(printed + "==7==    at 0x1001: ???\n", "1000 10 f\n"),
+              printed + "==7==    at 0x1001: f\n");
+  }
+}
+
 TEST_F(Valgrind, XmlFramesGetTheirSource) {
   EXPECT_EQ(rewrite("<valgrindoutput><frame><ip>0x1001</ip><obj>o</obj></frame></valgrindoutput>",
                     "1000 10 TRACE_1::/d/\xff.lua:3\n"),
@@ -85,6 +92,8 @@ TEST_F(Valgrind, MalformedInputIsAnErrorWithItsLine) {
   }
   write("log", "desc: x\ncmd: y\ntime_unit: B\nsnapshot=0\nnonsense\n");
   EXPECT_THAT(jitfix("log -s symbols"), ExitsWith(1, "log:5: "));
+  write("log", "desc: x\ncmd: y\ntime_unit: B\nsnapshot=0\nn2: 8 all\n n0: 4 0x1001: ???\n");
+  EXPECT_THAT(jitfix("log -s symbols"), ExitsWith(1, "log:6: a tree lacks nodes"));
   EXPECT_FALSE(exists("fixed.log"));
 }
 
