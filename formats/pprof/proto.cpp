@@ -47,6 +47,7 @@ class ProtoRewriter {
       : job_(job),
         input_(input),
         index_(input.read_all(), input.name()),
+        is_settled_(index_.locations().size()),
         last_location_id_(index_.last_ids().location),
         leaf_only_(index_.unit() != "bytes" && !index_.unit().ends_with("objects")) {
     for (const ProtoIndex::Location& location : index_.locations()) {
@@ -122,25 +123,33 @@ class ProtoRewriter {
   void write_sample(const Fields& field, Output& output) {
     index_.read_sample(field.bytes(), sample_);
     StackTally tally(job_.coverage, sample_.cost, leaf_only_);
-    bool uses_copies = false;
-    ids_.clear();
-    for (const std::size_t location : sample_.locations) {
-      const State& state = states_[location];
-      ids_.push_back(index_.locations()[location].id);
-      if (!state.address) continue;
-      const Variant& variant = variant_for(location);
-      if (variant.naming.function != nullptr || state.is_anonymous) {
-        tally.add(ids_.size() - 1, variant.naming.function, *state.address);
-      }
-      uses_copies = std::exchange(ids_.back(), variant.id) != variant.id || uses_copies;
+    copies_.clear();
+    for (std::size_t depth = 0; depth < sample_.locations.size(); ++depth) {
+      const std::size_t location = sample_.locations[depth];
+      if (!is_settled_[location] || tally.could_book(depth)) name_frame(depth, location, tally);
     }
-    output.write(uses_copies ? with_new_ids(field.bytes()) : field.raw());
+    output.write(copies_.empty() ? field.raw() : with_new_ids(field.bytes()));
+  }
+
+  void name_frame(std::size_t depth, std::size_t location, StackTally& tally) {
+    const State& state = states_[location];
+    is_settled_[location] = !index_.has_context_labels();
+    if (!state.address) return;
+    const Variant& variant = variant_for(location);
+    if (variant.naming.function != nullptr || state.is_anonymous) {
+      tally.add(depth, variant.naming.function, *state.address);
+    }
+    if (variant.id != state.variants.front().id) copies_.emplace_back(depth, variant.id);
   }
 
   std::string_view with_new_ids(std::string_view sample) {
+    std::vector<std::uint64_t> ids;
+    for (const std::size_t location : sample_.locations)
+      ids.push_back(index_.locations()[location].id);
+    for (const auto& [depth, id] : copies_) ids[depth] = id;
     std::string message;
-    protozero::pbf_writer(message).add_packed_uint64(sample_field::kLocationId, ids_.begin(),
-                                                     ids_.end());
+    protozero::pbf_writer(message).add_packed_uint64(sample_field::kLocationId, ids.begin(),
+                                                     ids.end());
     for (Fields field(sample); field.next();) {
       if (field.tag() != sample_field::kLocationId) message += field.raw();
     }
@@ -182,11 +191,13 @@ class ProtoRewriter {
   Input& input_;
   ProtoIndex index_;
   std::vector<State> states_;  ///< By location.
+  /// Whether no later sample can change a location's state. It spares most frames a cache miss.
+  std::vector<bool> is_settled_;
   std::uint64_t last_location_id_;
   bool leaf_only_;
 
   ProtoIndex::Sample sample_;
-  std::vector<std::uint64_t> ids_;
+  std::vector<std::pair<std::size_t, std::uint64_t>> copies_;  ///< The depths that get another id.
   std::string rewritten_;
 };
 

@@ -128,8 +128,7 @@ void ProtoIndex::read_location(std::string_view message) {
     throw Damage(fmt::format("there is no mapping with id {}", location.mapping_id));
   }
   const std::uint64_t id = location.id;
-  const bool is_new = !displaced_locations_.contains(id) &&
-                      !(id - 1 < locations_.size() && locations_[id - 1].id == id);
+  const bool is_new = !displaced_locations_.contains(id) && !stands_at_its_id(id);
   claim_id(id, is_new, "location", last_ids_.location);
   if (id - 1 != locations_.size()) displaced_locations_[id] = locations_.size();
   locations_.push_back(location);
@@ -197,8 +196,13 @@ std::string_view ProtoIndex::string_at(std::uint64_t index) const {
   return strings_[index];
 }
 
+inline bool ProtoIndex::stands_at_its_id(std::uint64_t id) const {
+  return id - 1 < locations_.size() &&
+         (displaced_locations_.empty() || locations_[id - 1].id == id);
+}
+
 std::size_t ProtoIndex::location_index(std::uint64_t id) const {
-  if (id - 1 < locations_.size() && locations_[id - 1].id == id) return id - 1;
+  if (stands_at_its_id(id)) return id - 1;
   const auto found = displaced_locations_.find(id);
   if (found == displaced_locations_.end()) {
     throw Damage(fmt::format("there is no location with id {}", id));

@@ -76,6 +76,7 @@ class ProtoIndex {
   void read_label(std::string_view message, Sample& sample) const;
 
   std::string_view string_at(std::uint64_t index) const;
+  bool stands_at_its_id(std::uint64_t id) const;
   std::size_t location_index(std::uint64_t id) const;
 
   std::string_view bytes_;

@@ -11,10 +11,12 @@ class StackTally {
   StackTally(Coverage& coverage, Cost cost, bool leaf_only)
       : coverage_(coverage), cost_(cost), leaf_only_(leaf_only) {}
 
+  bool could_book(std::size_t depth) const { return !booked_ && (!leaf_only_ || depth == 0); }
+
   /// Call for each anonymous frame, innermost first.
   void add(std::size_t depth, const Function* function, Address address) {
     if (function != nullptr) coverage_.add_mention();
-    if (booked_ || (leaf_only_ && depth > 0)) return;
+    if (!could_book(depth)) return;
     coverage_.add(function, address, cost_);
     booked_ = true;
   }

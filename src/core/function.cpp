@@ -15,12 +15,11 @@ FunctionTable::FunctionTable(const SymbolTable& symbols, const NameRules& rules)
 const Function& FunctionTable::of(SymbolId id) {
   if (by_symbol_[id] != nullptr) return *by_symbol_[id];
 
-  const std::string written = single_line(symbols_[id].name);
-  const std::string readable = demangled(written);
   bool is_new = false;
-  Function& function = intern(single_line(rules_.apply(readable)), is_new);
-  if (is_new && function.name == readable) function.linker_name = written;
+  Function& function = intern(name_of(id), is_new);
   if (is_new) {
+    const std::string written = single_line(symbols_[id].name);
+    if (function.name == demangled(written)) function.linker_name = written;
     function.first_symbol = id;
     function.source = source_of(id);
   }
@@ -33,6 +32,8 @@ const Function& FunctionTable::of(std::span<const SymbolId> newest_first) {
   std::string listing;
   std::size_t count = 0;
   ++listings_;
+  if (newest_first.size() > 2 * listing_by_name_.bucket_count())
+    listing_by_name_.reserve(newest_first.size());
   for (const SymbolId id : newest_first) {
     if (std::exchange(*last_listing_of(id), listings_) == listings_) continue;
     if (++count <= kListed) listing += (count == 1 ? "" : " | ") + of(id).name;
@@ -49,8 +50,7 @@ const Function& FunctionTable::of(std::span<const SymbolId> newest_first) {
 std::uint64_t* FunctionTable::last_listing_of(SymbolId id) {
   if (listing_by_symbol_.empty()) listing_by_symbol_.resize(symbols_.size());
   if (listing_by_symbol_[id] == nullptr) {
-    const std::string name = single_line(rules_.apply(demangled(single_line(symbols_[id].name))));
-    listing_by_symbol_[id] = &listing_by_name_[std::pmr::string(name, &arena_)];
+    listing_by_symbol_[id] = &listing_by_name_[std::pmr::string(name_of(id), &arena_)];
   }
   return listing_by_symbol_[id];
 }
@@ -66,6 +66,10 @@ SourceLine FunctionTable::source_at(SymbolId id, Address address) {
   const auto [known, is_new] = sources_.try_emplace(id);
   if (is_new) known->second = source_of(id);
   return known->second;
+}
+
+std::string FunctionTable::name_of(SymbolId id) const {
+  return single_line(rules_.apply(demangled(single_line(symbols_[id].name))));
 }
 
 Function& FunctionTable::intern(std::string name, bool& is_new) {

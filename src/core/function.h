@@ -41,6 +41,7 @@ class FunctionTable {
   SourceLine source_at(SymbolId id, Address address);
 
  private:
+  std::string name_of(SymbolId id) const;
   Function& intern(std::string name, bool& is_new);
   SourceLine source_of(SymbolId id);
   std::uint64_t* last_listing_of(SymbolId id);
