@@ -20,8 +20,9 @@ std::uint64_t times_taken(std::string_view count) {
 using Jumps = std::vector<std::pair<Address, std::uint64_t>>;
 
 Cost less_jumps(Cost executions, const Jumps& jumps, Address address) {
-  for (const auto& jump : std::ranges::equal_range(jumps, address, {}, &Jumps::value_type::first)) {
-    executions -= std::min(executions, jump.second);
+  auto jump = std::ranges::lower_bound(jumps, address, {}, &Jumps::value_type::first);
+  for (; jump != jumps.end() && jump->first == address; ++jump) {
+    executions -= std::min(executions, jump->second);
   }
   return executions;
 }
