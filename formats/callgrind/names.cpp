@@ -19,8 +19,9 @@ NameId Names::define(NameKind kind, std::uint64_t number, std::string_view text)
   NameId& id =
       number < kSmallNumbers ? table.by_small_number[number] : table.by_large_number[number];
   if (id != kNoName && names_[id].text == text) return id;
-  if (id != kNoName)
+  if (id != kNoName) {
     table.displaced.emplace(std::pair(number, std::string_view(names_[id].text)), id);
+  }
   const auto earlier = table.displaced.find({number, text});
   id = earlier != table.displaced.end() ? earlier->second : unique(std::string(text), number);
   return id;

@@ -144,8 +144,9 @@ class ProtoRewriter {
 
   std::string_view with_new_ids(std::string_view sample) {
     std::vector<std::uint64_t> ids;
-    for (const std::size_t location : sample_.locations)
+    for (const std::size_t location : sample_.locations) {
       ids.push_back(index_.locations()[location].id);
+    }
     for (const auto& [depth, id] : copies_) ids[depth] = id;
     std::string message;
     protozero::pbf_writer(message).add_packed_uint64(sample_field::kLocationId, ids.begin(),

@@ -32,8 +32,9 @@ const Function& FunctionTable::of(std::span<const SymbolId> newest_first) {
   std::string listing;
   std::size_t count = 0;
   ++listings_;
-  if (newest_first.size() > 2 * listing_by_name_.bucket_count())
+  if (newest_first.size() > 2 * listing_by_name_.bucket_count()) {
     listing_by_name_.reserve(newest_first.size());
+  }
   for (const SymbolId id : newest_first) {
     if (std::exchange(*last_listing_of(id), listings_) == listings_) continue;
     if (++count <= kListed) listing += (count == 1 ? "" : " | ") + of(id).name;

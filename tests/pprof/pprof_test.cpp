@@ -280,8 +280,9 @@ std::string heap_profile_of(const Workload& workload) {
   std::string text = "heap profile: 1: 8 [1: 8] @ heapprofile\n";
   for (const Workload::Stack& stack : workload.stacks) {
     text += fmt::format("1: {0} [1: {0}] @", stack.count);
-    for (const std::uint64_t address : stack.instructions)
+    for (const std::uint64_t address : stack.instructions) {
       text += fmt::format(" {:#x}", address + 1);
+    }
     text += "\n";
   }
   return text + "\nMAPPED_LIBRARIES:\n00400000-00401000 r-xp 00000000 00:00 0 /bin/true\n";
