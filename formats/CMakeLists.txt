@@ -4,6 +4,7 @@ add_library(jitfix_symbols STATIC
   symbols/elf_object.cpp
   symbols/intake.cpp
   symbols/jitdump.cpp
+  symbols/jitdump_lines.cpp
   symbols/load.cpp
   symbols/log_pattern.cpp
   symbols/opagent.cpp
@@ -38,6 +39,7 @@ add_library(jitfix_formats STATIC
   callgrind/tail_calls.cpp
   callgrind/writer.cpp
   oprofile/base_inference.cpp
+  oprofile/earlier_names.cpp
   oprofile/image.cpp
   oprofile/locator.cpp
   oprofile/rekeyer.cpp

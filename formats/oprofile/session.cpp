@@ -1,13 +1,12 @@
 #include <algorithm>
-#include <map>
-#include <memory>
+#include <set>
 
 #include "core/text.h"
 #include "image/stub.h"
+#include "oprofile/earlier_names.h"
 #include "oprofile/locator.h"
 #include "oprofile/oprofile.h"
 #include "oprofile/rekeyer.h"
-#include "symbols/load.h"
 
 namespace jitfix::oprofile {
 namespace {
@@ -21,31 +20,26 @@ std::string symbol_name(const Function& function) {
   return is_ignored ? "jit:" + name : name;
 }
 
-/// The names that opjitconv had given. They outlast their `.jo` file, which has to go: opreport
-/// hides the samples beside it that it does not cover.
-class EarlierNames {
- public:
-  explicit EarlierNames(const fs::path& object)
-      : symbols_(symbols::load({object}, {})), resolver_(*symbols_.map, rules_, Reuse::kLast) {}
+constexpr std::string_view kStubPrefix = "jit-";
 
-  Resolver& resolver() { return resolver_; }
-
- private:
-  symbols::LoadedSymbols symbols_;
-  NameRules rules_;
-  Resolver resolver_;
-};
+/// A rewrite in which nothing matched is a plain copy.
+bool may_be_replaced(const fs::path& output, const SessionTree& input) {
+  if (!fs::exists(output) || (fs::is_directory(output) && fs::is_empty(output))) return true;
+  if (!SessionTree::is_one(output)) return false;
+  const SessionTree old(output);
+  const auto is_stub = [](const fs::path& file) {
+    return file.filename().native().starts_with(kStubPrefix) && file.extension() == ".elf";
+  };
+  return old.files == input.files || std::ranges::any_of(old.files, is_stub);
+}
 
 void check_paths(Job& job, const SessionTree& tree) {
   const fs::path& output = job.destination.path();
   if (lies_in(resolved(output).parent_path(), resolved(tree.root))) {
     throw Error("{}: the output cannot lie inside the input", output.string());
   }
-  const bool is_replaceable =
-      !fs::exists(output) || job.destination.is_stream() ||
-      (fs::is_directory(output) && (fs::is_empty(output) || SessionTree::is_one(output)));
-  if (!is_replaceable) {
-    throw Error("{}: exists and is no OProfile session, so it is not replaced", output.string());
+  if (!job.destination.is_stream() && !may_be_replaced(output, tree)) {
+    throw Error("{}: exists and is no output of jitfix, so it is not replaced", output.string());
   }
   for (const fs::path& link : tree.links) {
     const std::string current = tree.current().native() + "/";
@@ -63,15 +57,16 @@ std::string event_of(const Table& table) {
 
 class SessionRewriter {
  public:
-  explicit SessionRewriter(Job& job) : job_(job), tree_(job.profile.path), locator_(job) {}
+  explicit SessionRewriter(Job& job)
+      : job_(job), tree_(job.profile.path), locator_(job), earlier_names_(tree_) {}
 
   void run() {
     check_paths(job_, tree_);
     read_tables();
     find_names();
     TreeWriter writer(job_.destination.open_directory());
-    if (!stub_.empty()) {
-      adopt_jit_objects(writer);
+    if (job_.coverage.named_anything()) {
+      earlier_names_.set_aside(writer, replaced_, job_.diagnostics);
       write_tables(writer, write_stub(writer));
     }
     writer.finish(tree_, replaced_);
@@ -98,63 +93,39 @@ class SessionRewriter {
     locator_.settle();
   }
 
-  /// Calls `visit(image, found, samples)` for each end of a sample that might get a name.
-  template <typename Visitor>
-  void for_each_end(Visitor visit) {
-    const auto visit_end = [&](const Image& image, std::uint64_t offset, Cost samples) {
-      if (locator_.is_of_interest(image)) visit(image, locator_.find(image, offset), samples);
-    };
+  void find_names() {
     for (const Table& table : tables_) {
       const bool counts = !table.is_call_graph() && event_of(table) == main_event_;
       for (const Sample& sample : table.file.samples) {
-        visit_end(table.image, table.image_offset(sample), counts ? sample.count : 0);
-        if (table.is_call_graph()) visit_end(table.callee, table.callee_offset(sample), 0);
+        find_name(table.image, table.image_offset(sample), counts ? sample.count : 0);
+        if (table.is_call_graph()) find_name(table.callee, table.callee_offset(sample), 0);
       }
     }
   }
 
-  void find_names() {
-    for_each_end([this](const Image& image, const Locator::Found& found, Cost samples) {
-      locator_.count(image, found, samples);
-      if (found.match) stub_.add(job_.resolver, found.match, found.address, found.address);
-    });
-  }
-
-  /// Null unless the symbols have no name for what was `found`, and opjitconv may have had one.
-  Resolver* earlier_names_for(const Image& image, const Locator::Found& found) {
-    if (found.match || !image.mapping) return nullptr;
-    const auto names = earlier_names_.find(image.process);
-    return names != earlier_names_.end() ? &names->second->resolver() : nullptr;
-  }
-
-  void adopt_jit_objects(TreeWriter& writer) {
-    for (const fs::path& object : tree_.jit_objects) {
-      const auto process = parse_process_id(object.stem().native());
-      replaced_.insert(object);
-      if (earlier_names_.contains(process)) continue;
-      earlier_names_[process] = std::make_unique<EarlierNames>(tree_.root / object);
-      const fs::path kept = tree_.session / "replaced" / object.filename();
-      writer.copy(tree_.root / object, kept);
-      job_.diagnostics.note("{} would hide samples; its names are taken over, and it is kept as {}",
-                            object.filename().string(), kept.string());
+  void find_name(const Image& image, std::uint64_t offset, Cost samples) {
+    if (!locator_.is_of_interest(image)) return;
+    const Locator::Found found = locator_.find(image, offset);
+    if (const Match earlier = earlier_name(image, found)) {
+      return stub_.add(*earlier_names_.of(image), earlier, found.address, found.address);
     }
-    if (earlier_names_.empty()) return;
-    for_each_end([this](const Image& image, const Locator::Found& found, Cost /*samples*/) {
-      Resolver* earlier = earlier_names_for(image, found);
-      if (const Match match = earlier != nullptr ? earlier->find({found.address}) : Match{}) {
-        stub_.add(*earlier, match, found.address, found.address);
-      }
-    });
+    locator_.count(image, found, samples);
+    if (found.match) stub_.add(job_.resolver, found.match, found.address, found.address);
+  }
+
+  /// Only for what the symbols have no name for.
+  Match earlier_name(const Image& image, const Locator::Found& found) const {
+    Resolver* earlier = found.match ? nullptr : earlier_names_.of(image);
+    return earlier != nullptr ? earlier->find({found.address}) : Match{};
   }
 
   /// Returns the stub as a sample file's path spells it.
   std::string write_stub(TreeWriter& writer) {
-    // A session that was rewritten before has a stub already.
-    fs::path path = tree_.session / "jit.elf";
-    for (int number = 2; fs::exists(fs::symlink_status(tree_.root / path)); ++number) {
-      path.replace_filename(fmt::format("jit{}.elf", number));
-    }
-    writer.write(path, stub_.build(image::Stub::Layout::kTrueAddresses, symbol_name));
+    const std::string stub = stub_.build(image::Stub::Layout::kTrueAddresses, symbol_name);
+    const fs::path path =
+        tree_.session / fmt::format("{}{:08x}.elf", kStubPrefix, image::fingerprint_of(stub));
+    writer.write(path, stub);
+    replaced_.insert(path);
     set_mtime(writer.root() / path, kStubTime);
 
     // opreport looks for an archive's images below the archive.
@@ -168,8 +139,7 @@ class SessionRewriter {
   Rekeyer::Move move_of(const Image& image, std::uint64_t offset) {
     if (!locator_.is_of_interest(image)) return std::nullopt;
     const Locator::Found found = locator_.find(image, offset);
-    Resolver* earlier = earlier_names_for(image, found);
-    const Match match = earlier != nullptr ? earlier->find({found.address}) : found.match;
+    const Match match = found.match ? found.match : earlier_name(image, found);
     return match ? Rekeyer::Move(stub_.file_offset(*match.function, found.address)) : std::nullopt;
   }
 
@@ -189,9 +159,9 @@ class SessionRewriter {
   Job& job_;
   SessionTree tree_;
   Locator locator_;
+  EarlierNames earlier_names_;
   std::vector<Table> tables_;
   std::string main_event_;  ///< The one that coverage is counted in.
-  std::map<std::optional<ProcessId>, std::unique_ptr<EarlierNames>> earlier_names_;
   image::Stub stub_;
   std::set<fs::path> replaced_;
 };

@@ -13,15 +13,18 @@ namespace jitfix::pprof {
 namespace {
 
 constexpr std::uint64_t kPage = 4096;
+constexpr Address kMargin = 0x100000;
 
 /// The profile's memory map. JIT memory is often gone from it, so it only says what is native.
 class ProfileMap {
  public:
-  explicit ProfileMap(std::string_view text) {
+  ProfileMap(std::string_view text, const LoadAddresses& load_addresses) {
     while (!text.empty()) {
       const auto mapping = parse_mapping(take_line(text));
       if (!mapping) continue;
       mapped_.push_back(mapping->extent);
+      // `--base` says that the file holds code which the symbols are to name.
+      if (load_addresses.given_base(mapping->object)) continue;
       if (mapping->is_native_code() || mapping->object == "[vdso]") {
         native_[mapping->extent.last] = mapping->extent.first;
       }
@@ -39,20 +42,28 @@ class ProfileMap {
   std::map<Address, Address> native_;  ///< From last to first.
 };
 
-/// The lowest address with `size` bytes free and a margin on both sides. It stays clear of
-/// 0x400000, where viewers expect the executable.
-Address find_free_region(std::vector<Extent> used, std::uint64_t size, Address last_address) {
-  constexpr Address kLowest = 0x10000000;
-  constexpr Address kMargin = 0x100000;
-  std::sort(used.begin(), used.end(),
-            [](const auto& a, const auto& b) { return a.first < b.first; });
-  Wide start = kLowest;
+/// The lowest address from `lowest` on that has `size` bytes free and a margin on both sides.
+Wide first_free_address(std::vector<Extent> used, std::uint64_t size, Address lowest) {
+  std::ranges::sort(used, {}, &Extent::first);
+  Wide start = lowest;
   for (const Extent& extent : used) {
     if (start + size + kMargin <= extent.first) break;
     start = std::max(start, (Wide{extent.last} / kMargin + 2) * kMargin);
   }
-  if (start + size > last_address) throw Error("the profile leaves no addresses free for a stub");
-  return static_cast<Address>(start);
+  return start;
+}
+
+/// google-pprof and jeprof merge profiles by address, so different stubs go to different places.
+/// All stay clear of 0x400000, where viewers expect the executable.
+Address place_stub(const std::vector<Extent>& used, std::uint64_t size, std::uint32_t fingerprint,
+                   Address last_address) {
+  constexpr Address kLowest = 0x10000000;
+  const std::uint64_t places = std::min(last_address / kMargin / 2, std::uint64_t{1} << 20);
+  for (const Address lowest : {kLowest + fingerprint % places * kMargin, kLowest}) {
+    const Wide start = first_free_address(used, size, lowest);
+    if (start + size <= last_address) return static_cast<Address>(start);
+  }
+  throw Error("the profile leaves no addresses free for a stub");
 }
 
 class LegacyRewriter {
@@ -61,7 +72,7 @@ class LegacyRewriter {
       : job_(job),
         bytes_(input.read_all()),
         body_(bytes_, 0, input.name()),
-        map_(body_.map_text()),
+        map_(body_.map_text(), job.options.load_addresses),
         output_(job.destination.open(input.encoding())) {}
 
   void run() {
@@ -75,11 +86,13 @@ class LegacyRewriter {
     body_.for_each_stack([this](const LegacyBody::Stack& stack) { collect(stack); });
     if (stub_.empty()) return output_.write(bytes_);
 
-    const fs::path path = stub_path();
-    job_.destination.add_side_file(
-        path, stub_.build(image::Stub::Layout::kPacked,
-                          [](const Function& function) { return function.linker_name; }));
-    write(spelled_for_viewers(path));
+    const std::string stub =
+        stub_.build(image::Stub::Layout::kPacked,
+                    [](const Function& function) { return function.linker_name; });
+    const std::uint32_t fingerprint = image::fingerprint_of(stub);
+    const fs::path path = stub_path(fingerprint);
+    job_.destination.add_side_file(path, stub);
+    write(spelled_for_viewers(path), fingerprint);
   }
 
  private:
@@ -107,7 +120,7 @@ class LegacyRewriter {
     }
   }
 
-  fs::path stub_path() const {
+  fs::path stub_path(std::uint32_t fingerprint) const {
     if (job_.options.emit_elf) {
       fs::path path = fs::absolute(*job_.options.emit_elf).lexically_normal();
       if (is_in_map(path)) throw Error("{}: the profile needs this file already", path.string());
@@ -121,12 +134,7 @@ class LegacyRewriter {
     }
     const fs::path output = fs::absolute(job_.destination.path()).lexically_normal();
     const std::string name = replace_all(single_line(output.filename().native()), " ", "_");
-    fs::path path = output.parent_path() / (name + ".jit.so");
-    // A profile that was rewritten before still needs its first stub.
-    for (int number = 2; is_in_map(path); ++number) {
-      path.replace_filename(fmt::format("{}.jit{}.so", name, number));
-    }
-    return path;
+    return output.parent_path() / fmt::format("{}.{:08x}.jit.so", name, fingerprint);
   }
 
   bool is_in_map(const fs::path& path) const {
@@ -158,11 +166,11 @@ class LegacyRewriter {
     return path;
   }
 
-  void write(std::string_view stub_path) {
+  void write(std::string_view stub_path, std::uint32_t fingerprint) {
     std::vector<Extent> used = map_.mapped();
     for (const Address page : unnamed_pages_) used.push_back(extent_of(page * kPage, kPage));
     const std::uint64_t size = align_up(stub_.size() + 1, kPage);
-    const Address base = find_free_region(std::move(used), size, body_.last_address());
+    const Address base = place_stub(used, size, fingerprint, body_.last_address());
 
     Splicer profile(output_, bytes_);
     body_.for_each_stack([&](const LegacyBody::Stack& stack) {

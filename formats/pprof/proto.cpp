@@ -18,7 +18,7 @@ bool recognises(std::string_view head) {
   constexpr std::size_t kEvidence = 4096;
   constexpr std::uint32_t kLastKnownField = 15;
   head = head.substr(0, kEvidence);
-  const auto is_control = [](char c) { return c >= 0 && c < '\t'; };
+  const auto is_control = [](char c) { return static_cast<unsigned char>(c) < '\t'; };
   if (std::none_of(head.begin(), head.end(), is_control)) return false;
 
   const auto first = static_cast<unsigned char>(head.front());
@@ -41,6 +41,12 @@ Survey survey(Profile& profile, const FormatOptions& /*options*/) {
   return {recording};
 }
 
+bool counts_memory_or_waiting(const ProtoIndex& index) {
+  const std::string_view type = index.sample_type();
+  return index.unit() == "bytes" || type.ends_with("objects") || type == "contentions" ||
+         type == "delay";
+}
+
 class ProtoRewriter {
  public:
   ProtoRewriter(Job& job, Input& input)
@@ -49,7 +55,7 @@ class ProtoRewriter {
         index_(input.read_all(), input.name()),
         is_settled_(index_.locations().size()),
         last_location_id_(index_.last_ids().location),
-        leaf_only_(index_.unit() != "bytes" && !index_.unit().ends_with("objects")) {
+        leaf_only_(!counts_memory_or_waiting(index_)) {
     for (const ProtoIndex::Location& location : index_.locations()) {
       states_.push_back(initial_state(location));
     }

@@ -85,6 +85,7 @@ void ProtoIndex::read_sample_types() {
   const auto chosen = std::find_if(types.begin(), types.end() - 1,
                                    [&](const auto& one) { return one.first == preferred; });
   main_value_ = static_cast<std::size_t>(chosen - types.begin());
+  sample_type_ = chosen->first;
   unit_ = chosen->second == "count" ? chosen->first : chosen->second;
 }
 

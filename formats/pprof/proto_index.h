@@ -53,6 +53,8 @@ class ProtoIndex {
   const std::unordered_map<std::uint64_t, Mapping>& mappings() const { return mappings_; }
   std::size_t string_count() const { return strings_.size(); }
   bool has_context_labels() const { return has_context_labels_; }
+  /// The type that viewers show first, and what it is counted in.
+  std::string_view sample_type() const { return sample_type_; }
   std::string_view unit() const { return unit_; }
   std::string_view drop_frames() const { return drop_frames_; }
 
@@ -86,6 +88,7 @@ class ProtoIndex {
   bool has_context_labels_ = false;
   std::size_t value_count_ = 0;
   std::size_t main_value_ = 0;
+  std::string_view sample_type_;
   std::string_view unit_ = "samples";
   std::string_view drop_frames_;
 

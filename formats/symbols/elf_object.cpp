@@ -29,6 +29,10 @@ class ElfReader {
     if (!elf_ || gelf_getehdr(elf_.get(), &header_) == nullptr) {
       throw error_at_byte(intake.file(), 0, "not an ELF object, or a damaged one");
     }
+    if (header_.e_shoff > image_.size() ||
+        image_.size() - header_.e_shoff < std::size_t{header_.e_shnum} * header_.e_shentsize) {
+      throw error_at_byte(intake.file(), image_.size(), "the ELF object is cut off");
+    }
   }
 
   void read() {

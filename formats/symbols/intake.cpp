@@ -13,6 +13,19 @@ std::string describe(Intake::Unit unit, std::uint64_t position) {
   return fmt::format("{} {}", unit == Intake::Unit::kLine ? "line" : "byte", position);
 }
 
+/// Node calls an ES module by its URL, which viewers cannot open.
+std::string path_of(std::string_view name) {
+  if (!take_prefix(name, "file://")) return std::string(name);
+  std::string path;
+  while (!name.empty()) {
+    const auto escaped =
+        name.starts_with('%') && name.size() > 2 ? parse_hex(name.substr(1, 2)) : std::nullopt;
+    path += escaped ? static_cast<char>(*escaped) : name.front();
+    name.remove_prefix(escaped ? 3 : 1);
+  }
+  return path;
+}
+
 }  // namespace
 
 Intake::Intake(SymbolTable& table, Diagnostics& diagnostics, std::string file, bool wants_code)
@@ -65,9 +78,10 @@ void Intake::unload(Address start, Nanoseconds time) {
 std::string_view Intake::keep_file_name(std::string_view name) {
   // V8 writes this for code that has no file, as from eval.
   if (name == "<unknown>") return {};
-  const auto found = file_names_.find(name);
+  const std::string path = single_line(path_of(name));
+  const auto found = file_names_.find(path);
   if (found != file_names_.end()) return *found;
-  return *file_names_.insert(table_.keep(single_line(name))).first;
+  return *file_names_.insert(table_.keep(path)).first;
 }
 
 }  // namespace jitfix::symbols

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "symbols/dump_records.h"
+#include "symbols/jitdump_lines.h"
 
 namespace jitfix::symbols {
 namespace {
@@ -46,11 +47,11 @@ class JitdumpReader {
     const auto order =
         input.window().starts_with(kBigMagic) ? std::endian::big : std::endian::little;
     read_header(read_dump_header(input, order, intake_));
-    read_dump_records(input, order, intake_, [this](DumpRecord& record) {
+    read_dump_records(input, order, intake_, [&](DumpRecord& record) {
       if (!has_times_) record.time = 0;
       if (record.kind == kLoad) read_load(record);
       if (record.kind == kMove) read_move(record);
-      if (record.kind == kLines) read_lines(record.body);
+      if (record.kind == kLines) hold_lines(record, order);
     });
     attach_details();
   }
@@ -84,8 +85,7 @@ class JitdumpReader {
         extent_of(start, size),           body.c_string(), record.time, kForever, nullptr,
         process != 0 ? process : process_};
 
-    CodeDetails details{{}, {}, machine_};
-    if (auto lines = pending_lines_.extract(start)) details.lines = std::move(lines.mapped());
+    CodeDetails details{take_lines(symbol.name, start), {}, machine_};
     if (!intake_.add(symbol, Intake::Unit::kByte, record.offset)) return;
     if (size <= body.rest().size()) details.bytes = intake_.keep_code(body.bytes(size));
     evidence_.add(details.lines, symbol.extent);
@@ -111,21 +111,19 @@ class JitdumpReader {
     }
   }
 
+  void hold_lines(DumpRecord& record, std::endian order) {
+    const Address start = record.body.u64();
+    const std::uint64_t count = record.body.u64();
+    pending_lines_[start] = {record.offset, order, count, std::string(record.body.rest())};
+  }
+
   /// Rows hold addresses, not offsets, until the shift is known.
-  void read_lines(ByteReader& body) {
-    constexpr std::string_view kSameFile = "\xff";
-    const Address start = body.u64();
-    std::vector<LineRow> rows;
-    std::string_view file;
-    for (std::uint64_t left = body.u64(); left > 0; --left) {
-      const Address address = body.u64();
-      const std::uint32_t line = body.u32();
-      body.skip(4);
-      const std::string_view written = body.c_string();
-      if (written != kSameFile && written != file) file = intake_.keep_file_name(written);
-      rows.push_back({address, {file, line}});
-    }
-    pending_lines_[start] = std::move(rows);
+  std::vector<LineRow> take_lines(std::string_view function, Address start) {
+    const auto table = pending_lines_.extract(start);
+    if (!table) return {};
+    if (auto rows = table.mapped().rows(function, intake_)) return std::move(*rows);
+    intake_.skip(Intake::Unit::kByte, table.mapped().offset, "its source lines are damaged");
+    return {};
   }
 
   void attach_details() {
@@ -143,7 +141,7 @@ class JitdumpReader {
   ProcessId process_ = 0;
   bool has_times_ = true;
 
-  std::unordered_map<Address, std::vector<LineRow>> pending_lines_;
+  std::unordered_map<Address, LineTable> pending_lines_;
   ShiftEvidence evidence_;
   std::vector<std::pair<Symbol*, CodeDetails>> details_;
   std::vector<std::pair<Symbol*, const Symbol*>> moves_;

@@ -125,7 +125,9 @@ class Loader {
   static Error nothing_usable(const Intake& intake, Kind kind) {
     std::string reason = intake.first_skipped();
     if (reason.empty() && kind == Kind::kPattern) reason = "nothing matches --symbols-pattern";
-    if (reason.empty()) reason = "was it taken before the JIT had compiled anything?";
+    if (reason.empty()) {
+      reason = "is it another kind of file, or was it taken before the JIT had compiled anything?";
+    }
     return Error("{}: holds no usable symbol ({})", intake.file(), reason);
   }
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/text.h"
-#include "io/line_reader.h"
+#include "symbols/lines.h"
 
 namespace jitfix::symbols {
 namespace {
@@ -49,10 +49,16 @@ class LogPattern::Entry {
   void add_to(Intake& intake, std::uint64_t line) const {
     const auto start = number("start");
     const auto time = this->time();
-    if (!start || !time) return intake.skip(kLine, line, "a bad number in " + excerpt(whole()));
-    if (!text("unload").empty()) return intake.unload(*start, *time == 0 ? kForever : *time);
-
     const auto end = number("end");
+    const bool is_unload = !text("unload").empty();
+    if (!start || !time || (!is_unload && !end && !number("size"))) {
+      return intake.skip(kLine, line, "a bad number in " + excerpt(whole()));
+    }
+    if (is_unload && intake.live_at(*start) == nullptr) {
+      return intake.skip(kLine, line, "it unloads code that this file has not loaded");
+    }
+    if (is_unload) return intake.unload(*start, *time == 0 ? kForever : *time);
+
     const auto size = end && *end > *start ? *end - *start : number("size").value_or(0);
     intake.add({extent_of(*start, size), text("name"), *time, kForever, details(intake)}, kLine,
                line);
@@ -135,7 +141,7 @@ void LogPattern::read(Input& input, Intake& intake) const {
   Entry entry(*this);
   std::uint64_t others = 0;
   std::string first_other;
-  for_each_line(input, [&](std::string_view line, std::uint64_t number) {
+  for_each_line(input, intake, [&](std::string_view line, std::uint64_t number) {
     if (entry.match(line, 0)) return entry.add_to(intake, number);
     if (others++ == 0) first_other = fmt::format("line {}: {}", number, excerpt(line));
   });

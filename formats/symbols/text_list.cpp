@@ -1,10 +1,11 @@
 #include "symbols/text_list.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "core/text.h"
-#include "io/line_reader.h"
+#include "symbols/lines.h"
 
 namespace jitfix::symbols {
 namespace {
@@ -39,7 +40,7 @@ class TextListReader {
   explicit TextListReader(Intake& intake) : intake_(intake) {}
 
   void read(Input& input) {
-    for_each_line(input,
+    for_each_line(input, intake_,
                   [this](std::string_view line, std::uint64_t number) { read_line(line, number); });
   }
 
@@ -101,6 +102,10 @@ class TextListReader {
     const auto start = parse_hex(take_word(rest));
     const std::string_view second_word = take_word(rest);
     const auto second = parse_second_number(second_word);
+    if (std::exchange(is_first_line_, false) && !start && printable(line) == line) {
+      return intake_.diagnostics().note("{}: line {} is taken for a title: {}", intake_.file(),
+                                        number, excerpt(line));
+    }
     if (!start || !second || rest.empty() || rest.find('\0') != std::string_view::npos) {
       return intake_.skip(kLine, number,
                           intake_.skipped() > 0
@@ -121,6 +126,7 @@ class TextListReader {
   Votes ends_;
   Votes sizes_;
   bool all_prefixed_ = true;
+  bool is_first_line_ = true;
 };
 
 }  // namespace

@@ -150,8 +150,8 @@ void diagnose(const Coverage& coverage, const symbols::LoadedSymbols& symbols,
   if (!coverage.named_anything()) {
     diagnostics.warn("no symbol matched, so nothing has changed: {}", likely_cause(evidence));
   } else if (coverage.percent() < kPoorCoverage) {
-    diagnostics.warn("only {:.1f}% of the anonymous cost got a name: {}", coverage.percent(),
-                     likely_cause(evidence));
+    diagnostics.warn("only {:.1f}% of the anonymous cost got a name: {}",
+                     shown_percent(coverage.percent()), likely_cause(evidence));
   }
   const double shared = percent_of(coverage.shared(), coverage.anonymous());
   if (shared >= kMuchShared) {
@@ -160,7 +160,7 @@ void diagnose(const Coverage& coverage, const symbols::LoadedSymbols& symbols,
         "tell which function ran. To avoid that, keep the JIT from freeing code (a larger code "
         "cache, no forced collections or flushes), or sample with 'perf record -k mono' and a "
         "jitdump, which have times",
-        shared);
+        shown_percent(shared));
   }
 }
 

@@ -104,8 +104,12 @@ void rewrite(const Workshop& workshop, const ProgressCallback& progress, Outcome
 
   Destination destination(workshop.staging, outcome.task.output,
                           {options.dry_run, options.in_place, options.inputs});
-  Job job{profile, options.format_options, resolver, destination, outcome.coverage, diagnostics};
+  const FormatOptions format_options = options.format_options;
+  Job job{profile, format_options, resolver, destination, outcome.coverage, diagnostics};
   format.rewrite(job);
+  for (const std::string& object : format_options.load_addresses.unused_bases()) {
+    diagnostics.note("--base was not used: no unnamed code lies in {}", excerpt(object));
+  }
   warn_of_encoding(profile, diagnostics);
   if (survey.needs_symbols) diagnose(outcome.coverage, symbols, survey.recording, diagnostics);
   if (options.strict && !diagnostics.warnings().empty()) {

@@ -1,7 +1,6 @@
 #include "cli/summary.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/text.h"
 
@@ -9,9 +8,6 @@ namespace jitfix::cli {
 namespace {
 
 using Style = Terminal::Style;
-
-/// Rounds down, so that 100 means all.
-double shown_percent(double percent) { return std::floor(percent * 10) / 10; }
 
 class Summary {
  public:

@@ -35,6 +35,15 @@ fs::path default_output(const fs::path& profile, const Options& options) {
          ("fixed." + path.filename().string());
 }
 
+void check_lies_outside(const fs::path& report, const std::vector<Task>& tasks) {
+  if (is_stream_path(report)) return;
+  const fs::path directory = resolved(report).parent_path();
+  for (const auto& [input, output] : tasks) {
+    require(!lies_in(directory, resolved(input)) && !lies_in(directory, resolved(output)),
+            "the report cannot lie inside a profile's directory");
+  }
+}
+
 class OutputClaims {
  public:
   explicit OutputClaims(const std::vector<fs::path>& inputs) {
@@ -84,6 +93,7 @@ std::vector<Task> plan_tasks(const std::vector<std::string>& profiles,
   }
   if (options.format_options.emit_elf) claims.claim(*options.format_options.emit_elf, false);
   if (options.report) claims.claim(*options.report, false);
+  if (options.report) check_lies_outside(*options.report, tasks);
   return tasks;
 }
 

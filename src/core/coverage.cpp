@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <tuple>
 
 #include "core/error.h"
@@ -66,5 +67,7 @@ std::vector<Coverage::Row> Coverage::hottest_unnamed(std::size_t count) const {
 double percent_of(Cost part, Cost whole) {
   return whole == 0 ? 0 : 100 * static_cast<double>(part) / static_cast<double>(whole);
 }
+
+double shown_percent(double percent) { return std::floor(percent * 10) / 10; }
 
 }  // namespace jitfix

@@ -60,5 +60,7 @@ class Coverage {
 
 /// `part` as a percentage of `whole`; 0 when that is 0.
 double percent_of(Cost part, Cost whole);
+/// Rounds down to one decimal, so that 100 means all.
+double shown_percent(double percent);
 
 }  // namespace jitfix

@@ -90,11 +90,15 @@ Function& FunctionTable::intern(std::string name, bool& is_new) {
 SourceLine FunctionTable::source_of(SymbolId id) {
   const Symbol& symbol = symbols_[id];
   const SourceLine in_name = rules_.location_in(symbol.name);
-  if (!in_name.file.empty() || symbol.details == nullptr) return in_name;
-  for (const LineRow& row : symbol.details->lines) {
-    if (!row.source.file.empty()) return row.source;
+  if (symbol.details == nullptr) return in_name;
+  for (const auto& [offset, source] : symbol.details->lines) {
+    if (source.file.empty()) continue;
+    if (in_name.file.empty()) return source;
+    // Where a function's name ends and its file begins can be unclear: `GET /users /app/x.js`.
+    if (in_name.file.ends_with(" " + std::string(source.file))) return {source.file, in_name.line};
+    break;
   }
-  return {};
+  return in_name;
 }
 
 }  // namespace jitfix

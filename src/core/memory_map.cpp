@@ -65,7 +65,7 @@ std::optional<Mapping> parse_mapping(std::string_view line) {
 }
 
 void LoadAddresses::set_base(std::string object, Address base) {
-  bases_.emplace_back(std::move(object), base);
+  bases_.push_back({std::move(object), base});
 }
 
 void LoadAddresses::add(Mapping mapping) {
@@ -73,10 +73,20 @@ void LoadAddresses::add(Mapping mapping) {
 }
 
 std::optional<Address> LoadAddresses::given_base(std::string_view object) const {
-  for (const auto& [name, base] : bases_) {
-    if (same_object(name, object)) return base;
+  for (const Base& base : bases_) {
+    if (!same_object(base.object, object)) continue;
+    base.is_used = true;
+    return base.address;
   }
   return std::nullopt;
+}
+
+std::vector<std::string> LoadAddresses::unused_bases() const {
+  std::vector<std::string> objects;
+  for (const Base& base : bases_) {
+    if (!base.is_used) objects.push_back(base.object);
+  }
+  return objects;
 }
 
 std::optional<Address> LoadAddresses::base(std::string_view object, std::uint64_t offset) const {

@@ -51,9 +51,17 @@ class LoadAddresses {
   std::optional<Address> base(std::string_view object, std::uint64_t offset) const;
   /// Whether the mappings show `address` to be in the code of `object`.
   bool is_code_of(std::string_view object, Address address) const;
+  /// The objects of `--base` that nothing has asked about.
+  std::vector<std::string> unused_bases() const;
 
  private:
-  std::vector<std::pair<std::string, Address>> bases_;
+  struct Base {
+    std::string object;
+    Address address = 0;
+    mutable bool is_used = false;  ///< So each job has a copy of its own.
+  };
+
+  std::vector<Base> bases_;
   std::vector<Mapping> mappings_;
 };
 

@@ -51,7 +51,8 @@ void Resolver::calibrate_clocks(const Recording& recording, Diagnostics& diagnos
   if (!use_time_) {
     diagnostics.warn(
         "samples ({:.3f} to {:.3f} s) and symbols ({:.3f} to {:.3f} s) seem to be on different "
-        "clocks, so time is not used; record with 'perf record -k mono'",
+        "clocks, so time is not used; record with 'perf record -k mono'. If you did, and began "
+        "after the last compilation, --reuse last is right",
         in_seconds(samples.first), in_seconds(samples.last), in_seconds(loads.first),
         in_seconds(loads.last));
   }

@@ -9,6 +9,8 @@
 shell mkdir -p jit-objects && rm -f jit-objects/[0-9]*.o
 set $jitfix_saved = 0
 set breakpoint pending on
+# VMs handle signals themselves, for null checks and garbage collection.
+handle all nostop noprint pass
 
 # The JIT may have no debug information, so its structures are read as arrays:
 #   descriptor: u32 version, u32 action (1 registers), the entry concerned, the first entry

@@ -4,7 +4,8 @@
  *     jitfix_log(code, size, "fib");         for each piece of code, before it runs
  *
  * Lines go to jit-PID.ranges in $JITFIX_DIR, or else in $TMPDIR or /tmp. jitfix finds that file by
- * itself beside the profile or in the temporary directory.
+ * itself beside the profile or in the temporary directory. A program that changes its working
+ * directory needs an absolute path there.
  *
  * Any thread may log. Each line is one write to a file in append mode, so lines never mix, and a
  * crash loses at most the one being written. After fork, the child has a file of its own that

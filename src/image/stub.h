@@ -60,4 +60,9 @@ class Stub {
   std::uint64_t size_ = 0;
 };
 
+/// Goes into a stub's file name. A profile that met a later stub would show wrong names.
+inline std::uint32_t fingerprint_of(std::string_view stub) {
+  return static_cast<std::uint32_t>(std::hash<std::string_view>()(stub));
+}
+
 }  // namespace jitfix::image

@@ -16,13 +16,30 @@ void refuse_directory(const fs::path& path) {
   }
 }
 
-void copy_ownership_and_mode(const Staging::Move& move) {
-  struct stat old {};
-  if (::stat(move.final.c_str(), &old) != 0) return;
+void copy_ownership(const struct stat& old, const fs::path& path) {
   // Only root may give a file away; anyone else becomes the owner, as with `sed -i`.
-  std::ignore = ::chown(move.staged.c_str(), old.st_uid, old.st_gid);
-  if (::chmod(move.staged.c_str(), old.st_mode & ALLPERMS) != 0) {
+  std::ignore = ::lchown(path.c_str(), old.st_uid, old.st_gid);
+}
+
+/// False if there is nothing to replace.
+bool copy_ownership_and_mode(const Staging::Move& move) {
+  struct stat old {};
+  if (::lstat(move.final.c_str(), &old) != 0) return false;
+  copy_ownership(old, move.staged);
+  const bool are_links = S_ISLNK(old.st_mode) || fs::is_symlink(move.staged);
+  if (!are_links && ::chmod(move.staged.c_str(), old.st_mode & ALLPERMS) != 0) {
     throw system_error(move.final.string(), "keep the permissions");
+  }
+  return true;
+}
+
+/// What is new in a directory goes to the directory's owner.
+void copy_ownership_and_modes_inside(const Staging::Move& move) {
+  struct stat top {};
+  if (::stat(move.final.c_str(), &top) != 0 || !S_ISDIR(top.st_mode)) return;
+  for (const fs::path& path : fs::recursive_directory_iterator(move.staged)) {
+    const fs::path old = move.final / path.lexically_relative(move.staged);
+    if (!copy_ownership_and_mode({path, old})) copy_ownership(top, path);
   }
 }
 
@@ -109,6 +126,7 @@ void Destination::publish() {
   if (options_.dry_run) return;
   if (main_) {
     if (options_.in_place && written != nullptr) written->sync();
+    if (options_.in_place) copy_ownership_and_modes_inside(*main_);
     copy_ownership_and_mode(*main_);
     moves_.push_back(*main_);
   }

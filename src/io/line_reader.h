@@ -5,7 +5,6 @@
 #include <string_view>
 
 #include "core/error.h"
-#include "core/text.h"
 #include "io/input.h"
 
 namespace jitfix {
@@ -39,17 +38,5 @@ class LineReader {
   std::string_view text_;
   std::uint64_t number_ = 0;
 };
-
-/// Calls `visit(text, number)` for each line that is not blank. Here a lone CR ends a line too, as
-/// no viewer has to agree: this is for symbol files.
-template <typename Visitor>
-void for_each_line(Input& input, Visitor visit) {
-  for (LineReader lines(input); lines.next();) {
-    for (std::string_view rest = lines.text(); !rest.empty();) {
-      const std::string_view text = take_until(rest, '\r');
-      if (!trim(text).empty()) visit(text, lines.number());
-    }
-  }
-}
 
 }  // namespace jitfix

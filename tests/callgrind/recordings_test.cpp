@@ -155,6 +155,15 @@ TEST_F(CallgrindCorpus, LlvmCostHasSourceLines) {
   }
 }
 
+TEST_F(CallgrindCorpus, NodesFunctionsLieInTheFilesThatTheirNamesSay) {
+  const CallgrindModel model = model_of(corpus("callgrind/node-js"), "symbols.dump.gz");
+  std::set<std::string> files;
+  for (const auto& line : model.lines) {
+    if (contains(line.function, "/hot.js:")) files.insert(line.file);
+  }
+  EXPECT_THAT(files, testing::ElementsAre(testing::EndsWith("/hot.js")));
+}
+
 TEST_F(CallgrindCorpus, ReadsPyPysLogDirectly) {
   const fs::path recording = corpus("callgrind/pypy");
   const std::string pattern =

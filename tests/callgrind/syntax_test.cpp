@@ -147,6 +147,13 @@ TEST_F(CallgrindSyntax, SourceLinesComeFromTablesAndFromNames) {
   EXPECT_EQ(found, "a.js:3 a.js:3 inlined.js:70 /b.js:12 /b.js:12 /b.js:12 ");
 }
 
+TEST_F(CallgrindSyntax, TheLineTableShowsWhereTheFileInANameBegins) {
+  JitdumpBuilder dump;
+  dump.lines(0x100, {{0x100, 4, "/x.js"}}).load(1, 0x100, 8, "JS:*GET /users /x.js:3:4");
+  EXPECT_THAT(rewrite(profile_with("fn=0x100\n0x100 0 1\n"), dump.bytes),
+              HasSubstr("\nfl=/x.js\n"));
+}
+
 TEST_F(CallgrindSyntax, KeepsWhatItDoesNotUnderstandAndHowLinesEnd) {
   const std::string profile =
       "\xef\xbb\xbf" +

@@ -38,10 +38,16 @@ class OProfile : public Sandbox {
     output_of("tar -xzf " + quote(recording / "session.tar.gz"));
   }
 
+  fs::path stub_of(const fs::path& session) const {
+    const std::vector<fs::path> stubs = files_in(path_of(session), "jit-*.elf");
+    return stubs.empty() ? "none" : stubs.front().filename();
+  }
+
   Decoded decode(const fs::path& session) const {
-    const auto symbols = stub_symbols(session / "jit.elf");
+    const fs::path stub = stub_of(session);
+    const auto symbols = stub_symbols(session / stub);
     const auto name = [&](const fs::path& image, std::uint64_t key) {
-      if (image.filename() != "jit.elf") return "[" + image.filename().string() + "]";
+      if (image.filename() != stub) return "[" + image.filename().string() + "]";
       return std::prev(symbols.upper_bound(key))->second;
     };
     Decoded decoded;
@@ -142,7 +148,7 @@ TEST_P(OProfileRecording, OpreportShowsItsTable) {
   output_of("jitfix oprofile_data -s " + quote(symbols()));
   const std::string report =
       output_of("opreport -l -m tid event:CPU_CLK_UNHALTED --session-dir=$PWD/fixed.oprofile_data");
-  EXPECT_EQ(rows_of(report, "jit.elf", 0, 1), expected());
+  EXPECT_EQ(rows_of(report, stub_of("fixed.oprofile_data"), 0, 1), expected());
 }
 
 TEST_P(OProfileRecording, ReportsGiveTheSameCounts) {
@@ -212,11 +218,15 @@ TEST_F(OProfile, AnAgentDumpIsEnoughAndIsFoundByItself) {
 
 TEST_F(OProfile, NamesFromAJoFileOutlastIt) {
   unpack(testdata("oprofile/pages-agent"));
-  output_of("jitfix oprofile_data -o out -s <(echo 7fd7a1335000 f renamed)");
+  output_of(
+      "cd \"$(find oprofile_data -name '{anon:anon}')\" && cp -r . '../{anon:[heap]}' && rm -r "
+      "../*heap*/*.0x*");
+  EXPECT_THAT(jitfix("oprofile_data -o out -s <(echo 7fd7a1335000 f renamed)"),
+              ExitsWith(0, "100.0% of 79 samples"));
   const Costs flat = decode("out").flat;
   EXPECT_EQ(flat.at("renamed"), 79U);
   EXPECT_EQ(flat.at("page_fn_4"), 370U);
-  EXPECT_EQ(output_of("find out -name '*.jo'"), "out/replaced/12088.jo\n");
+  EXPECT_EQ(output_of("find out -name '*.jo' | cut -d/ -f2"), "replaced\nreplaced\n");
 }
 
 TEST_F(OProfile, AnArchiveKeepsItsStubInside) {
@@ -227,7 +237,8 @@ TEST_F(OProfile, AnArchiveKeepsItsStubInside) {
       quote(testdata("oprofile/mmap/jit.ranges")));
   EXPECT_TRUE(
       exists("out/var/lib/oprofile/samples/current/{root}/opt/sample/op/jit/{dep}/{root}/var/lib/"
-             "oprofile/jit.elf"));
+             "oprofile" /
+             stub_of("out/var/lib/oprofile")));
   EXPECT_EQ(decode("out/var/lib/oprofile").flat.at("leaf"),
             read_table(read(testdata("oprofile/mmap/expected.tsv"))).at("leaf"));
 }
@@ -250,17 +261,27 @@ TEST_F(OProfile, NeverWritesThroughALinkOrOverOtherData) {
   unpack(testdata("oprofile/mmap"));
   const std::string command = "oprofile_data -s " + quote(testdata("oprofile/mmap/jit.ranges"));
   output_of(
-      "mkdir outside && ln -s $PWD/outside/stub oprofile_data/jit.elf && ln -s $PWD/outside "
+      "mkdir outside && ln -s $PWD/outside oprofile_data/replaced && ln -s $PWD/outside "
       "'oprofile_data/samples/current/{root}/opt/sample/op/jit/{dep}/{root}'/$(echo $PWD | cut -d/ "
       "-f2)");
   jitfix(command);
   EXPECT_EQ(output_of("ls -A outside"), "");
   write("precious/file", "");
   EXPECT_THAT(jitfix(command + " -o precious"), ExitsWith(1, "not replaced"));
+  write("recording/samples/current/file", "");
+  EXPECT_THAT(jitfix(command + " -o recording"), ExitsWith(1, "not replaced"));
+  EXPECT_THAT(jitfix(command + " --report oprofile_data/abi"), ExitsWith(2, "cannot lie inside"));
   EXPECT_THAT(jitfix(command + " -o oprofile_data/inside"), ExitsWith(1, "inside the input"));
   output_of("cp -a oprofile_data saved && mv saved oprofile_data");
   EXPECT_THAT(jitfix("oprofile_data/saved -o oprofile_data"),
               ExitsWith(2, "would replace an input"));
+}
+
+TEST_F(OProfile, InPlaceKeepsThePermissionsInside) {
+  unpack(testdata("oprofile/mmap"));
+  output_of("chmod -R go= oprofile_data && jitfix --in-place oprofile_data -s " +
+            quote(testdata("oprofile/mmap/jit.ranges")));
+  EXPECT_EQ(output_of("stat -c %a oprofile_data/samples/current"), "700\n");
 }
 
 TEST_F(OProfile, ATextReportIsRegroupedAndSorted) {

@@ -129,7 +129,7 @@ TEST_F(Pprof, TheStubTakesAnyNumberOfFunctions) {
     symbols += fmt::format("{:x} 10 f{}\n", 0x50000000 + 16 * n, n);
   }
   EXPECT_THAT(run(profile, symbols), succeeds());
-  EXPECT_EQ(output_of("nm out.jit.so | grep -c ' T f'"), "70000\n");
+  EXPECT_EQ(output_of("nm out.*.jit.so | grep -c ' T f'"), "70000\n");
 }
 
 TEST_F(Pprof, TheStubNeedsAPlace) {
@@ -137,7 +137,8 @@ TEST_F(Pprof, TheStubNeedsAPlace) {
   EXPECT_THAT(run(kHeap, kSymbols, "-o - --emit-elf names.so").out,
               HasSubstr(path_of("names.so").string() + "\n"));
   EXPECT_THAT(run(kHeap, kSymbols, "--output-dir 'a b'"), ExitsWith(0, "PPROF_BINARY_PATH"));
-  EXPECT_THAT(read("a b/fixed.profile"), testing::EndsWith(" 0 fixed.profile.jit.so\n"));
+  EXPECT_THAT(read("a b/fixed.profile"),
+              testing::ContainsRegex(" 0 fixed.profile.[0-9a-f]{8}.jit.so\n$"));
 }
 
 TEST_F(Pprof, ProfileAndStubComeTogetherOrNotAtAll) {
@@ -156,6 +157,29 @@ TEST_F(Pprof, ASecondRewriteInPlaceKeepsTheFirstStub) {
       "10 g)");
   EXPECT_THAT(top("go", true).cumulative,
               testing::ElementsAre(testing::Pair("f", 8), testing::Pair("g", 8)));
+}
+
+TEST_F(Pprof, ProfilesNeverGetTheNamesOfEachOthersStubs) {
+  REQUIRE_TOOLS("google-pprof");
+  run(kHeap, "50000000 20 first\n");
+  output_of("mv out kept");
+  run(replace_all(kHeap, ": 8", ": 2"), "50000000 20 second\n");
+  const auto kept = [&](const std::string& options) {
+    return Top(output_of(top_command("google-pprof /bin/true " + options, path_of("kept"), true)))
+        .flat;
+  };
+  EXPECT_EQ(kept(""), (Costs{{"first", 8}}));
+  ASSERT_TRUE(exists("out"));
+  EXPECT_EQ(kept("--base=" + quote(path_of("out")))["first"], 8U);
+}
+
+TEST_F(Pprof, ABaseSaysThatAMappedFileHoldsJitCode) {
+  const std::string profile =
+      std::string(kHeap) + "50000000-50001000 r-xs 00000000 08:01 5 /tmp/code (deleted)\n";
+  EXPECT_THAT(run(profile, kSymbols, "--base typo=0x50000000"),
+              ExitsWith(0, "--base was not used"));
+  EXPECT_THAT(run(profile, kSymbols, "--base code=0x50000000").err,
+              testing::AllOf(HasSubstr("100.0% of 8 bytes"), Not(HasSubstr("not used"))));
 }
 
 TEST_F(Pprof, ADamagedLegacyProfileIsAnErrorWithItsOffset) {
@@ -229,6 +253,15 @@ TEST_F(Pprof, ListShowsTheSource) {
     EXPECT_THAT(output_of("go tool pprof -sample_index=0 -list '^f$' " + quote(path_of("out"))),
                 testing::ContainsRegex(" 2 +[27] +2:  hot\\(\\);"));
   }
+}
+
+TEST_F(Pprof, WaitingIsTheDoingOfTheInnermostAnonymousFrame) {
+  const std::string lock = field(4, field(1, 2) + field(3, 0x400100) + field(4, field(1, 1))) +
+                           field(5, field(1, 1) + field(2, 4));
+  const std::string profile = proto_with(field(2, field(1, 2) + field(1, 1) + field(2, 9))) + lock;
+  EXPECT_THAT(run(replace_all(profile, field(6, "samples"), field(6, "contentions"))),
+              ExitsWith(0, "100.0% of 9 contentions"));
+  EXPECT_THAT(run(profile), ExitsWith(0, "no cost in anonymous code"));
 }
 
 TEST_F(Pprof, WarnsOfANameThatPprofWouldDrop) {

@@ -86,7 +86,7 @@ TEST_F(Symbols, CountsAndReportsWhatItSkips) {
   EXPECT_EQ(
       load("My JIT\na000 10 f(int, char)\nrest of a name\nb000 20 größe\nc000 0 empty\nd000 1"),
       kTwo);
-  EXPECT_THAT(messages(), HasSubstr("skipped 4 lines, the first at line 1"));
+  EXPECT_THAT(messages(), HasSubstr("skipped 3 lines, the first at line 3"));
 }
 
 TEST_F(Symbols, ReachesTheTopOfTheAddressSpace) {
@@ -192,6 +192,34 @@ TEST_F(Symbols, ReadsAnObjectWhoseSectionHasItsRunTimeAddress) {
               testing::MatchesRegex("7f0000001000-7f000000100f f \\+[04]=/src/f.c:7\n"));
   EXPECT_EQ(load_path("f.o"), "error");
   EXPECT_THAT(messages(), HasSubstr("no run-time address"));
+}
+
+TEST_F(Symbols, NodesFileNamesBecomePathsThatViewersCanOpen) {
+  const auto load_with = [&](const std::string& file, const std::string& inlined) {
+    return load(JitdumpBuilder()
+                    .lines(0xa000, {{0xa000, 3, file}, {0xa004, 4, inlined}})
+                    .load(1, 0xa000, 16, "JS:*f /a b.js:2:9")
+                    .bytes);
+  };
+  const std::string function = "a000-a00f JS:*f /a b.js:2:9 from 1";
+  for (const std::string& file : {"file:///a%20b.js"s, "V8\0\0\5\0x"s, "\xe6\x38\x81\5abc"s}) {
+    EXPECT_EQ(load_with(file, file), function + " +0=/a b.js:3 +4=/a b.js:4\n");
+  }
+  EXPECT_EQ(load_with("V8\0\0\5\0x"s, "/another/file.js"), function + "\n");
+  EXPECT_THAT(messages(), HasSubstr("source lines are damaged"));
+}
+
+TEST_F(Symbols, ALineThatCompressionHasCutIsSkipped) {
+  write("whole", "a000 10 f\nb000 20 the_long_name\n");
+  // That takes off the trailer and the last few letters.
+  output_of("gzip -n <whole | head -c -13 >cut");
+  EXPECT_EQ(load_path("cut"), "a000-a00f f\n");
+  EXPECT_THAT(messages(), HasSubstr("line 2: it is cut off"));
+}
+
+TEST_F(Symbols, ATitleIsNoCauseForAWarning) {
+  EXPECT_EQ(load("Start End Name\n0xa000 0xa010 f(int, char)\n0xb000 0xb020 größe\n"), kTwo);
+  EXPECT_EQ(messages(), "");
 }
 
 TEST_F(Symbols, ReadsALogThroughAPattern) {

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+
+#include "core/resolver.h"
+#include "oprofile/session_tree.h"
+#include "symbols/load.h"
+
+namespace jitfix::oprofile {
+
+/// The names that opjitconv had given. They outlast their `.jo` files, which have to go: opreport
+/// hides the samples beside one that it does not cover.
+class EarlierNames {
+ public:
+  explicit EarlierNames(const SessionTree& tree);
+
+  /// Null if opjitconv had no names for `image`.
+  Resolver* of(const Image& image) const;
+  /// Puts the `.jo` files where opreport does not look, and adds them to `replaced`.
+  void set_aside(TreeWriter& writer, std::set<fs::path>& replaced, Diagnostics& diagnostics) const;
+
+ private:
+  struct Process {
+    explicit Process(const std::vector<fs::path>& objects)
+        : loaded(symbols::load(objects, {})), resolver(*loaded.map, rules, Reuse::kLast) {}
+
+    symbols::LoadedSymbols loaded;
+    NameRules rules;
+    Resolver resolver;
+  };
+
+  const SessionTree& tree_;
+  std::map<std::optional<ProcessId>, std::unique_ptr<Process>> processes_;
+};
+
+}  // namespace jitfix::oprofile

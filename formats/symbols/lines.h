@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/text.h"
+#include "io/line_reader.h"
+#include "symbols/intake.h"
+
+namespace jitfix::symbols {
+
+/// Calls `visit(text, number)` for each line of a symbol file that is not blank. A lone CR ends a
+/// line too.
+template <typename Visitor>
+void for_each_line(Input& input, Intake& intake, Visitor visit) {
+  for (LineReader lines(input); lines.next();) {
+    const bool has_end = lines.raw().ends_with('\n') || lines.raw().ends_with('\r');
+    // What is left of a name can be another function's.
+    if (!has_end && input.cut_short()) {
+      return intake.skip(Intake::Unit::kLine, lines.number(), "it is cut off");
+    }
+    if (!has_end) {
+      intake.diagnostics().note(
+          "{}: line {} has no newline; if the VM crashed, it may be cut short", intake.file(),
+          lines.number());
+    }
+    for (std::string_view rest = lines.text(); !rest.empty();) {
+      const std::string_view text = take_until(rest, '\r');
+      if (!trim(text).empty()) visit(text, lines.number());
+    }
+  }
+}
+
+}  // namespace jitfix::symbols
