@@ -137,6 +137,8 @@ class GzipCompressor final : public Compressor {
                      Z_DEFAULT_STRATEGY) != Z_OK) {
       throw std::bad_alloc();
     }
+    // As at that level, but the first earlier match is taken and no other is tried.
+    deflateTune(&stream_, /*good_length=*/4, /*max_lazy=*/4, /*nice_length=*/8, /*max_chain=*/1);
   }
   ~GzipCompressor() override { deflateEnd(&stream_); }
 
