@@ -229,16 +229,14 @@ class Lexer {
     while (at_ < limit_ && (*at_ == '#' || *skip_blanks(at_) == '\n')) keep_line();
     chunk_.is_torn = at_ == limit_;
     if (chunk_.is_torn) return;
-    const std::string_view inclusive = read_site(kind);
-    Record& transfer = chunk_.records.back();
-    transfer.text = inclusive;
+    Record& transfer = read_site(kind);
     transfer.to = to;
     transfer.count = counts;
     transfer.trailing = trim_right(between(at, newline));
   }
 
-  /// Reads the line after a call or jump.
-  std::string_view read_site(Record::Kind kind) {
+  /// Reads the line after a call or jump, and adds a record with what that line says.
+  Record& read_site(Record::Kind kind) {
     const bool is_call = kind == Record::Kind::kCall;
     Position from = state_.position;
     std::string_view inclusive;
@@ -257,10 +255,11 @@ class Lexer {
       throw fault("a cost line must follow 'calls='");
     }
     Record& transfer = chunk_.records.emplace_back(kind);
+    transfer.text = inclusive;
     transfer.from = from;
     transfer.addresses = {from[0], from[0]};
     include({from[0], from[0]});
-    return inclusive;
+    return transfer;
   }
 
   Chunk& chunk_;

@@ -9,8 +9,7 @@ Error report_lacks_addresses(std::string_view file, std::string_view options) {
   return Error(
       "{}: this report holds no addresses to look up. Give jitfix the oprofile_data directory "
       "itself, or the output of 'opreport {}' with its header; add '--root EMPTY_DIRECTORY' if JIT "
-      "code was booked "
-      "to ld.so",
+      "code was booked to ld.so",
       file, options);
 }
 

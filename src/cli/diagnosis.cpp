@@ -128,9 +128,8 @@ std::string another_run(const Evidence& evidence) {
   const bool looks_like_offsets = (unnamed.last < kLowMemory) != (symbols.last < kLowMemory);
   return fmt::format(
       "unless the profile has been rewritten before, the symbols are probably from another run: "
-      "they span {:#x}-{:#x}, and the unnamed code "
-      "{:#x}-{:#x}. Addresses change from run to run, so use the symbol file of the process that "
-      "was profiled{}",
+      "they span {:#x}-{:#x}, and the unnamed code {:#x}-{:#x}. Addresses change from run to run, "
+      "so use the symbol file of the process that was profiled{}",
       symbols.first, symbols.last, unnamed.first, unnamed.last,
       looks_like_offsets ? ". If one side holds offsets and not addresses, see --base" : "");
 }

@@ -92,8 +92,10 @@ std::vector<Task> plan_tasks(const std::vector<std::string>& profiles,
     if (!options.dry_run) claims.claim(tasks.back().output, options.in_place);
   }
   if (options.format_options.emit_elf) claims.claim(*options.format_options.emit_elf, false);
-  if (options.report) claims.claim(*options.report, false);
-  if (options.report) check_lies_outside(*options.report, tasks);
+  if (options.report) {
+    claims.claim(*options.report, false);
+    check_lies_outside(*options.report, tasks);
+  }
   return tasks;
 }
 

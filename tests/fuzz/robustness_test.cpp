@@ -60,24 +60,22 @@ TEST_F(Robustness, SurvivesRecordingsThatAreCutOrChanged) {
 TEST_F(Robustness, RefusesWhatIsPastALimit) {
   const std::string endless = "head -c 40M /dev/zero | tr '\\0' x";
   const std::string profile = "input -s symbols";
-  for (
-      const auto& [producer, arguments] :
-      std::vector<std::pair<std::string, std::string>>{
-          {"{ printf 'events: Ir\\n#'; " + endless + "; }", profile},
-          {"{ printf 'events: Ir\\nfn='; " + endless + " | head -c 2M; echo; }", profile},
-          {"{ printf events:; printf ' e%s' $(seq 300); echo; }", profile},
-          {"{ echo 'events: Ir'; yes ob= | head -n 6000000; }", profile},
-          {"{ echo '<valgrindoutput>'; yes '<a>' | head -n 1000; }", profile},
-          {"printf '\\0\\0\\0\\0\\3\\0\\0\\0\\0\\0\\0\\0AAAA\\0\\0\\0\\0AAAAAAAA'", profile},
-          {R"sh(printf "events: Ir\nfn=(1) %099999d" 0; printf "\nfn=(%s) (1)'(1)'(1)" {2..999})sh",
-           profile},
-          {endless, "profile -s input"},
-          {"{ printf '1000 10 '; " + endless + " | head -c 2M; }", "profile -s input"},
-      }  // namespace
-  ) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"{ printf 'events: Ir\\n#'; " + endless + "; }", profile},
+      {"{ printf 'events: Ir\\nfn='; " + endless + " | head -c 2M; echo; }", profile},
+      {"{ printf events:; printf ' e%s' $(seq 300); echo; }", profile},
+      {"{ echo 'events: Ir'; yes ob= | head -n 6000000; }", profile},
+      {"{ echo '<valgrindoutput>'; yes '<a>' | head -n 1000; }", profile},
+      {"printf '\\0\\0\\0\\0\\3\\0\\0\\0\\0\\0\\0\\0AAAA\\0\\0\\0\\0AAAAAAAA'", profile},
+      {R"sh(printf "events: Ir\nfn=(1) %099999d" 0; printf "\nfn=(%s) (1)'(1)'(1)" {2..999})sh",
+       profile},
+      {endless, "profile -s input"},
+      {"{ printf '1000 10 '; " + endless + " | head -c 2M; }", "profile -s input"},
+  };
+  for (const auto& [producer, arguments] : cases) {
     EXPECT_THAT(capped(producer, arguments), ExitsWith(1, "the limit")) << producer;
   }
-}  // namespace jitfix::test
+}
 
 TEST_F(Robustness, RefusesACompressionBomb) {
   REQUIRE_TOOLS("zstd");

@@ -226,7 +226,8 @@ TEST_F(OProfile, NamesFromAJoFileOutlastIt) {
   const Costs flat = decode("out").flat;
   EXPECT_EQ(flat.at("renamed"), 79U);
   EXPECT_EQ(flat.at("page_fn_4"), 370U);
-  EXPECT_EQ(output_of("find out -name '*.jo' | cut -d/ -f2"), "replaced\nreplaced\n");
+  EXPECT_EQ(output_of("find out -name '*.jo' | sed 's|/{root}.*/{dep}||' | LC_ALL=C sort"),
+            "out/replaced/{anon:[heap]}/12088.jo\nout/replaced/{anon:anon}/12088.jo\n");
 }
 
 TEST_F(OProfile, AnArchiveKeepsItsStubInside) {
@@ -260,8 +261,10 @@ TEST_F(OProfile, RefusesDamageAndLeavesNothing) {
 TEST_F(OProfile, NeverWritesThroughALinkOrOverOtherData) {
   unpack(testdata("oprofile/mmap"));
   const std::string command = "oprofile_data -s " + quote(testdata("oprofile/mmap/jit.ranges"));
+  output_of("jitfix " + command + " -o first");
+  fs::create_symlink(path_of("outside/stub"), path_of("oprofile_data") / stub_of("first"));
   output_of(
-      "mkdir outside && ln -s $PWD/outside oprofile_data/replaced && ln -s $PWD/outside "
+      "mkdir outside && ln -s $PWD/outside "
       "'oprofile_data/samples/current/{root}/opt/sample/op/jit/{dep}/{root}'/$(echo $PWD | cut -d/ "
       "-f2)");
   jitfix(command);

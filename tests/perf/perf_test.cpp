@@ -153,11 +153,11 @@ TEST_F(Perf, OffsetsIntoAMemfdNeedItsPlace) {
 TEST_F(Perf, FillsInSourceLines) {
   const std::string dump =
       JitdumpBuilder().lines(0x1000, {{0x1000, 9, "/src/a.js"}}).load(1, 0x1000, 8, "f").bytes;
-  EXPECT_THAT(
-      rewrite(
-          "vm 7 1.000001: \n\t            1002 [unknown] (/tmp/perf-7.map)\n  [JIT] tid 7[1002]\n",
-          dump),
-      testing::EndsWith("f+0x2 (/tmp/perf-7.map)\n  a.js:9\n"));
+  const std::string sample = "vm 7 1.000001: \n\t            1002 [unknown] (/tmp/perf-7.map)\n";
+  for (const char* unknown : {"  perf-7.map[1002]\n", "  [JIT] tid 7[1002]\n"}) {
+    EXPECT_THAT(rewrite(sample + unknown, dump),
+                testing::EndsWith("f+0x2 (/tmp/perf-7.map)\n  a.js:9\n"));
+  }
 }
 
 TEST_F(Perf, NamesFoldedStacks) {
