@@ -43,6 +43,11 @@ if(JITFIX_SANITIZE OR JITFIX_FUZZ)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+# Most of a build's time goes to the headers and templates that all files use, so each folder is
+# compiled as one unit. -DCMAKE_UNITY_BUILD=OFF compiles file by file.
+set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile the files of a folder together")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 add_subdirectory(src)
 add_subdirectory(formats)
 add_subdirectory(man)

@@ -110,9 +110,9 @@ demo() {
 lint() {
   git ls-files -z '*.c' '*.cpp' '*.h' ':!testdata' | xargs -0 clang-format --dry-run --Werror
   git ls-files -z '*.sh' '*.bash' .ci/run | xargs -0 shellcheck --shell=bash
-  configure build -DBUILD_TESTING=ON
+  configure build-lint -DCMAKE_UNITY_BUILD=OFF -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
   git ls-files -z '*.c' '*.cpp' ':!testdata' |
-    xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build --quiet --extra-arg=-w 2>&1 |
+    xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build-lint --quiet --extra-arg=-w 2>&1 |
     sed '/^[0-9]* warnings\? generated/d'
 }
 

@@ -1,73 +1,34 @@
-add_library(jitfix_symbols STATIC
-  symbols/dump_records.cpp
-  symbols/dwarf_lines.cpp
-  symbols/elf_object.cpp
-  symbols/intake.cpp
-  symbols/jitdump.cpp
-  symbols/jitdump_lines.cpp
-  symbols/load.cpp
-  symbols/log_pattern.cpp
-  symbols/opagent.cpp
-  symbols/text_list.cpp)
-target_include_directories(jitfix_symbols PUBLIC .)
-target_link_libraries(jitfix_symbols PUBLIC jitfix_io PRIVATE PkgConfig::Elfutils PkgConfig::RE2)
-
-add_library(jitfix_formats STATIC
-  format.cpp
-  formats.cpp
-  cachegrind/cachegrind.cpp
-  cachegrind/contents.cpp
-  cachegrind/messages.cpp
-  cachegrind/split.cpp
-  callgrind/callgrind.cpp
-  callgrind/chunk_cutter.cpp
-  callgrind/cost_line.cpp
-  callgrind/crossings.cpp
-  callgrind/draft.cpp
-  callgrind/flat_profile.cpp
-  callgrind/function_name.cpp
-  callgrind/header.cpp
-  callgrind/hindsight.cpp
-  callgrind/lexer.cpp
-  callgrind/namer.cpp
-  callgrind/names.cpp
-  callgrind/placer.cpp
-  callgrind/reader.cpp
-  callgrind/rewrite.cpp
-  callgrind/run_scanner.cpp
-  callgrind/spellings.cpp
-  callgrind/tail_calls.cpp
-  callgrind/writer.cpp
-  oprofile/base_inference.cpp
-  oprofile/earlier_names.cpp
-  oprofile/image.cpp
-  oprofile/locator.cpp
-  oprofile/rekeyer.cpp
-  oprofile/report.cpp
-  oprofile/sample_file.cpp
-  oprofile/sample_path.cpp
-  oprofile/session.cpp
-  oprofile/session_tree.cpp
-  oprofile/text_report.cpp
-  oprofile/text_table.cpp
-  oprofile/xml_details.cpp
-  oprofile/xml_report.cpp
-  oprofile/xml_tree.cpp
-  perf/folded.cpp
-  perf/script.cpp
-  perf/script_line.cpp
-  pprof/legacy.cpp
-  pprof/legacy_body.cpp
-  pprof/proto.cpp
-  pprof/proto_additions.cpp
-  pprof/proto_index.cpp
-  pprof/symbolized.cpp
-  valgrind/dhat.cpp
-  valgrind/frame.cpp
-  valgrind/log.cpp
-  valgrind/massif.cpp
-  valgrind/xml.cpp)
+add_library(jitfix_formats STATIC)
+target_include_directories(jitfix_formats PUBLIC .)
 target_include_directories(jitfix_formats SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(jitfix_formats
-  PUBLIC jitfix_symbols
-  PRIVATE jitfix_image nlohmann_json::nlohmann_json PkgConfig::RE2)
+  PUBLIC jitfix_io
+  PRIVATE jitfix_image nlohmann_json::nlohmann_json PkgConfig::Elfutils PkgConfig::RE2)
+set_target_properties(jitfix_formats PROPERTIES UNITY_BUILD_MODE GROUP)
+target_sources(jitfix_formats PRIVATE format.cpp formats.cpp)
+
+function(add_folder folder)
+  list(TRANSFORM ARGN PREPEND ${folder}/ OUTPUT_VARIABLE files)
+  target_sources(jitfix_formats PRIVATE ${files})
+  set_source_files_properties(${files} PROPERTIES UNITY_GROUP ${folder})
+endfunction()
+
+add_folder(cachegrind
+  cachegrind.cpp contents.cpp messages.cpp split.cpp)
+add_folder(callgrind
+  callgrind.cpp chunk_cutter.cpp cost_line.cpp crossings.cpp draft.cpp flat_profile.cpp
+  function_name.cpp header.cpp hindsight.cpp lexer.cpp namer.cpp names.cpp placer.cpp reader.cpp
+  rewrite.cpp run_scanner.cpp spellings.cpp tail_calls.cpp writer.cpp)
+add_folder(oprofile
+  base_inference.cpp earlier_names.cpp image.cpp locator.cpp rekeyer.cpp report.cpp sample_file.cpp
+  sample_path.cpp session.cpp session_tree.cpp text_report.cpp text_table.cpp xml_details.cpp
+  xml_report.cpp xml_tree.cpp)
+add_folder(perf
+  folded.cpp script.cpp script_line.cpp)
+add_folder(pprof
+  legacy.cpp legacy_body.cpp proto.cpp proto_additions.cpp proto_index.cpp symbolized.cpp)
+add_folder(symbols
+  dump_records.cpp dwarf_lines.cpp elf_object.cpp intake.cpp jitdump.cpp jitdump_lines.cpp load.cpp
+  log_pattern.cpp opagent.cpp text_list.cpp)
+add_folder(valgrind
+  dhat.cpp frame.cpp log.cpp massif.cpp xml.cpp)

@@ -41,7 +41,10 @@ target_compile_definitions(jitfix_tests PRIVATE
   JITFIX_VERSION="${PROJECT_VERSION}")
 # The tests spend their time in other programs, so optimising them would only slow the build.
 target_compile_options(jitfix_tests PRIVATE -O0)
-set_source_files_properties(support/callgrind_model.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(support/callgrind_model.cpp PROPERTIES
+                            COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+set_target_properties(jitfix_tests PROPERTIES UNITY_BUILD OFF)
+target_precompile_headers(jitfix_tests PRIVATE <filesystem> <fmt/format.h> <gmock/gmock.h>)
 target_link_libraries(jitfix_tests PRIVATE
   jitfix_fuzz_targets GTest::gmock_main nlohmann_json::nlohmann_json PkgConfig::RE2 rapidcheck)
 gtest_discover_tests(jitfix_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
@@ -54,5 +57,6 @@ add_library(jitfix_sample_programs OBJECT
   live/programs/dump_jit.c
   live/programs/kernels.c
   live/programs/tiny_jit.c)
+set_target_properties(jitfix_sample_programs PROPERTIES UNITY_BUILD OFF)
 target_include_directories(jitfix_sample_programs PRIVATE ../src/emit)
 target_link_libraries(jitfix_sample_programs PRIVATE jitfix_fuzz_targets)

@@ -166,7 +166,7 @@ class SessionRewriter {
   std::set<fs::path> replaced_;
 };
 
-Survey survey(Profile& profile, const FormatOptions& /*options*/) {
+Survey survey_session(Profile& profile, const FormatOptions& /*options*/) {
   Recording recording;
   for (const auto& [file, path] : SessionTree(profile.path).samples) {
     const Image image = path.image_of(path.image);
@@ -175,10 +175,10 @@ Survey survey(Profile& profile, const FormatOptions& /*options*/) {
   return {recording};
 }
 
-void rewrite(Job& job) { SessionRewriter(job).run(); }
+void rewrite_session(Job& job) { SessionRewriter(job).run(); }
 
 }  // namespace
 
-Format session_format() { return {"oprofile", nullptr, survey, rewrite}; }
+Format session_format() { return {"oprofile", nullptr, survey_session, rewrite_session}; }
 
 }  // namespace jitfix::oprofile

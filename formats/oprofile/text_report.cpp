@@ -13,7 +13,7 @@ namespace {
 using Row = TextTable::Row;
 using Detail = TextTable::Detail;
 
-bool recognises(std::string_view head) {
+bool recognise_text(std::string_view head) {
   return (contains(head, "CPU: ") &&
           (contains(head, "\nCounted ") || contains(head, "\nProfiling through"))) ||
          head.starts_with("vma      samples") || contains(head, "\nvma      samples");
@@ -146,7 +146,7 @@ class TextRewriter {
   std::map<std::pair<std::uint32_t, std::string>, NamedRow> named_;
 };
 
-void rewrite(Job& job) {
+void rewrite_text(Job& job) {
   Input& input = job.profile.input();
   Output& output = job.destination.open(input.encoding());
   job.viewer = "less {}";
@@ -158,6 +158,6 @@ void rewrite(Job& job) {
 
 }  // namespace
 
-Format text_format() { return {"opreport", recognises, survey_report, rewrite}; }
+Format text_format() { return {"opreport", recognise_text, survey_report, rewrite_text}; }
 
 }  // namespace jitfix::oprofile

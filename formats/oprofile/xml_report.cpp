@@ -12,10 +12,9 @@
 namespace jitfix::oprofile {
 namespace {
 
-using Detail = DetailTables::Detail;
 using CountsByClass = std::map<std::string, Cost>;
 
-bool recognises(std::string_view head) {
+bool recognise_xml(std::string_view head) {
   return contains(head, "<profile") && contains(head, "schemaversion=");
 }
 
@@ -66,13 +65,13 @@ class XmlRewriter {
     Element* module = nullptr;  ///< The owner itself, for a binary's own symbols.
     Element* symbol = nullptr;
     Image image;
-    std::vector<Detail> details;
+    std::vector<DetailTables::Detail> details;
   };
 
   struct NamedSymbol {
     const Function* function = nullptr;
     CountsByClass counts;
-    std::map<std::pair<Address, std::string>, Detail> details;
+    std::map<std::pair<Address, std::string>, DetailTables::Detail> details;
   };
 
   void collect(Element& owner, std::optional<ProcessId> process) {
@@ -96,10 +95,10 @@ class XmlRewriter {
       }
       const Image image =
           parse_label(path).value_or(Image{std::string(path), process, std::nullopt});
-      std::vector<Detail> details = tables_.details_of(symbol);
+      std::vector<DetailTables::Detail> details = tables_.details_of(symbol);
       std::vector<std::uint64_t> keys;
       keys.reserve(details.size());
-      for (const Detail& detail : details) keys.push_back(detail.vma);
+      for (const DetailTables::Detail& detail : details) keys.push_back(detail.vma);
       locator_.observe(image, keys);
       if (!locator_.is_of_interest(image)) continue;
       keyed_symbols_.push_back({&owner, &module, &symbol, image, std::move(details)});
@@ -107,7 +106,7 @@ class XmlRewriter {
   }
 
   void move_details(KeyedSymbol& keyed) {
-    std::erase_if(keyed.details, [&](const Detail& detail) {
+    std::erase_if(keyed.details, [&](const DetailTables::Detail& detail) {
       const Locator::Found found = locator_.find(keyed.image, detail.vma);
       locator_.count(keyed.image, found, later_events_.contains(detail.counter) ? 0 : detail.count);
       if (!found.match) return false;
@@ -118,7 +117,7 @@ class XmlRewriter {
     });
   }
 
-  void subtract(const Detail& detail, Element& from) const {
+  void subtract(const DetailTables::Detail& detail, Element& from) const {
     for (auto count = from.children.begin(); count != from.children.end(); ++count) {
       if (count->name != "count" || count->attribute("class") != detail.counter) continue;
       const Cost before = parse_decimal(count->text).value_or(0);
@@ -130,13 +129,13 @@ class XmlRewriter {
     throw tables_.malformed(from, "the details add up to more than this element's count");
   }
 
-  void add(const Detail& detail, const Locator::Found& found, NamedSymbol& symbol) {
+  void add(const DetailTables::Detail& detail, const Locator::Found& found, NamedSymbol& symbol) {
     symbol.function = found.match.function;
     add_checked(symbol.counts[detail.counter], detail.count);
     Address& start = starts_.try_emplace(symbol.function, kLastAddress).first->second;
     start = std::min(start, job_.resolver.code_of(found.match).first);
 
-    Detail& moved = symbol.details[{found.address, detail.counter}];
+    DetailTables::Detail& moved = symbol.details[{found.address, detail.counter}];
     moved = {found.address, detail.counter, moved.count + detail.count, {}};
     moved.element.attributes =
         source_attributes(job_.resolver.source_at(found.match, found.address));
@@ -175,7 +174,7 @@ class XmlRewriter {
     Element module{"module", {{"name", std::string(kJitObject)}}};
     CountsByClass totals;
     for (const NamedSymbol* symbol : order) {
-      std::vector<Detail> details;
+      std::vector<DetailTables::Detail> details;
       for (const auto& [key, detail] : symbol->details) details.push_back(detail);
       for (const auto& [counter, count] : symbol->counts) add_checked(totals[counter], count);
       module.children.push_back(
@@ -200,7 +199,7 @@ class XmlRewriter {
   std::map<const Function*, std::string> ids_;
 };
 
-void rewrite(Job& job) {
+void rewrite_xml(Job& job) {
   Input& input = job.profile.input();
   Output& output = job.destination.open(input.encoding());
   job.viewer = "less {}";
@@ -211,6 +210,6 @@ void rewrite(Job& job) {
 
 }  // namespace
 
-Format xml_format() { return {"opreport-xml", recognises, survey_report, rewrite}; }
+Format xml_format() { return {"opreport-xml", recognise_xml, survey_report, rewrite_xml}; }
 
 }  // namespace jitfix::oprofile

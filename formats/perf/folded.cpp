@@ -36,7 +36,7 @@ std::optional<FoldedLine> parse_line(std::string_view line) {
 
 bool is_filler(std::string_view line) { return trim(line).empty() || line.starts_with('#'); }
 
-bool recognises(std::string_view head) {
+bool recognise_folded(std::string_view head) {
   std::size_t titles = 0;
   std::size_t stacks = 0;
   bool has_frames = false;
@@ -52,12 +52,12 @@ bool recognises(std::string_view head) {
   return has_frames && stacks > titles;
 }
 
-struct UnnamedFrame {
+struct BareFrame {
   Address address = 0;
   std::optional<ProcessId> process;
 };
 
-std::optional<UnnamedFrame> parse_frame(std::string_view frame) {
+std::optional<BareFrame> parse_frame(std::string_view frame) {
   constexpr std::size_t kFewestBareDigits = 8;
   std::optional<ProcessId> process;
   if (take_prefix(frame, "[") && frame.ends_with(">]")) {
@@ -69,7 +69,7 @@ std::optional<UnnamedFrame> parse_frame(std::string_view frame) {
     return std::nullopt;
   }
   const auto address = parse_hex(frame);
-  return address ? std::optional(UnnamedFrame{*address, process}) : std::nullopt;
+  return address ? std::optional(BareFrame{*address, process}) : std::nullopt;
 }
 
 /// Unless it is given `--addrs`, stackcollapse-perf.pl leaves only the object of unnamed code.
@@ -108,7 +108,7 @@ void rewrite_line(Job& job, std::string_view raw, const FoldedLine& line, Output
   named.finish();
 }
 
-Survey survey(Profile& profile, const FormatOptions& /*options*/) {
+Survey survey_folded(Profile& profile, const FormatOptions& /*options*/) {
   Recording recording;
   for (LineReader lines(profile.input()); lines.next();) {
     if (!contains(lines.text(), "[perf-")) continue;
@@ -121,7 +121,7 @@ Survey survey(Profile& profile, const FormatOptions& /*options*/) {
   return {recording};
 }
 
-void rewrite(Job& job) {
+void rewrite_folded(Job& job) {
   Input& input = job.profile.input();
   Output& output = job.destination.open(input.encoding());
   std::uint64_t others = 0;
@@ -141,6 +141,6 @@ void rewrite(Job& job) {
 
 }  // namespace
 
-Format folded_format() { return {"folded", recognises, survey, rewrite}; }
+Format folded_format() { return {"folded", recognise_folded, survey_folded, rewrite_folded}; }
 
 }  // namespace jitfix::perf

@@ -14,7 +14,7 @@ namespace {
 
 constexpr Address kKernelSpace = Address{1} << 63;
 
-bool recognises(std::string_view head) {
+bool recognise_script(std::string_view head) {
   const RE2 sample(R"((?m)^[^\n]* \d+\.\d{6,9}: )"     // a time stamp
                    R"(|^\t *[0-9a-f]+( [^\n]*)?\r?$)"  // a frame
                    R"(|^# captured on)",
@@ -33,7 +33,7 @@ bool is_sample_header(std::string_view line) {
          !line.starts_with('|') && kind_of_source_line(line) == SourceLineKind::kNone;
 }
 
-Survey survey(Profile& profile, const FormatOptions& /*options*/) {
+Survey survey_script(Profile& profile, const FormatOptions& /*options*/) {
   Recording recording;
   SampleHeader header;
   std::set<ProcessId> threads;
@@ -210,13 +210,13 @@ class ScriptRewriter {
   SourceLine last_source_;
 };
 
-void rewrite(Job& job) {
+void rewrite_script(Job& job) {
   ScriptRewriter(job, job.profile.input()).run();
   job.viewer = "stackcollapse-perf.pl {} | flamegraph.pl > flame.svg";
 }
 
 }  // namespace
 
-Format script_format() { return {"perf-script", recognises, survey, rewrite}; }
+Format script_format() { return {"perf-script", recognise_script, survey_script, rewrite_script}; }
 
 }  // namespace jitfix::perf

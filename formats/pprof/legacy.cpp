@@ -197,10 +197,10 @@ class LegacyRewriter {
   std::unordered_set<Address> unnamed_pages_;
 };
 
-void rewrite(Job& job) { LegacyRewriter(job, job.profile.input()).run(); }
+void rewrite_legacy(Job& job) { LegacyRewriter(job, job.profile.input()).run(); }
 
 }  // namespace
 
-Format legacy_format() { return {"pprof-legacy", LegacyBody::recognises, nullptr, rewrite}; }
+Format legacy_format() { return {"pprof-legacy", LegacyBody::recognises, nullptr, rewrite_legacy}; }
 
 }  // namespace jitfix::pprof

@@ -14,7 +14,7 @@ namespace {
 
 /// A proto has no magic number. It begins with one of its own fields, and soon has bytes that no
 /// text has.
-bool recognises(std::string_view head) {
+bool recognise_proto(std::string_view head) {
   constexpr std::size_t kEvidence = 4096;
   constexpr std::uint32_t kLastKnownField = 15;
   head = head.substr(0, kEvidence);
@@ -27,7 +27,7 @@ bool recognises(std::string_view head) {
   return tag >= 1 && tag <= kLastKnownField && (first & 7U) == (is_message ? 2 : 0);
 }
 
-Survey survey(Profile& profile, const FormatOptions& /*options*/) {
+Survey survey_proto(Profile& profile, const FormatOptions& /*options*/) {
   const ProtoIndex index(profile.input().read_all(), profile.name());
   Recording recording;
   if (!index.has_context_labels()) return {recording};
@@ -208,13 +208,13 @@ class ProtoRewriter {
   std::string rewritten_;
 };
 
-void rewrite(Job& job) {
+void rewrite_proto(Job& job) {
   ProtoRewriter(job, job.profile.input()).run();
   job.viewer = "pprof -top {}";
 }
 
 }  // namespace
 
-Format proto_format() { return {"pprof", recognises, survey, rewrite}; }
+Format proto_format() { return {"pprof", recognise_proto, survey_proto, rewrite_proto}; }
 
 }  // namespace jitfix::pprof

@@ -10,7 +10,7 @@
 namespace jitfix::pprof {
 namespace {
 
-bool recognises(std::string_view head) { return head.starts_with("--- symbol"); }
+bool recognise_symbolized(std::string_view head) { return head.starts_with("--- symbol"); }
 
 /// The viewers split a name at `--`, taking its parts for inlined functions.
 std::string table_name(const Function& function) {
@@ -99,13 +99,15 @@ class SymbolizedRewriter {
   std::map<Address, Entry> entries_;
 };
 
-void rewrite(Job& job) {
+void rewrite_symbolized(Job& job) {
   SymbolizedRewriter(job, job.profile.input()).run();
   job.viewer = "google-pprof --text {}";
 }
 
 }  // namespace
 
-Format symbolized_format() { return {"pprof-symbolized", recognises, nullptr, rewrite}; }
+Format symbolized_format() {
+  return {"pprof-symbolized", recognise_symbolized, nullptr, rewrite_symbolized};
+}
 
 }  // namespace jitfix::pprof

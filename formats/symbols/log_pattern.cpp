@@ -11,7 +11,6 @@
 namespace jitfix::symbols {
 namespace {
 
-constexpr auto kLine = Intake::Unit::kLine;
 constexpr std::array<std::string_view, 8> kGroupNames = {"start", "end",  "size", "name",
                                                          "time",  "file", "line", "unload"};
 
@@ -52,16 +51,17 @@ class LogPattern::Entry {
     const auto end = number("end");
     const bool is_unload = !text("unload").empty();
     if (!start || !time || (!is_unload && !end && !number("size"))) {
-      return intake.skip(kLine, line, "a bad number in " + excerpt(whole()));
+      return intake.skip(Intake::Unit::kLine, line, "a bad number in " + excerpt(whole()));
     }
     if (is_unload && intake.live_at(*start) == nullptr) {
-      return intake.skip(kLine, line, "it unloads code that this file has not loaded");
+      return intake.skip(Intake::Unit::kLine, line,
+                         "it unloads code that this file has not loaded");
     }
     if (is_unload) return intake.unload(*start, *time == 0 ? kForever : *time);
 
     const auto size = end && *end > *start ? *end - *start : number("size").value_or(0);
-    intake.add({extent_of(*start, size), text("name"), *time, kForever, details(intake)}, kLine,
-               line);
+    intake.add({extent_of(*start, size), text("name"), *time, kForever, details(intake)},
+               Intake::Unit::kLine, line);
   }
 
  private:

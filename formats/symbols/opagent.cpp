@@ -11,9 +11,9 @@
 namespace jitfix::symbols {
 namespace {
 
-constexpr std::string_view kLittleMagic = "jItO";
-constexpr std::string_view kBigMagic = "OtIj";
-enum RecordKind : std::uint32_t { kLoad = 0, kUnload = 1, kLines = 3 };
+constexpr std::string_view kAgentLittleMagic = "jItO";
+constexpr std::string_view kAgentBigMagic = "OtIj";
+enum AgentRecord : std::uint32_t { kAgentLoad = 0, kAgentUnload = 1, kAgentLines = 3 };
 
 std::uint16_t machine_of(std::string_view bfd_target) {
   if (contains(bfd_target, "x86-64")) return EM_X86_64;
@@ -26,15 +26,16 @@ class OpagentReader {
 
   void read(Input& input) {
     const auto order =
-        input.window().starts_with(kBigMagic) ? std::endian::big : std::endian::little;
+        input.window().starts_with(kAgentBigMagic) ? std::endian::big : std::endian::little;
     ByteReader header = read_dump_header(input, order, intake_);
     header.skip(20);
     machine_ = machine_of(header.c_string());
     read_dump_records(input, order, intake_, [this](DumpRecord& record) {
-      if (record.kind == kLoad) read_load(record);
-      if (record.kind == kLines) read_lines(record);
+      if (record.kind == kAgentLoad) read_load(record);
+      if (record.kind == kAgentLines) read_lines(record);
       // The code may have run until the end of that second.
-      if (record.kind == kUnload) intake_.unload(record.body.u64(), (record.time + 1) * kSecond);
+      if (record.kind == kAgentUnload)
+        intake_.unload(record.body.u64(), (record.time + 1) * kSecond);
     });
   }
 
@@ -82,7 +83,7 @@ class OpagentReader {
 }  // namespace
 
 bool is_opagent_dump(std::string_view head) {
-  return head.starts_with(kLittleMagic) || head.starts_with(kBigMagic);
+  return head.starts_with(kAgentLittleMagic) || head.starts_with(kAgentBigMagic);
 }
 
 void read_opagent_dump(Input& input, Intake& intake) {

@@ -10,8 +10,6 @@
 namespace jitfix::symbols {
 namespace {
 
-constexpr auto kLine = Intake::Unit::kLine;
-
 /// The lines that fit only one of the two meanings.
 struct Votes {
   std::uint64_t count = 0;
@@ -76,7 +74,8 @@ class TextListReader {
       const bool outvoted =
           guessed && meaning == SecondNumber::kSize && second > symbol.extent.first;
       symbol.extent = outvoted ? Extent{} : extent_from(symbol.extent.first, second, meaning);
-      if (symbol.extent.empty()) intake_.skip(kLine, line, why_unusable(meaning, outvoted));
+      if (symbol.extent.empty())
+        intake_.skip(Intake::Unit::kLine, line, why_unusable(meaning, outvoted));
       return symbol.extent.empty();
     });
   }
@@ -107,12 +106,12 @@ class TextListReader {
                                         number, excerpt(line));
     }
     if (!start || !second || rest.empty() || rest.find('\0') != std::string_view::npos) {
-      return intake_.skip(kLine, number,
+      return intake_.skip(Intake::Unit::kLine, number,
                           intake_.skipped() > 0
                               ? std::string()
                               : "not two hexadecimal numbers and a name: " + excerpt(line));
     }
-    if (!intake_.add({{*start, *start}, rest}, kLine, number)) return;
+    if (!intake_.add({{*start, *start}, rest}, Intake::Unit::kLine, number)) return;
 
     entries_.push_back({*second, number});
     all_prefixed_ = all_prefixed_ && has_hex_prefix(second_word);

@@ -10,7 +10,7 @@ namespace {
 
 using nlohmann::json;
 
-bool recognises(std::string_view head) { return contains(head, "\"dhatFileVersion\""); }
+bool recognise_dhat(std::string_view head) { return contains(head, "\"dhatFileVersion\""); }
 
 /// Checks the whole document, and keeps only its top level.
 json parse_top_level(Input& input) {
@@ -26,7 +26,7 @@ json parse_top_level(Input& input) {
   }
 }
 
-Survey survey(Profile& profile, const FormatOptions& /*options*/) {
+Survey survey_dhat(Profile& profile, const FormatOptions& /*options*/) {
   const json document = parse_top_level(profile.input());
   Recording recording;
   if (document.contains("pid") && document["pid"].is_number_unsigned()) {
@@ -45,7 +45,7 @@ std::string_view take_string(std::string_view& text) {
   return content;
 }
 
-void rewrite(Job& job) {
+void rewrite_dhat(Job& job) {
   Input& input = job.profile.input();
   std::string_view rest = input.read_all();
   Splicer document(job.destination.open(input.encoding()), rest);
@@ -66,6 +66,6 @@ void rewrite(Job& job) {
 
 }  // namespace
 
-Format dhat_format() { return {"dhat", recognises, survey, rewrite}; }
+Format dhat_format() { return {"dhat", recognise_dhat, survey_dhat, rewrite_dhat}; }
 
 }  // namespace jitfix::valgrind

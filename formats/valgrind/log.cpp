@@ -30,7 +30,7 @@ std::optional<ProcessId> process_of_frame(const TextFrame& frame) {
   return process_at_end(trim_right(before.substr(0, before.size() - 3)));
 }
 
-bool recognises(std::string_view head) {
+bool recognise_log(std::string_view head) {
   while (!head.empty()) {
     const std::string_view line = take_line(head);
     const bool is_own_line =
@@ -40,7 +40,7 @@ bool recognises(std::string_view head) {
   return false;
 }
 
-Survey survey(Profile& profile, const FormatOptions& /*options*/) {
+Survey survey_log(Profile& profile, const FormatOptions& /*options*/) {
   Input& input = profile.input();
   Recording recording;
   recording.open_ended = input.file().is_pipe();
@@ -55,7 +55,7 @@ Survey survey(Profile& profile, const FormatOptions& /*options*/) {
   return {recording};
 }
 
-void rewrite(Job& job) {
+void rewrite_log(Job& job) {
   Input& input = job.profile.input();
   LineReader lines(input);
   Output& output = open_filter(job, input, lines);
@@ -69,6 +69,6 @@ void rewrite(Job& job) {
 
 }  // namespace
 
-Format log_format() { return {"valgrind-log", recognises, survey, rewrite, true}; }
+Format log_format() { return {"valgrind-log", recognise_log, survey_log, rewrite_log, true}; }
 
 }  // namespace jitfix::valgrind

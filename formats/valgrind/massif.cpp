@@ -6,7 +6,7 @@
 namespace jitfix::valgrind {
 namespace {
 
-bool recognises(std::string_view head) {
+bool recognise_massif(std::string_view head) {
   return contains(head, "\ncmd:") && contains(head, "\ntime_unit:");
 }
 
@@ -25,7 +25,7 @@ bool is_known_line(std::string_view line) {
          word == "cmd:" || word == "time_unit:";
 }
 
-void rewrite(Job& job) {
+void rewrite_massif(Job& job) {
   Input& input = job.profile.input();
   Output& output = job.destination.open(input.encoding());
   bool in_snapshots = false;
@@ -49,6 +49,6 @@ void rewrite(Job& job) {
 
 }  // namespace
 
-Format massif_format() { return {"massif", recognises, nullptr, rewrite}; }
+Format massif_format() { return {"massif", recognise_massif, nullptr, rewrite_massif}; }
 
 }  // namespace jitfix::valgrind

@@ -9,9 +9,9 @@
 namespace jitfix::valgrind {
 namespace {
 
-bool recognises(std::string_view head) { return contains(head, "<valgrindoutput>"); }
+bool recognise_xml(std::string_view head) { return contains(head, "<valgrindoutput>"); }
 
-Survey survey(Profile& profile, const FormatOptions& /*options*/) {
+Survey survey_xml(Profile& profile, const FormatOptions& /*options*/) {
   Recording recording;
   std::string_view head = profile.input().window();
   head.remove_prefix(std::min(head.find("<pid>"), head.size()));
@@ -118,7 +118,7 @@ class XmlRewriter final : public XmlParser {
   std::string text_;
 };
 
-void rewrite(Job& job) {
+void rewrite_xml(Job& job) {
   Input& input = job.profile.input();
   LineReader lines(input);
   XmlRewriter rewriter(job, input, open_filter(job, input, lines));
@@ -129,6 +129,6 @@ void rewrite(Job& job) {
 
 }  // namespace
 
-Format xml_format() { return {"valgrind-xml", recognises, survey, rewrite, true}; }
+Format xml_format() { return {"valgrind-xml", recognise_xml, survey_xml, rewrite_xml, true}; }
 
 }  // namespace jitfix::valgrind

@@ -9,6 +9,12 @@
 #include <utility>
 
 namespace jitfix {
+
+struct SymbolPiece {
+  Extent extent;
+  SymbolId symbol = 0;
+};
+
 namespace {
 
 namespace icl = boost::icl;
@@ -24,30 +30,26 @@ Extent to_extent(const Interval& interval) {
   return {static_cast<Address>(interval.lower()), static_cast<Address>(interval.upper() - 1)};
 }
 
-struct Piece {
-  Extent extent;
-  SymbolId symbol = 0;
-};
-
 /// Address order keeps the map's memory local and lets most symbols be appended. Age matters only
 /// within a pile of symbols that overlap.
-std::vector<Piece> painting_order(const SymbolTable& symbols) {
-  std::vector<Piece> order;
+std::vector<SymbolPiece> painting_order(const SymbolTable& symbols) {
+  std::vector<SymbolPiece> order;
   order.reserve(symbols.size());
   for (const Symbol& symbol : symbols) {
     order.push_back({symbol.extent, static_cast<SymbolId>(order.size())});
   }
   boost::sort::spreadsort::integer_sort(
       order.begin(), order.end(),
-      [](const Piece& piece, unsigned shift) { return piece.extent.first >> shift; },
-      [](const Piece& a, const Piece& b) { return a.extent.first < b.extent.first; });
+      [](const SymbolPiece& piece, unsigned shift) { return piece.extent.first >> shift; },
+      [](const SymbolPiece& a, const SymbolPiece& b) { return a.extent.first < b.extent.first; });
 
   for (auto pile = order.begin(); pile != order.end();) {
     auto next = pile + 1;
     for (Address last = pile->extent.last; next != order.end() && next->extent.first <= last;) {
       last = std::max(last, next++->extent.last);
     }
-    std::sort(pile, next, [](const Piece& a, const Piece& b) { return a.symbol < b.symbol; });
+    std::sort(pile, next,
+              [](const SymbolPiece& a, const SymbolPiece& b) { return a.symbol < b.symbol; });
     pile = next;
   }
   return order;
@@ -59,7 +61,7 @@ class SymbolMap::Layers {
  public:
   explicit Layers(const SymbolTable& symbols) : graves_(symbols.size()) {
     Wide painted_up_to = 0;
-    for (const Piece& piece : painting_order(symbols)) {
+    for (const SymbolPiece& piece : painting_order(symbols)) {
       const Interval interval = to_interval(piece.extent);
       if (interval.lower() >= painted_up_to) {
         surface_.insert(surface_.empty() ? surface_.end() : std::prev(surface_.end()),
@@ -96,9 +98,9 @@ class SymbolMap::Layers {
   /// The same for the symbol that `upper` buried at `address`.
   std::optional<SymbolId> beneath(SymbolId upper, Address address, Extent& extent) const {
     const auto pieces = std::span(buried_).subspan(graves_[upper].first, graves_[upper].count);
-    const auto next = std::partition_point(pieces.begin(), pieces.end(), [&](const Piece& piece) {
-      return piece.extent.last < address;
-    });
+    const auto next =
+        std::partition_point(pieces.begin(), pieces.end(),
+                             [&](const SymbolPiece& piece) { return piece.extent.last < address; });
     if (next != pieces.end()) {
       if (next->extent.contains(address)) {
         extent.narrow_to(next->extent);
@@ -117,18 +119,19 @@ class SymbolMap::Layers {
     std::uint32_t count = 0;
   };
 
-  void bury_under(const Piece& upper) {
+  void bury_under(const SymbolPiece& upper) {
     Grave& grave = graves_[upper.symbol];
     grave.first = static_cast<std::uint32_t>(buried_.size());
     const auto [begin, end] = surface_.equal_range(to_interval(upper.extent));
     for (auto segment = begin; segment != end; ++segment, ++grave.count) {
-      Piece& piece = buried_.emplace_back(Piece{to_extent(segment->first), segment->second});
+      SymbolPiece& piece =
+          buried_.emplace_back(SymbolPiece{to_extent(segment->first), segment->second});
       piece.extent.narrow_to(upper.extent);
     }
   }
 
   Surface surface_;
-  std::vector<Piece> buried_;
+  std::vector<SymbolPiece> buried_;
   std::vector<Grave> graves_;
 };
 
