@@ -2,7 +2,7 @@ add_library(jitfix_formats STATIC)
 target_include_directories(jitfix_formats PUBLIC .)
 target_include_directories(jitfix_formats SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(jitfix_formats
-  PUBLIC jitfix_io
+  PUBLIC jitfix_io jitfix_symbolize
   PRIVATE jitfix_image nlohmann_json::nlohmann_json PkgConfig::Elfutils PkgConfig::RE2)
 set_target_properties(jitfix_formats PROPERTIES UNITY_BUILD_MODE GROUP)
 target_sources(jitfix_formats PRIVATE format.cpp formats.cpp)

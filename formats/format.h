@@ -5,12 +5,12 @@
 #include <string>
 #include <string_view>
 
-#include "core/coverage.h"
-#include "core/diagnostics.h"
-#include "core/memory_map.h"
-#include "core/resolver.h"
 #include "io/destination.h"
 #include "io/input.h"
+#include "support/diagnostics.h"
+#include "symbolize/coverage.h"
+#include "symbolize/memory_map.h"
+#include "symbolize/resolver.h"
 
 namespace jitfix {
 

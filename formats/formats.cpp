@@ -4,11 +4,11 @@
 
 #include "cachegrind/cachegrind.h"
 #include "callgrind/callgrind.h"
-#include "core/limits.h"
-#include "core/text.h"
 #include "oprofile/oprofile.h"
 #include "perf/perf.h"
 #include "pprof/pprof.h"
+#include "support/limits.h"
+#include "support/text.h"
 #include "symbols/elf_object.h"
 #include "symbols/jitdump.h"
 #include "symbols/opagent.h"

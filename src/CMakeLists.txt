@@ -1,17 +1,20 @@
-# Dependencies point one way: cli -> formats -> image, io -> core.
+# Dependencies point one way: cli -> run -> formats -> image -> symbolize, io -> support.
 
-add_library(jitfix_core STATIC
-  core/coverage.cpp
-  core/function.cpp
-  core/memory_map.cpp
-  core/name_rules.cpp
-  core/relay.cpp
-  core/resolver.cpp
-  core/symbol.cpp
-  core/symbol_map.cpp
-  core/text.cpp)
-target_include_directories(jitfix_core PUBLIC .)
-target_link_libraries(jitfix_core PUBLIC fmt::fmt Threads::Threads PRIVATE Boost::headers PkgConfig::RE2)
+add_library(jitfix_support STATIC
+  support/relay.cpp
+  support/text.cpp)
+target_include_directories(jitfix_support PUBLIC .)
+target_link_libraries(jitfix_support PUBLIC fmt::fmt Threads::Threads)
+
+add_library(jitfix_symbolize STATIC
+  symbolize/coverage.cpp
+  symbolize/function.cpp
+  symbolize/memory_map.cpp
+  symbolize/name_rules.cpp
+  symbolize/resolver.cpp
+  symbolize/symbol.cpp
+  symbolize/symbol_map.cpp)
+target_link_libraries(jitfix_symbolize PUBLIC jitfix_support PRIVATE Boost::headers PkgConfig::RE2)
 
 add_library(jitfix_io STATIC
   io/buffer.cpp
@@ -26,7 +29,7 @@ add_library(jitfix_io STATIC
   io/utf16.cpp
   io/xml.cpp)
 target_link_libraries(jitfix_io
-  PUBLIC jitfix_core
+  PUBLIC jitfix_support
   PRIVATE EXPAT::EXPAT PkgConfig::Zstd ZLIB::ZLIB)
 
 add_library(jitfix_image STATIC
@@ -34,7 +37,7 @@ add_library(jitfix_image STATIC
   image/dwarf_writer.cpp
   image/elf_writer.cpp
   image/stub.cpp)
-target_link_libraries(jitfix_image PUBLIC jitfix_core PRIVATE jitfix_io PkgConfig::Elfutils)
+target_link_libraries(jitfix_image PUBLIC jitfix_symbolize PRIVATE jitfix_io PkgConfig::Elfutils)
 
 add_library(jitfix_cli STATIC
   cli/diagnosis.cpp

@@ -20,9 +20,9 @@ add_executable(jitfix_tests
   callgrind/syntax_test.cpp
   cli/cli_test.cpp
   cli/install_test.cpp
-  core/name_rules_test.cpp
-  core/relay_test.cpp
-  core/symbol_map_test.cpp
+  symbolize/name_rules_test.cpp
+  symbolize/relay_test.cpp
+  symbolize/symbol_map_test.cpp
   fuzz/robustness_test.cpp
   live/runtimes_test.cpp
   live/tiny_jit_test.cpp

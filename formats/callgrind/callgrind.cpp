@@ -4,9 +4,9 @@
 
 #include "callgrind/flat_profile.h"
 #include "callgrind/rewrite.h"
-#include "core/text.h"
 #include "image/code_image.h"
 #include "io/line_reader.h"
+#include "support/text.h"
 
 namespace jitfix::callgrind {
 namespace {

@@ -1,6 +1,6 @@
 #include "callgrind/chunk_cutter.h"
 
-#include "core/limits.h"
+#include "support/limits.h"
 
 namespace jitfix::callgrind {
 

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/address.h"
-#include "core/text.h"
+#include "support/address.h"
+#include "support/text.h"
 
 /// A cost line is one number per `positions:` column, then up to one per event. A position may be
 /// relative to the line before: `+4`, `-2`, `*`. Numbers are decimal, or hexadecimal with `0x`.

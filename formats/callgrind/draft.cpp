@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/error.h"
+#include "support/error.h"
 
 namespace jitfix::callgrind {
 

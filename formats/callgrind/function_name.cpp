@@ -1,6 +1,6 @@
 #include "callgrind/function_name.h"
 
-#include "core/text.h"
+#include "support/text.h"
 
 namespace jitfix::callgrind {
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "core/address.h"
+#include "support/address.h"
 
 namespace jitfix::callgrind {
 

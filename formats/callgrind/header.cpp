@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/limits.h"
+#include "support/limits.h"
 
 namespace jitfix::callgrind {
 namespace {

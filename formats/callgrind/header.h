@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "callgrind/cost_line.h"
-#include "core/address.h"
+#include "support/address.h"
 
 namespace jitfix::callgrind {
 

@@ -7,7 +7,7 @@
 #include <unordered_set>
 
 #include "callgrind/block.h"
-#include "core/symbol_map.h"
+#include "symbolize/symbol_map.h"
 
 namespace jitfix::callgrind {
 

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "callgrind/block.h"
-#include "core/function.h"
+#include "symbolize/function.h"
 
 namespace jitfix::callgrind {
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "callgrind/header.h"
-#include "core/limits.h"
+#include "support/limits.h"
 
 namespace jitfix::callgrind {
 namespace {

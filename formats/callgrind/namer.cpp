@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "callgrind/function_name.h"
-#include "core/memory_map.h"
+#include "symbolize/memory_map.h"
 
 namespace jitfix::callgrind {
 

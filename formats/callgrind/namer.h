@@ -10,7 +10,7 @@
 #include "callgrind/header.h"
 #include "callgrind/hindsight.h"
 #include "callgrind/home.h"
-#include "core/resolver.h"
+#include "symbolize/resolver.h"
 
 namespace jitfix::callgrind {
 

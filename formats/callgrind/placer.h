@@ -7,7 +7,7 @@
 
 #include "callgrind/namer.h"
 #include "callgrind/run_scanner.h"
-#include "core/memory_map.h"
+#include "symbolize/memory_map.h"
 
 namespace jitfix::callgrind {
 

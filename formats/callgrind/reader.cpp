@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "callgrind/lexer.h"
-#include "core/limits.h"
 #include "io/line_reader.h"
+#include "support/limits.h"
 
 namespace jitfix::callgrind {
 namespace {

@@ -8,10 +8,10 @@
 #include "callgrind/block.h"
 #include "callgrind/chunk_cutter.h"
 #include "callgrind/header.h"
-#include "core/diagnostics.h"
-#include "core/error.h"
-#include "core/relay.h"
 #include "io/input.h"
+#include "support/diagnostics.h"
+#include "support/error.h"
+#include "support/relay.h"
 
 namespace jitfix::callgrind {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/symbol_map.h"
+#include "symbolize/symbol_map.h"
 
 namespace jitfix::oprofile {
 

@@ -1,6 +1,6 @@
 #include "oprofile/earlier_names.h"
 
-#include "core/text.h"
+#include "support/text.h"
 
 namespace jitfix::oprofile {
 

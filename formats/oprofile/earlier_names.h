@@ -5,8 +5,8 @@
 #include <optional>
 #include <set>
 
-#include "core/resolver.h"
 #include "oprofile/session_tree.h"
+#include "symbolize/resolver.h"
 #include "symbols/load.h"
 
 namespace jitfix::oprofile {

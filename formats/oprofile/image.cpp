@@ -1,6 +1,6 @@
 #include "oprofile/image.h"
 
-#include "core/text.h"
+#include "support/text.h"
 
 namespace jitfix::oprofile {
 

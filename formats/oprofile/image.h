@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/address.h"
+#include "support/address.h"
 
 namespace jitfix::oprofile {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/text.h"
 #include "oprofile/base_inference.h"
+#include "support/text.h"
 
 namespace jitfix::oprofile {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/error.h"
+#include "support/error.h"
 
 namespace jitfix::oprofile {
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <tuple>
 
-#include "core/address.h"
 #include "oprofile/table.h"
+#include "support/address.h"
 
 namespace jitfix::oprofile {
 

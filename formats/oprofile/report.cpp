@@ -1,7 +1,7 @@
 #include "oprofile/report.h"
 
-#include "core/text.h"
 #include "io/line_reader.h"
+#include "support/text.h"
 
 namespace jitfix::oprofile {
 

@@ -4,9 +4,9 @@
 #include <array>
 #include <bit>
 
-#include "core/text.h"
 #include "io/bytes.h"
 #include "io/line_reader.h"
+#include "support/text.h"
 
 namespace jitfix::oprofile {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/text.h"
+#include "support/text.h"
 
 namespace jitfix::oprofile {
 

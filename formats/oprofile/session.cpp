@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <set>
 
-#include "core/text.h"
 #include "image/stub.h"
 #include "oprofile/earlier_names.h"
 #include "oprofile/locator.h"
 #include "oprofile/oprofile.h"
 #include "oprofile/rekeyer.h"
+#include "support/text.h"
 
 namespace jitfix::oprofile {
 namespace {

@@ -6,7 +6,7 @@
 #include <array>
 #include <optional>
 
-#include "core/text.h"
+#include "support/text.h"
 
 namespace jitfix::oprofile {
 namespace {

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <map>
 
-#include "core/text.h"
 #include "oprofile/locator.h"
 #include "oprofile/oprofile.h"
 #include "oprofile/report.h"
 #include "oprofile/text_table.h"
+#include "support/text.h"
 
 namespace jitfix::oprofile {
 namespace {

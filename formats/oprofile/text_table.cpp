@@ -6,10 +6,10 @@
 #include <numeric>
 #include <tuple>
 
-#include "core/coverage.h"
-#include "core/text.h"
 #include "io/line_reader.h"
 #include "oprofile/report.h"
+#include "support/text.h"
+#include "symbolize/coverage.h"
 
 namespace jitfix::oprofile {
 namespace {

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "core/address.h"
 #include "io/input.h"
 #include "io/output.h"
+#include "support/address.h"
 
 namespace jitfix::oprofile {
 

@@ -1,7 +1,7 @@
 #include "oprofile/xml_details.h"
 
-#include "core/text.h"
 #include "oprofile/report.h"
+#include "support/text.h"
 
 namespace jitfix::oprofile {
 

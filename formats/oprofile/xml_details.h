@@ -6,8 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/address.h"
 #include "oprofile/xml_tree.h"
+#include "support/address.h"
 
 namespace jitfix::oprofile {
 

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <map>
 
-#include "core/text.h"
 #include "oprofile/locator.h"
 #include "oprofile/oprofile.h"
 #include "oprofile/report.h"
 #include "oprofile/xml_details.h"
+#include "support/text.h"
 
 // Counts stand in <binary>, or in <process> and <thread>; below those in <module>; and below either
 // in <symbol>. Named samples move to a module `[jit]` of their binary or thread.

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/limits.h"
-#include "core/text.h"
+#include "support/limits.h"
+#include "support/text.h"
 
 namespace jitfix::oprofile {
 namespace {

@@ -3,11 +3,11 @@
 
 #include <map>
 
-#include "core/text.h"
 #include "io/line_reader.h"
 #include "io/splicer.h"
 #include "perf/perf.h"
 #include "perf/script_line.h"
+#include "support/text.h"
 
 namespace jitfix::perf {
 namespace {

@@ -1,6 +1,6 @@
 #include "perf/script_line.h"
 
-#include "core/text.h"
+#include "support/text.h"
 
 namespace jitfix::perf {
 namespace {

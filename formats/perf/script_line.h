@@ -3,8 +3,8 @@
 #include <optional>
 #include <string_view>
 
-#include "core/address.h"
-#include "core/memory_map.h"
+#include "support/address.h"
+#include "symbolize/memory_map.h"
 
 /// The text of `perf script`. A sample is one line, or a header and a line per frame, leaf first:
 ///

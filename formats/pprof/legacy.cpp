@@ -2,12 +2,12 @@
 #include <map>
 #include <unordered_set>
 
-#include "core/text.h"
 #include "image/stub.h"
 #include "io/splicer.h"
 #include "pprof/legacy_body.h"
 #include "pprof/pprof.h"
 #include "pprof/stack_tally.h"
+#include "support/text.h"
 
 namespace jitfix::pprof {
 namespace {

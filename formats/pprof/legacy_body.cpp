@@ -4,9 +4,9 @@
 #include <optional>
 #include <tuple>
 
-#include "core/limits.h"
-#include "core/text.h"
 #include "io/bytes.h"
+#include "support/limits.h"
+#include "support/text.h"
 
 namespace jitfix::pprof {
 namespace {

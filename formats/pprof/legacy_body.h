@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/address.h"
-#include "core/error.h"
+#include "support/address.h"
+#include "support/error.h"
 
 namespace jitfix::pprof {
 

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "core/text.h"
+#include "support/text.h"
 
 namespace jitfix::pprof {
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <protozero/pbf_writer.hpp>
 
-#include "core/text.h"
 #include "pprof/pprof.h"
 #include "pprof/proto_additions.h"
 #include "pprof/proto_index.h"
 #include "pprof/stack_tally.h"
+#include "support/text.h"
 
 namespace jitfix::pprof {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <protozero/pbf_writer.hpp>
 
-#include "core/memory_map.h"
+#include "symbolize/memory_map.h"
 
 namespace jitfix::pprof {
 

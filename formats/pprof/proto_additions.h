@@ -6,9 +6,9 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "core/function.h"
 #include "io/output.h"
 #include "pprof/proto_index.h"
+#include "symbolize/function.h"
 
 namespace jitfix::pprof {
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/limits.h"
-#include "core/text.h"
 #include "pprof/placeholder.h"
+#include "support/limits.h"
+#include "support/text.h"
 
 namespace jitfix::pprof {
 namespace {

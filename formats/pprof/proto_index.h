@@ -8,9 +8,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/address.h"
-#include "core/error.h"
 #include "pprof/proto_fields.h"
+#include "support/address.h"
+#include "support/error.h"
 
 namespace jitfix::pprof {
 

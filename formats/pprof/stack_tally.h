@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/coverage.h"
+#include "symbolize/coverage.h"
 
 namespace jitfix::pprof {
 

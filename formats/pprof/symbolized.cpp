@@ -1,11 +1,11 @@
 #include <map>
 
-#include "core/text.h"
 #include "io/splicer.h"
 #include "pprof/legacy_body.h"
 #include "pprof/placeholder.h"
 #include "pprof/pprof.h"
 #include "pprof/stack_tally.h"
+#include "support/text.h"
 
 namespace jitfix::pprof {
 namespace {

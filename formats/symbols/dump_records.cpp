@@ -1,6 +1,6 @@
 #include "symbols/dump_records.h"
 
-#include "core/limits.h"
+#include "support/limits.h"
 
 namespace jitfix::symbols {
 

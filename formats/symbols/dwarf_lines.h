@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/symbol.h"
+#include "symbolize/symbol.h"
 #include "symbols/intake.h"
 
 namespace jitfix::symbols {

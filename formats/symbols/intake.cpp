@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "core/error.h"
-#include "core/limits.h"
-#include "core/text.h"
+#include "support/error.h"
+#include "support/limits.h"
+#include "support/text.h"
 
 namespace jitfix::symbols {
 namespace {

@@ -6,8 +6,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "core/diagnostics.h"
-#include "core/symbol.h"
+#include "support/diagnostics.h"
+#include "symbolize/symbol.h"
 
 namespace jitfix::symbols {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/text.h"
 #include "io/bytes.h"
+#include "support/text.h"
 
 namespace jitfix::symbols {
 namespace {

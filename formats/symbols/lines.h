@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/text.h"
 #include "io/line_reader.h"
+#include "support/text.h"
 #include "symbols/intake.h"
 
 namespace jitfix::symbols {

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "core/text.h"
+#include "support/text.h"
 #include "symbols/elf_object.h"
 #include "symbols/jitdump.h"
 #include "symbols/opagent.h"

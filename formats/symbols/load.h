@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "core/diagnostics.h"
-#include "core/symbol_map.h"
 #include "io/file.h"
+#include "support/diagnostics.h"
+#include "symbolize/symbol_map.h"
 #include "symbols/log_pattern.h"
 
 namespace jitfix::symbols {

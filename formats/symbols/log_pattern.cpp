@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/text.h"
+#include "support/text.h"
 #include "symbols/lines.h"
 
 namespace jitfix::symbols {

@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "core/name_rules.h"
 #include "io/input.h"
+#include "symbolize/name_rules.h"
 #include "symbols/intake.h"
 
 namespace jitfix::symbols {

@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "core/text.h"
+#include "support/text.h"
 #include "symbols/dump_records.h"
 
 namespace jitfix::symbols {

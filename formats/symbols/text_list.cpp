@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/text.h"
+#include "support/text.h"
 #include "symbols/lines.h"
 
 namespace jitfix::symbols {

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
-#include "core/text.h"
 #include "io/splicer.h"
+#include "support/text.h"
 #include "valgrind/frame.h"
 #include "valgrind/valgrind.h"
 

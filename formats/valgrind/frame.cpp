@@ -1,7 +1,7 @@
 #include "valgrind/frame.h"
 
-#include "core/text.h"
 #include "io/splicer.h"
+#include "support/text.h"
 
 namespace jitfix::valgrind {
 

@@ -1,5 +1,5 @@
-#include "core/text.h"
 #include "io/line_reader.h"
+#include "support/text.h"
 #include "valgrind/frame.h"
 #include "valgrind/valgrind.h"
 

@@ -1,8 +1,8 @@
 #include "io/xml.h"
 
-#include "core/limits.h"
-#include "core/text.h"
 #include "io/line_reader.h"
+#include "support/limits.h"
+#include "support/text.h"
 #include "valgrind/frame.h"
 #include "valgrind/valgrind.h"
 

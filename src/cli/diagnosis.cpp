@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "core/memory_map.h"
-#include "core/text.h"
+#include "support/text.h"
+#include "symbolize/memory_map.h"
 
 namespace jitfix::cli {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/coverage.h"
-#include "core/diagnostics.h"
-#include "core/resolver.h"
+#include "support/diagnostics.h"
+#include "symbolize/coverage.h"
+#include "symbolize/resolver.h"
 #include "symbols/load.h"
 
 namespace jitfix::cli {

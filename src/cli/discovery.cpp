@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "core/text.h"
+#include "support/text.h"
 
 namespace jitfix::cli {
 namespace {

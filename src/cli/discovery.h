@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "core/diagnostics.h"
 #include "format.h"
+#include "support/diagnostics.h"
 
 namespace jitfix::cli {
 

@@ -6,8 +6,8 @@
 #include "cli/diagnosis.h"
 #include "cli/discovery.h"
 #include "cli/tasks.h"
-#include "core/text.h"
 #include "formats.h"
+#include "support/text.h"
 
 namespace jitfix::cli {
 namespace {

@@ -6,9 +6,9 @@
 
 #include "cli/options.h"
 #include "cli/symbol_cache.h"
-#include "core/coverage.h"
-#include "core/diagnostics.h"
 #include "io/staging.h"
+#include "support/diagnostics.h"
+#include "symbolize/coverage.h"
 
 namespace jitfix::cli {
 

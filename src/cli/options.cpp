@@ -7,9 +7,9 @@
 #include <map>
 
 #include "cli/tasks.h"
-#include "core/text.h"
 #include "formats.h"
 #include "io/line_reader.h"
+#include "support/text.h"
 
 namespace jitfix::cli {
 namespace {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "core/name_rules.h"
-#include "core/resolver.h"
 #include "format.h"
+#include "symbolize/name_rules.h"
+#include "symbolize/resolver.h"
 #include "symbols/load.h"
 
 namespace jitfix::cli {

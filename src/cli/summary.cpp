@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/text.h"
+#include "support/text.h"
 
 namespace jitfix::cli {
 namespace {

@@ -9,9 +9,9 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "core/coverage.h"
-#include "core/limits.h"
-#include "core/text.h"
+#include "support/limits.h"
+#include "support/text.h"
+#include "symbolize/coverage.h"
 
 namespace jitfix::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <unordered_set>
 
-#include "core/resolver.h"
+#include "symbolize/resolver.h"
 
 namespace jitfix::image {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/error.h"
 #include "image/dwarf_writer.h"
+#include "support/error.h"
 
 namespace jitfix::image {
 namespace {

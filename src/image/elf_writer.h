@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/symbol.h"
+#include "symbolize/symbol.h"
 
 namespace jitfix::image {
 

@@ -6,8 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/resolver.h"
 #include "image/elf_writer.h"
+#include "symbolize/resolver.h"
 
 namespace jitfix::image {
 

@@ -8,7 +8,7 @@
 #include <new>
 #include <utility>
 
-#include "core/limits.h"
+#include "support/limits.h"
 
 namespace jitfix {
 namespace {

@@ -8,7 +8,7 @@
 #include <system_error>
 #include <utility>
 
-#include "core/limits.h"
+#include "support/limits.h"
 
 namespace jitfix {
 

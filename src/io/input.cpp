@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "core/limits.h"
 #include "io/utf16.h"
+#include "support/limits.h"
 
 namespace jitfix {
 namespace {

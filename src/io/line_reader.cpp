@@ -1,7 +1,7 @@
 #include "io/line_reader.h"
 
-#include "core/limits.h"
-#include "core/text.h"
+#include "support/limits.h"
+#include "support/text.h"
 
 namespace jitfix {
 

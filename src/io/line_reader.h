@@ -4,8 +4,8 @@
 #include <functional>
 #include <string_view>
 
-#include "core/error.h"
 #include "io/input.h"
+#include "support/error.h"
 
 namespace jitfix {
 

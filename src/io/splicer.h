@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include "core/text.h"
 #include "io/output.h"
+#include "support/text.h"
 
 namespace jitfix {
 

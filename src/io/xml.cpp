@@ -4,9 +4,9 @@
 
 #include <new>
 
-#include "core/error.h"
-#include "core/limits.h"
-#include "core/text.h"
+#include "support/error.h"
+#include "support/limits.h"
+#include "support/text.h"
 
 namespace jitfix {
 

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "core/text.h"
 #include "support/callgrind_model.h"
+#include "support/text.h"
 
 namespace jitfix::test {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <random>
 
-#include "core/text.h"
 #include "support/callgrind_model.h"
 #include "support/jitdump_builder.h"
+#include "support/text.h"
 
 namespace jitfix::test {
 namespace {

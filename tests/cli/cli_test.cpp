@@ -3,9 +3,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/text.h"
 #include "support/jitdump_builder.h"
 #include "support/sandbox.h"
+#include "support/text.h"
 
 namespace jitfix::test {
 namespace {

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "core/text.h"
 #include "support/sandbox.h"
+#include "support/text.h"
 
 namespace jitfix::test {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <random>
 
-#include "core/text.h"
 #include "fuzz/targets.h"
 #include "io/input.h"
 #include "support/sandbox.h"
+#include "support/text.h"
 
 namespace jitfix::test {
 namespace {

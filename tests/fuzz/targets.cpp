@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "cli/job.h"
-#include "core/text.h"
 #include "formats.h"
+#include "support/text.h"
 
 namespace jitfix::fuzz {
 namespace {

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "core/text.h"
 #include "support/callgrind_model.h"
+#include "support/text.h"
 
 // The recipes of jitfix-runtimes(7), with the real runtimes.
 namespace jitfix::test {

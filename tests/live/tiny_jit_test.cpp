@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include "core/text.h"
 #include "support/callgrind_model.h"
 #include "support/pprof_viewers.h"
+#include "support/text.h"
 
 namespace jitfix::test {
 namespace {

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include "core/text.h"
 #include "support/sandbox.h"
+#include "support/text.h"
 #include "support/workload.h"
 
 namespace jitfix::test {

@@ -3,9 +3,9 @@
 
 #include <set>
 
-#include "core/text.h"
 #include "support/jitdump_builder.h"
 #include "support/sandbox.h"
+#include "support/text.h"
 #include "support/workload.h"
 
 namespace jitfix::test {

@@ -2,9 +2,9 @@
 
 #include <protozero/varint.hpp>
 
-#include "core/text.h"
 #include "support/jitdump_builder.h"
 #include "support/pprof_viewers.h"
+#include "support/text.h"
 #include "support/workload.h"
 
 namespace jitfix::test {

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "core/text.h"
+#include "support/text.h"
 
 namespace jitfix::test {
 namespace {

@@ -9,7 +9,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "core/text.h"
+#include "support/text.h"
 #include "support/workload.h"
 
 namespace jitfix::test {

@@ -7,8 +7,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/address.h"
-#include "core/function.h"
+#include "support/address.h"
+#include "symbolize/function.h"
 
 namespace jitfix {
 

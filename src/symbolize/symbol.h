@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/address.h"
+#include "support/address.h"
 
 namespace jitfix {
 

@@ -1,4 +1,4 @@
-#include "core/relay.h"
+#include "support/relay.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

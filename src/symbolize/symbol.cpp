@@ -1,11 +1,11 @@
-#include "core/symbol.h"
+#include "symbolize/symbol.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "core/error.h"
-#include "core/limits.h"
-#include "core/text.h"
+#include "support/error.h"
+#include "support/limits.h"
+#include "support/text.h"
 
 namespace jitfix {
 

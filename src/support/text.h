@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/address.h"
+#include "support/address.h"
 
 /// Small pieces of text handling that every reader needs. Text is bytes, in no particular encoding.
 namespace jitfix {

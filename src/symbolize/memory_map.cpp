@@ -1,9 +1,9 @@
-#include "core/memory_map.h"
+#include "symbolize/memory_map.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "core/text.h"
+#include "support/text.h"
 
 namespace jitfix {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/symbol_map.h"
+#include "symbolize/symbol_map.h"
 
 #include <algorithm>
 #include <boost/icl/interval_map.hpp>

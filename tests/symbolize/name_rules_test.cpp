@@ -1,8 +1,8 @@
-#include "core/name_rules.h"
+#include "symbolize/name_rules.h"
 
 #include <gtest/gtest.h>
 
-#include "core/text.h"
+#include "support/text.h"
 
 namespace jitfix {
 namespace {

@@ -1,10 +1,10 @@
-#include "core/symbol_map.h"
+#include "symbolize/symbol_map.h"
 
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
-#include "core/error.h"
-#include "core/resolver.h"
+#include "support/error.h"
+#include "symbolize/resolver.h"
 
 namespace jitfix {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/relay.h"
+#include "support/relay.h"
 
 #include <algorithm>
 #include <thread>

@@ -1,4 +1,4 @@
-#include "core/name_rules.h"
+#include "symbolize/name_rules.h"
 
 #include <cxxabi.h>
 #include <re2/re2.h>
@@ -6,8 +6,8 @@
 #include <array>
 #include <cstdlib>
 
-#include "core/error.h"
-#include "core/text.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace jitfix {
 namespace {

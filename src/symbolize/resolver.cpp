@@ -1,8 +1,8 @@
-#include "core/resolver.h"
+#include "symbolize/resolver.h"
 
 #include <algorithm>
 
-#include "core/error.h"
+#include "support/error.h"
 
 namespace jitfix {
 namespace {

@@ -4,8 +4,8 @@
 #include <set>
 #include <vector>
 
-#include "core/address.h"
-#include "core/symbol.h"
+#include "support/address.h"
+#include "symbolize/symbol.h"
 
 namespace jitfix {
 

@@ -10,8 +10,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/name_rules.h"
-#include "core/symbol.h"
+#include "symbolize/name_rules.h"
+#include "symbolize/symbol.h"
 
 namespace jitfix {
 

@@ -1,11 +1,11 @@
-#include "core/function.h"
+#include "symbolize/function.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <utility>
 
-#include "core/text.h"
+#include "support/text.h"
 
 namespace jitfix {
 

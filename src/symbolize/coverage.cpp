@@ -1,4 +1,4 @@
-#include "core/coverage.h"
+#include "symbolize/coverage.h"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "core/error.h"
+#include "support/error.h"
 
 namespace jitfix {
 namespace {

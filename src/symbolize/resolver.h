@@ -5,11 +5,11 @@
 #include <set>
 #include <vector>
 
-#include "core/address.h"
-#include "core/diagnostics.h"
-#include "core/function.h"
-#include "core/name_rules.h"
-#include "core/symbol_map.h"
+#include "support/address.h"
+#include "support/diagnostics.h"
+#include "symbolize/function.h"
+#include "symbolize/name_rules.h"
+#include "symbolize/symbol_map.h"
 
 namespace jitfix {
 

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/symbol.h"
+#include "symbolize/symbol.h"
 
 namespace re2 {
 class RE2;
