@@ -16,9 +16,12 @@ endfunction()
 add_folder(cachegrind
   cachegrind.cpp contents.cpp messages.cpp split.cpp)
 add_folder(callgrind
-  callgrind.cpp chunk_cutter.cpp cost_line.cpp crossings.cpp draft.cpp flat_profile.cpp
-  function_name.cpp header.cpp hindsight.cpp lexer.cpp namer.cpp names.cpp placer.cpp reader.cpp
-  rewrite.cpp run_scanner.cpp spellings.cpp tail_calls.cpp writer.cpp)
+  callgrind.cpp rewrite.cpp
+  attribute/crossings.cpp attribute/hindsight.cpp attribute/namer.cpp attribute/placer.cpp
+  attribute/tail_calls.cpp
+  read/chunk_cutter.cpp read/cost_line.cpp read/function_name.cpp read/header.cpp read/lexer.cpp
+  read/names.cpp read/reader.cpp read/run_scanner.cpp
+  write/draft.cpp write/flat_profile.cpp write/spellings.cpp write/writer.cpp)
 add_folder(oprofile
   base_inference.cpp earlier_names.cpp image.cpp locator.cpp rekeyer.cpp report.cpp sample_file.cpp
   sample_path.cpp session.cpp session_tree.cpp text_report.cpp text_table.cpp xml_details.cpp

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "callgrind/reader.h"
+#include "callgrind/read/reader.h"
 
 namespace jitfix::cachegrind {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "callgrind/header.h"
+#include "callgrind/read/header.h"
 #include "io/input.h"
 
 namespace jitfix::cachegrind {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "callgrind/flat_profile.h"
+#include "callgrind/write/flat_profile.h"
 
 namespace jitfix::cachegrind {
 

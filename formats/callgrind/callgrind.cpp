@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "callgrind/flat_profile.h"
 #include "callgrind/rewrite.h"
+#include "callgrind/write/flat_profile.h"
 #include "image/code_image.h"
 #include "io/line_reader.h"
 #include "support/text.h"

@@ -3,9 +3,9 @@
 #include <map>
 #include <span>
 
-#include "callgrind/crossings.h"
-#include "callgrind/reader.h"
-#include "callgrind/writer.h"
+#include "callgrind/attribute/crossings.h"
+#include "callgrind/read/reader.h"
+#include "callgrind/write/writer.h"
 
 namespace jitfix::callgrind {
 namespace {

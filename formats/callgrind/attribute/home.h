@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "callgrind/read/block.h"
+#include "symbolize/function.h"
+
+namespace jitfix::callgrind {
+
+/// Where a line goes in the output.
+struct Spot {
+  Identity owner;
+  NameId file = kNoName;
+  Position position{};
+};
+
+/// The function and the source line that some instructions belong to.
+struct Home {
+  Identity owner;
+  NameId file = kNoName;
+  const Function* function = nullptr;  ///< Null if they have not got a name from the symbols.
+  std::optional<std::uint32_t> line = std::nullopt;  ///< Only if the symbols give it.
+  Address base = 0;                                  ///< What turns an offset into an address.
+
+  /// Where the line that the input has at `position` goes.
+  Spot spot_of(const Position& position, const Layout& layout) const {
+    Spot spot{owner, file, {position[0] + base, position[1], position[2]}};
+    if (line && layout.line_column) spot.position[*layout.line_column] = *line;
+    return spot;
+  }
+};
+
+/// Consecutive cost lines that have one home. If that has a base, there is only one line.
+struct Stretch {
+  std::string_view lines;
+  Home home;
+  Position start;  ///< What the first line counts from.
+  Position end;
+  Extent addresses;
+  Cost main_cost = 0;
+};
+
+}  // namespace jitfix::callgrind

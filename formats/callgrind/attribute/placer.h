@@ -1,0 +1,100 @@
+#pragma once
+
+#include <optional>
+#include <tuple>
+#include <unordered_set>
+#include <vector>
+
+#include "callgrind/attribute/namer.h"
+#include "callgrind/read/run_scanner.h"
+#include "symbolize/memory_map.h"
+
+namespace jitfix::callgrind {
+
+/// Decides which function each line and each call target of a block belongs to.
+class Placer {
+ public:
+  Placer(Namer& namer, const Header& header, Resolver& resolver, Hindsight& hindsight,
+         const LoadAddresses& load_addresses);
+
+  /// Makes `block` the one that the calls below are about. Returns whether anything in it changes.
+  bool enter(const Block& block);
+
+  /// Whether the block is code without a symbol, outside any object that could have had one.
+  bool is_anonymous() const { return is_anonymous_; }
+  /// The address that the block's function was entered at, as far as that is known.
+  Address entry_address() const { return entry_.value_or(0) + base_.value_or(0); }
+  /// The address of a line that has `column` as its first.
+  Address address_of(std::uint64_t column) const {
+    return header_.layout.has_address ? column + base_.value_or(0) : entry_address();
+  }
+
+  /// The function that calls to this block arrive at.
+  Spot entry();
+  Spot place(const Position& position, NameId file) {
+    return home_at(address_of(position[0]), file).spot_of(position, header_.layout);
+  }
+  /// Appends the stretches that a record of cost lines falls into.
+  void split(const Record& costs, std::vector<Stretch>& stretches);
+  Spot target_of(const Record& transfer);
+
+  /// The symbols that own some cost.
+  const std::unordered_set<SymbolId>& used_symbols() const { return used_symbols_; }
+
+ private:
+  /// Where the latest call to an unnamed function went. The next nearly always goes there too.
+  struct Target {
+    std::optional<std::tuple<Address, NameId, std::optional<ProcessId>>> question;
+    Home home;
+  };
+
+  bool learn_from(const Record& record);
+  void find_jit_addresses();
+  bool has_line_to_move(const Record& record);
+  std::optional<Address> base_of(const Identity& identity, Address address);
+
+  const Home& home_at(Address address, NameId file) {
+    if (!reach_.contains(address) || !match_) find_home(address, file);
+    if (match_) hindsight_.moved_line(address);
+    return home_;
+  }
+  void find_home(Address address, NameId file);
+  void look_up(Address address);
+  Identity unnamed_owner(Address address);
+  void split_line_by_line(const Record& costs, std::vector<Stretch>& stretches);
+  /// Null if the target of a call stays as it is.
+  const Home* named_target(const Record& transfer);
+
+  Namer& namer_;
+  const Header& header_;
+  Resolver& resolver_;
+  Hindsight& hindsight_;
+  const LoadAddresses& load_addresses_;
+
+  ByName<Target> targets_;
+  std::unordered_set<SymbolId> used_symbols_;
+
+  // `enter` sets these, and they hold for the block.
+  const Block* block_ = nullptr;
+  Identity host_;
+  std::optional<Address> entry_;
+  /// For code without a symbol, what to add to a position to get an address.
+  std::optional<Address> base_;
+  bool is_anonymous_ = false;
+  bool has_named_entry_ = false;
+  NameId remainder_ = kNoName;
+  /// Lines elsewhere stay, whatever symbol covers them.
+  Extent jit_addresses_;
+
+  /// Set by `look_up`, and good for `match_.extent`. There is an owner only with a match.
+  Match match_;
+  Identity owner_;
+  /// Set by `find_home`: the addresses of that match with one source line, and where they go.
+  Extent reach_;
+  Home home_;
+
+  RunScanner scanner_;
+  Sums scratch_;
+};
+
+}  // namespace jitfix::callgrind

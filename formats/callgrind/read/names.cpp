@@ -1,0 +1,54 @@
+#include "callgrind/read/names.h"
+
+#include <utility>
+
+namespace jitfix::callgrind {
+namespace {
+
+/// Above this, a huge number in a small file would allocate a huge vector.
+constexpr std::uint64_t kSmallNumbers = 1 << 20;
+
+}  // namespace
+
+NameId Names::define(NameKind kind, std::uint64_t number, std::string_view text) {
+  uses_compression_ = true;
+  Table& table = of(kind);
+  if (number < kSmallNumbers && number >= table.by_small_number.size()) {
+    table.by_small_number.resize(number + 1);
+  }
+  NameId& id =
+      number < kSmallNumbers ? table.by_small_number[number] : table.by_large_number[number];
+  if (id != kNoName && names_[id].text == text) return id;
+  if (id != kNoName) {
+    table.displaced.emplace(std::pair(number, std::string_view(names_[id].text)), id);
+  }
+  const auto earlier = table.displaced.find({number, text});
+  id = earlier != table.displaced.end() ? earlier->second : unique(std::string(text), number);
+  return id;
+}
+
+NameId Names::Table::with_large_number(std::uint64_t number) const {
+  const auto found = by_large_number.find(number);
+  return found == by_large_number.end() ? kNoName : found->second;
+}
+
+NameId Names::unique(std::string text, std::optional<std::uint64_t> number) {
+  names_.push_back({std::move(text), number});
+  return static_cast<NameId>(names_.size() - 1);
+}
+
+bool Names::uses_number(std::uint64_t number) const {
+  return numbered(NameKind::kObject, number) != kNoName ||
+         numbered(NameKind::kFile, number) != kNoName ||
+         numbered(NameKind::kFunction, number) != kNoName;
+}
+
+NameId Names::intern(ByText& known, std::string_view text) {
+  const auto found = known.find(text);
+  if (found != known.end()) return found->second;
+  const NameId id = unique(std::string(text));
+  known.emplace(names_[id].text, id);
+  return id;
+}
+
+}  // namespace jitfix::callgrind

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "callgrind/read/header.h"
+#include "format.h"
+
+namespace jitfix::callgrind {
+
+/// Self costs by source line, without addresses or calls: what a Cachegrind file holds.
+struct FlatProfile {
+  struct Key {
+    std::string file;
+    std::string function;  ///< `???` for all code without a name, whose file is `???` too.
+    bool is_jit = false;
+
+    bool operator<(const Key& other) const {
+      return std::tie(file, function, is_jit) < std::tie(other.file, other.function, other.is_jit);
+    }
+  };
+  using Lines = std::map<std::uint64_t, Sums>;
+
+  Header header;
+  std::map<Key, Lines> functions;
+  Sums totals;
+};
+
+/// Names the JIT code in the Callgrind profile `input`, and flattens the result. Parts, recursion
+/// levels and chains of callers are added up.
+FlatProfile name_and_flatten(Job& job, Input& input);
+
+/// Writes `file`'s and `function`'s lines in Cachegrind's syntax.
+void write_cachegrind_lines(Output& output, const FlatProfile::Key& key,
+                            const FlatProfile::Lines& lines);
+void write_cachegrind(Output& output, const FlatProfile& profile);
+
+}  // namespace jitfix::callgrind

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <unordered_set>
+
+#include "callgrind/read/block.h"
+
+namespace jitfix::callgrind {
+
+/// How each name is written in the output: in full, or as the number that a viewer knows it by.
+class Spellings {
+ public:
+  /// `(NUMBER)`, in an array that can be copied whole.
+  struct Reference {
+    std::array<char, 23> text = {};
+    std::uint8_t size = 0;
+  };
+
+  explicit Spellings(const Names& names) : names_(names) {}
+
+  /// Viewers forget all numbers at the start of a part.
+  void next_part() { ++part_; }
+  /// For a block that is to be copied. False if a viewer would misread its numbers.
+  bool note_definitions(const Block& block);
+  /// Takes that note back, for a block that is not copied after all.
+  void forget_definitions(const Block& block);
+
+  /// Null if the name has to be spelled out.
+  const Reference* reference_to(NameId name) {
+    const Reference& reference = references_[name];
+    return reference.size > 0 && defined_in_part_[name] == part_ ? &reference : nullptr;
+  }
+  /// For a name that has no number, or whose number may be unknown to a viewer.
+  std::string spell_out(NameId id);
+
+ private:
+  /// Above the numbers of nearly all profiles, and yet small: KCachegrind allocates up to it.
+  static constexpr std::uint64_t kFirstOwnNumber = 500'000;
+
+  bool is_own_number(std::uint64_t number) const {
+    return number >= kFirstOwnNumber && own_numbers_.contains(number);
+  }
+
+  const Names& names_;
+  std::uint32_t part_ = 1;
+  ByName<std::uint32_t> defined_in_part_;  ///< 0 if a viewer has never learnt the number.
+  ByName<Reference> references_;
+  ByName<std::uint64_t> own_number_;  ///< 0 unless jitfix chose one.
+  std::unordered_set<std::uint64_t> own_numbers_;
+  std::uint64_t next_number_ = kFirstOwnNumber;
+};
+
+}  // namespace jitfix::callgrind

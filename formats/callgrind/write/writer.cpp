@@ -1,0 +1,210 @@
+#include "callgrind/write/writer.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+
+namespace jitfix::callgrind {
+namespace {
+
+constexpr std::size_t kLongestNumber = 24;
+/// Enough for a line without its names, counts and costs.
+constexpr std::size_t kRoomForSyntax = (kMostColumns + 1) * kLongestNumber;
+
+char* put(char* at, std::string_view text) { return at + text.copy(at, text.size()); }
+
+char* put_number(char* at, std::uint64_t number) {
+  return std::to_chars(at, at + kLongestNumber, number).ptr;
+}
+
+/// As Valgrind does: relative when it is near the address before.
+char* put_address(char* at, Address address, const Address* before) {
+  constexpr Address kNear = 100;
+  if (before != nullptr && address == *before) return put(at, "*");
+  if (before != nullptr && std::max(address, *before) - std::min(address, *before) < kNear) {
+    *at = address > *before ? '+' : '-';
+    return put_number(at + 1, std::max(address, *before) - std::min(address, *before));
+  }
+  return std::to_chars(put(at, "0x"), at + kLongestNumber, address, 16).ptr;
+}
+
+/// Puts `*` in a column of whole cost lines. Blanks fill up what a longer number leaves.
+void repeat_column(char* at, const char* end, std::size_t column) {
+  // In well-formed cost lines, only blanks and the newline are no higher than a space.
+  for (; at < end; ++at) {
+    for (std::size_t skipped = 0; skipped < column; ++skipped) {
+      while (*++at > ' ') {
+      }
+      while (*++at <= ' ') {
+      }
+    }
+    for (*at = '*'; *++at > ' ';) *at = ' ';
+    while (*at != '\n') ++at;
+  }
+}
+
+}  // namespace
+
+void Writer::begin_draft(Draft& draft) {
+  draft.clear();
+  draft_ = &draft;
+}
+
+bool Writer::prepare_copy(const Block& block) {
+  const bool leans_back = block.kind == Block::Kind::kContinuation || block.needs_earlier_callee;
+  if (leans_back && !in_step_) return false;
+  if (block.needs_start_position && position_ != block.start_position) return false;
+  return spellings_.note_definitions(block);
+}
+
+void Writer::copy(const Block& block) {
+  if (block.starts_part) {
+    crlf_ = block.text.ends_with("\r\n");
+    spellings_.next_part();
+    if (!in_step_) current_.reset();
+  }
+  if (block.kind != Block::Kind::kHeader) {
+    if (!in_step_) {
+      text_ = &draft_->buffer();
+      set_object_and_file(block.identity);
+    }
+    in_step_ = true;
+    current_ = block.end_identity;
+    file_ = block.end_identity.file;
+    if (!block.addresses.empty()) position_ = block.end_position;
+  }
+  draft_->copy(block.text);
+}
+
+void Writer::begin_rewrite(const Block& block) {
+  text_ = &draft_->buffer();
+  block_begin_ = text_->size();
+  in_step_ = false;
+  may_be_relative_ = false;
+  if (current_) current_->function = kNoName;
+  spellings_.forget_definitions(block);
+}
+
+void Writer::end_rewrite(const Block& block) {
+  draft_->expect(block_begin_, block.self_costs, layout_);
+}
+
+inline char* Writer::put_line_end(char* at) const {
+  if (crlf_) *at++ = '\r';
+  return put(at, "\n");
+}
+
+inline char* Writer::put_position(char* at, const Position& position) const {
+  for (std::size_t column = 0; column < layout_.columns; ++column) {
+    if (column > 0) *at++ = ' ';
+    const Address* before = may_be_relative_ ? &position_[column] : nullptr;
+    at = column == layout_.line_column ? put_number(at, position[column])
+                                       : put_address(at, position[column], before);
+  }
+  return at;
+}
+
+[[gnu::always_inline]] inline void Writer::write_name(std::string_view key, NameId id) {
+  const Spellings::Reference* reference = spellings_.reference_to(id);
+  if (reference == nullptr) return write_name_in_full(key, id);
+  char* at = put(text_->room(kRoomForSyntax), key);
+  std::memcpy(at, reference, sizeof *reference);
+  text_->end_at(put_line_end(at + reference->size));
+}
+
+void Writer::write_name_in_full(std::string_view key, NameId id) {
+  const std::string name = spellings_.spell_out(id);
+  text_->end_at(put_line_end(put(put(text_->room(kRoomForSyntax + name.size()), key), name)));
+}
+
+void Writer::write_caller(NameId function) { write_name("frfn=", function); }
+
+void Writer::set_object_and_file(const Identity& identity) {
+  if (!current_ || current_->object != identity.object) write_name("ob=", identity.object);
+  if (!current_ || current_->file != identity.file || file_ != identity.file) {
+    write_name("fl=", identity.file);
+  }
+  file_ = identity.file;
+}
+
+void Writer::move_to(const Identity& owner, NameId file) {
+  if (current_ != owner || !may_be_relative_) {
+    set_object_and_file(owner);
+    write_name("fn=", owner.function);
+    current_ = owner;
+    may_be_relative_ = false;
+  }
+  if (file_ != file) write_name(file == owner.file ? "fe=" : "fi=", file);
+  file_ = file;
+}
+
+void Writer::write_site(const Position& position, std::string_view costs) {
+  char* at = put_position(text_->room(kRoomForSyntax + costs.size()), position);
+  text_->end_at(put_line_end(put(put(at, " "), costs)));
+  position_ = position;
+  may_be_relative_ = true;
+}
+
+/// Whether even the first line can count from the output's position as it did from the input's.
+bool Writer::goes_on_with(const Stretch& stretch) const {
+  return may_be_relative_ && stretch.home.base == 0 &&
+         position_ == stretch.home.spot_of(stretch.start, layout_).position;
+}
+
+void Writer::write_costs(const Stretch& stretch) {
+  const Home& home = stretch.home;
+  move_to(home.owner, home.file);
+  std::string_view lines = stretch.lines;
+  if (!goes_on_with(stretch)) {
+    Position first = stretch.start;
+    lines.remove_prefix(offset_in(lines, scan_position(lines.data(), layout_.columns, first)));
+    write_site(home.spot_of(first, layout_).position, trim_right(take_until(lines, '\n')));
+  }
+  if (lines.empty()) return;
+
+  // These lines count from the one before, as they did in the input.
+  char* begin = text_->room(kRoomForSyntax + lines.size());
+  char* end = put(begin, lines);
+  if (!lines.ends_with('\n')) end = put_line_end(end);
+  if (home.line && layout_.line_column) repeat_column(begin, end, *layout_.line_column);
+  text_->end_at(end);
+  position_ = home.spot_of(stretch.end, layout_).position;
+}
+
+[[gnu::always_inline]] inline void Writer::write_transfer(std::string_view key, const Spot& target,
+                                                          const Record& transfer) {
+  char* at = text_->room(kRoomForSyntax + transfer.count.size() + transfer.trailing.size());
+  at = put_position(put(put(put(at, key), transfer.count), " "), target.position);
+  if (!transfer.trailing.empty()) at = put(put(at, " "), transfer.trailing);
+  text_->end_at(put_line_end(at));
+}
+
+void Writer::write_call(const Spot& site, const Spot& target, const Record& call) {
+  move_to(site.owner, site.file);
+  if (target.owner.object != site.owner.object) write_name("cob=", target.owner.object);
+  if (target.owner.file != site.file) write_name("cfi=", target.owner.file);
+  write_name("cfn=", target.owner.function);
+  write_transfer("calls=", target, call);
+  write_site(site.position, call.text);
+}
+
+void Writer::write_tail_call(const TailCall& call) {
+  const std::string count = std::to_string(call.count);
+  const std::string inclusive = fmt::to_string(fmt::join(call.inclusive, " "));
+  Record record(Record::Kind::kCall);
+  record.text = inclusive;
+  record.count = count;
+  write_call(call.site, call.target, record);
+}
+
+void Writer::write_jump(const Spot& site, const Spot& target, const Record& jump) {
+  move_to(site.owner, site.file);
+  if (target.file != site.file) write_name("jfi=", target.file);
+  if (target.owner.function != site.owner.function) write_name("jfn=", target.owner.function);
+  write_transfer(jump.kind == Record::Kind::kJump ? "jump=" : "jcnd=", target, jump);
+  write_site(site.position, "");
+}
+
+}  // namespace jitfix::callgrind

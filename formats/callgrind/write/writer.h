@@ -1,0 +1,64 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "callgrind/attribute/home.h"
+#include "callgrind/attribute/tail_calls.h"
+#include "callgrind/write/draft.h"
+#include "callgrind/write/spellings.h"
+
+namespace jitfix::callgrind {
+
+/// Writes a profile out of copied and rewritten blocks. It tracks what a viewer knows at each point
+/// (names, object, file, function, position), so that both kinds mean what they should.
+class Writer {
+ public:
+  Writer(const Names& names, const Layout& layout) : layout_(layout), spellings_(names) {}
+
+  /// Empties `draft`, and writes there from now on.
+  void begin_draft(Draft& draft);
+
+  /// False if the block's own text would mean something else here. It must be rewritten then.
+  bool prepare_copy(const Block& block);
+  void copy(const Block& block);
+
+  void begin_rewrite(const Block& block);
+  void write_costs(const Stretch& stretch);
+  void write_call(const Spot& site, const Spot& target, const Record& call);
+  void write_tail_call(const TailCall& call);
+  void write_jump(const Spot& site, const Spot& target, const Record& jump);
+  void write_caller(NameId function);
+  void write_other(std::string_view lines) { text_->append(lines); }
+  void end_rewrite(const Block& block);
+
+ private:
+  void write_name(std::string_view key, NameId id);
+  void write_name_in_full(std::string_view key, NameId id);
+  void set_object_and_file(const Identity& identity);
+  void move_to(const Identity& owner, NameId file);
+  bool goes_on_with(const Stretch& stretch) const;
+  void write_transfer(std::string_view key, const Spot& target, const Record& transfer);
+  void write_site(const Position& position, std::string_view costs);
+
+  /// These write at `at`, where there is room, and return the end.
+  char* put_position(char* at, const Position& position) const;
+  char* put_line_end(char* at) const;
+
+  const Layout& layout_;
+  Spellings spellings_;
+  bool crlf_ = false;
+
+  Draft* draft_ = nullptr;
+  Buffer* text_ = nullptr;
+  std::size_t block_begin_ = 0;
+
+  /// Whether the last body block was copied, so that a viewer is in the state that the input left.
+  bool in_step_ = true;
+  std::optional<Identity> current_ = Identity{};
+  NameId file_ = kNoName;
+  Position position_{};
+  bool may_be_relative_ = false;
+};
+
+}  // namespace jitfix::callgrind
