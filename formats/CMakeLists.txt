@@ -23,9 +23,11 @@ add_folder(callgrind
   read/names.cpp read/reader.cpp read/run_scanner.cpp
   write/draft.cpp write/flat_profile.cpp write/spellings.cpp write/writer.cpp)
 add_folder(oprofile
-  base_inference.cpp earlier_names.cpp image.cpp locator.cpp rekeyer.cpp report.cpp sample_file.cpp
-  sample_path.cpp session.cpp session_tree.cpp text_report.cpp text_table.cpp xml_details.cpp
-  xml_report.cpp xml_tree.cpp)
+  base_inference.cpp image.cpp locator.cpp
+  report/report.cpp report/text_report.cpp report/text_table.cpp report/xml_details.cpp
+  report/xml_report.cpp report/xml_tree.cpp
+  session/earlier_names.cpp session/rekeyer.cpp session/sample_file.cpp session/sample_path.cpp
+  session/session.cpp session/session_tree.cpp)
 add_folder(perf
   folded.cpp script.cpp script_line.cpp)
 add_folder(pprof

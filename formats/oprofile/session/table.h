@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "oprofile/sample_file.h"
-#include "oprofile/session_tree.h"
+#include "oprofile/session/sample_file.h"
+#include "oprofile/session/session_tree.h"
 
 namespace jitfix::oprofile {
 

@@ -1,4 +1,4 @@
-#include "oprofile/rekeyer.h"
+#include "oprofile/session/rekeyer.h"
 
 #include <algorithm>
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <set>
 
-#include "oprofile/session_tree.h"
+#include "oprofile/session/session_tree.h"
 #include "symbolize/resolver.h"
 #include "symbols/load.h"
 

@@ -1,6 +1,6 @@
-#include "oprofile/xml_details.h"
+#include "oprofile/report/xml_details.h"
 
-#include "oprofile/report.h"
+#include "oprofile/report/report.h"
 #include "support/text.h"
 
 namespace jitfix::oprofile {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "io/file.h"
-#include "oprofile/sample_path.h"
+#include "oprofile/session/sample_path.h"
 
 namespace jitfix::oprofile {
 

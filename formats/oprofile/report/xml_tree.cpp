@@ -1,4 +1,4 @@
-#include "oprofile/xml_tree.h"
+#include "oprofile/report/xml_tree.h"
 
 #include <algorithm>
 #include <vector>

@@ -1,4 +1,4 @@
-#include "oprofile/earlier_names.h"
+#include "oprofile/session/earlier_names.h"
 
 #include "support/text.h"
 

@@ -1,4 +1,4 @@
-#include "oprofile/sample_path.h"
+#include "oprofile/session/sample_path.h"
 
 #include <fmt/core.h>
 

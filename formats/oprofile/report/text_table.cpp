@@ -1,4 +1,4 @@
-#include "oprofile/text_table.h"
+#include "oprofile/report/text_table.h"
 
 #include <algorithm>
 #include <cmath>
@@ -7,7 +7,7 @@
 #include <tuple>
 
 #include "io/line_reader.h"
-#include "oprofile/report.h"
+#include "oprofile/report/report.h"
 #include "support/text.h"
 #include "symbolize/coverage.h"
 

@@ -3,8 +3,8 @@
 
 #include "oprofile/locator.h"
 #include "oprofile/oprofile.h"
-#include "oprofile/report.h"
-#include "oprofile/text_table.h"
+#include "oprofile/report/report.h"
+#include "oprofile/report/text_table.h"
 #include "support/text.h"
 
 namespace jitfix::oprofile {

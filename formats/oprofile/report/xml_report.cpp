@@ -3,8 +3,8 @@
 
 #include "oprofile/locator.h"
 #include "oprofile/oprofile.h"
-#include "oprofile/report.h"
-#include "oprofile/xml_details.h"
+#include "oprofile/report/report.h"
+#include "oprofile/report/xml_details.h"
 #include "support/text.h"
 
 // Counts stand in <binary>, or in <process> and <thread>; below those in <module>; and below either

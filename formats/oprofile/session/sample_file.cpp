@@ -1,4 +1,4 @@
-#include "oprofile/sample_file.h"
+#include "oprofile/session/sample_file.h"
 
 #include <algorithm>
 #include <array>

@@ -7,7 +7,7 @@
 #include <string>
 #include <tuple>
 
-#include "oprofile/table.h"
+#include "oprofile/session/table.h"
 #include "support/address.h"
 
 namespace jitfix::oprofile {

@@ -1,4 +1,4 @@
-#include "oprofile/session_tree.h"
+#include "oprofile/session/session_tree.h"
 
 #include <fcntl.h>
 

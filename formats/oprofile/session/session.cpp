@@ -2,10 +2,10 @@
 #include <set>
 
 #include "image/stub.h"
-#include "oprofile/earlier_names.h"
 #include "oprofile/locator.h"
 #include "oprofile/oprofile.h"
-#include "oprofile/rekeyer.h"
+#include "oprofile/session/earlier_names.h"
+#include "oprofile/session/rekeyer.h"
 #include "support/text.h"
 
 namespace jitfix::oprofile {

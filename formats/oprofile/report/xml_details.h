@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "oprofile/xml_tree.h"
+#include "oprofile/report/xml_tree.h"
 #include "support/address.h"
 
 namespace jitfix::oprofile {

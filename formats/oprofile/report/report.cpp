@@ -1,4 +1,4 @@
-#include "oprofile/report.h"
+#include "oprofile/report/report.h"
 
 #include "io/line_reader.h"
 #include "support/text.h"
