@@ -40,15 +40,15 @@ add_library(jitfix_image STATIC
 target_link_libraries(jitfix_image PUBLIC jitfix_symbolize PRIVATE jitfix_io PkgConfig::Elfutils)
 
 add_library(jitfix_cli STATIC
-  cli/diagnosis.cpp
-  cli/discovery.cpp
-  cli/job.cpp
+  run/diagnosis.cpp
+  run/discovery.cpp
+  run/job.cpp
   cli/options.cpp
   cli/report.cpp
   cli/run.cpp
   cli/signal_guard.cpp
   cli/summary.cpp
-  cli/tasks.cpp
+  run/tasks.cpp
   cli/terminal.cpp)
 target_compile_definitions(jitfix_cli PRIVATE JITFIX_VERSION="${PROJECT_VERSION}")
 target_link_libraries(jitfix_cli

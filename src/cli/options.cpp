@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <map>
 
-#include "cli/tasks.h"
 #include "formats.h"
 #include "io/line_reader.h"
+#include "run/tasks.h"
 #include "support/text.h"
 
 namespace jitfix::cli {

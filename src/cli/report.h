@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/job.h"
 #include "cli/options.h"
+#include "run/job.h"
 
 namespace jitfix::cli {
 

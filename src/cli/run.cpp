@@ -6,11 +6,11 @@
 #include <thread>
 #include <vector>
 
-#include "cli/job.h"
 #include "cli/report.h"
 #include "cli/signal_guard.h"
 #include "cli/summary.h"
-#include "cli/tasks.h"
+#include "run/job.h"
+#include "run/tasks.h"
 
 namespace jitfix::cli {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "cli/job.h"
 #include "cli/options.h"
 #include "cli/terminal.h"
+#include "run/job.h"
 
 namespace jitfix::cli {
 

@@ -3,8 +3,8 @@
 #include <fstream>
 #include <optional>
 
-#include "cli/job.h"
 #include "formats.h"
+#include "run/job.h"
 #include "support/text.h"
 
 namespace jitfix::fuzz {

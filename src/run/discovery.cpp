@@ -1,4 +1,4 @@
-#include "cli/discovery.h"
+#include "run/discovery.h"
 
 #include <fmt/format.h>
 #include <unistd.h>

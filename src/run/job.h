@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "cli/options.h"
-#include "cli/symbol_cache.h"
 #include "io/staging.h"
+#include "run/symbol_cache.h"
 #include "support/diagnostics.h"
 #include "symbolize/coverage.h"
 

@@ -1,4 +1,4 @@
-#include "cli/tasks.h"
+#include "run/tasks.h"
 
 #include <algorithm>
 #include <set>

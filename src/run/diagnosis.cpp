@@ -1,4 +1,4 @@
-#include "cli/diagnosis.h"
+#include "run/diagnosis.h"
 
 #include <algorithm>
 #include <optional>

@@ -1,12 +1,12 @@
-#include "cli/job.h"
+#include "run/job.h"
 
 #include <new>
 #include <span>
 
-#include "cli/diagnosis.h"
-#include "cli/discovery.h"
-#include "cli/tasks.h"
 #include "formats.h"
+#include "run/diagnosis.h"
+#include "run/discovery.h"
+#include "run/tasks.h"
 #include "support/text.h"
 
 namespace jitfix::cli {
