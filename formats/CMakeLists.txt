@@ -17,11 +17,11 @@ add_folder(cachegrind
   cachegrind.cpp contents.cpp messages.cpp split.cpp)
 add_folder(callgrind
   callgrind.cpp rewrite.cpp
-  attribute/crossings.cpp attribute/hindsight.cpp attribute/namer.cpp attribute/placer.cpp
+  attribute/address_classifier.cpp attribute/crossings.cpp attribute/namer.cpp attribute/placer.cpp
   attribute/tail_calls.cpp
   read/chunk_cutter.cpp read/cost_line.cpp read/function_name.cpp read/header.cpp read/lexer.cpp
   read/names.cpp read/reader.cpp read/run_scanner.cpp
-  write/draft.cpp write/flat_profile.cpp write/spellings.cpp write/writer.cpp)
+  write/chunk_output.cpp write/flat_profile.cpp write/name_encoder.cpp write/writer.cpp)
 add_folder(oprofile
   base_inference.cpp image.cpp locator.cpp
   report/report.cpp report/text_report.cpp report/text_table.cpp report/xml_details.cpp
@@ -33,7 +33,7 @@ add_folder(perf
 add_folder(pprof
   legacy.cpp legacy_body.cpp proto.cpp proto_additions.cpp proto_index.cpp symbolized.cpp)
 add_folder(symbols
-  dump_records.cpp dwarf_lines.cpp elf_object.cpp intake.cpp jitdump.cpp jitdump_lines.cpp load.cpp
-  log_pattern.cpp opagent.cpp text_list.cpp)
+  dump_records.cpp dwarf_lines.cpp elf_object.cpp jitdump.cpp jitdump_lines.cpp load.cpp
+  log_pattern.cpp opagent.cpp symbol_sink.cpp text_list.cpp)
 add_folder(valgrind
   dhat.cpp frame.cpp log.cpp massif.cpp xml.cpp)

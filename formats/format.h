@@ -39,7 +39,7 @@ struct FormatOptions {
 };
 
 /// What must be known of a profile before its symbols are loaded.
-struct Survey {
+struct ProfileInfo {
   Recording recording;
   bool needs_symbols = true;
   /// If `recording` comes from the first header alone: how to read them all, which takes time.
@@ -67,7 +67,7 @@ struct Format {
   /// of directories.
   bool (*recognises)(std::string_view head);
   /// Null if the format says nothing about processes or time. It may read on; the input is rewound.
-  Survey (*survey)(Profile& profile, const FormatOptions& options);
+  ProfileInfo (*inspect)(Profile& profile, const FormatOptions& options);
   void (*rewrite)(Job& job);
   /// Whether it passes lines on as they arrive, and so must be recognised from its first ones.
   bool is_filter = false;

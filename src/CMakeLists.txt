@@ -1,7 +1,7 @@
 # Dependencies point one way: cli -> run -> formats -> image -> symbolize, io -> support.
 
 add_library(jitfix_support STATIC
-  support/relay.cpp
+  support/ordered_pipeline.cpp
   support/text.cpp)
 target_include_directories(jitfix_support PUBLIC .)
 target_link_libraries(jitfix_support PUBLIC fmt::fmt Threads::Threads)

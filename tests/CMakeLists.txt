@@ -21,7 +21,7 @@ add_executable(jitfix_tests
   cli/cli_test.cpp
   cli/install_test.cpp
   symbolize/name_rules_test.cpp
-  symbolize/relay_test.cpp
+  support/ordered_pipeline_test.cpp
   symbolize/symbol_map_test.cpp
   fuzz/robustness_test.cpp
   live/runtimes_test.cpp

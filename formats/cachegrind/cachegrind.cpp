@@ -32,7 +32,7 @@ bool recognises(std::string_view head) {
   return false;
 }
 
-Survey survey(Profile& profile, const FormatOptions& options) {
+ProfileInfo inspect(Profile& profile, const FormatOptions& options) {
   const Contents contents(profile.input());
   if (!contents.can_be_split()) return {{}, false};
   if (!options.companion) throw needs_companion(profile, contents.header);
@@ -120,6 +120,6 @@ void rewrite(Job& job) {
 
 }  // namespace
 
-Format format() { return {"cachegrind", recognises, survey, rewrite}; }
+Format format() { return {"cachegrind", recognises, inspect, rewrite}; }
 
 }  // namespace jitfix::cachegrind

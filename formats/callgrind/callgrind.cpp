@@ -30,7 +30,7 @@ Recording read_processes(Input& input, bool in_all_parts) {
 /// Callgrind writes a file per process, but users may join them.
 Recording recording_of_all_parts(Input& input) { return read_processes(input, true); }
 
-Survey survey(Profile& profile, const FormatOptions& /*options*/) {
+ProfileInfo inspect(Profile& profile, const FormatOptions& /*options*/) {
   Input& input = profile.input();
   // With --separate-threads=yes, the file that has the plain name stays empty.
   return {recording_of(input), input.offset() > 0, recording_of_all_parts};
@@ -79,6 +79,6 @@ void rewrite(Job& job) {
 
 Recording recording_of(Input& input) { return read_processes(input, false); }
 
-Format format() { return {"callgrind", recognises, survey, rewrite}; }
+Format format() { return {"callgrind", recognises, inspect, rewrite}; }
 
 }  // namespace jitfix::callgrind

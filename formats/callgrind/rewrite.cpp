@@ -13,26 +13,28 @@ namespace {
 /// One pass over the profile.
 class Rewriter {
  public:
-  Rewriter(Job& job, Input& input, Names& names, Hindsight& hindsight, const std::string& object)
+  Rewriter(Job& job, Input& input, Names& names, AddressClassifier& classifier,
+           const std::string& object)
       : job_(job),
         input_(input),
         reader_(input, names, job.diagnostics),
         layout_(reader_.header().layout),
-        namer_(names, reader_.header(), job.resolver, hindsight, object),
-        placer_(namer_, reader_.header(), job.resolver, hindsight, job.options.load_addresses),
+        namer_(names, reader_.header(), job.resolver, classifier, object),
+        placer_(namer_, reader_.header(), job.resolver, classifier, job.options.load_addresses),
         writer_(names, layout_) {}
 
   std::unordered_set<SymbolId> run(Output& output) {
-    Relay::ByLane<Draft> drafts;
-    Relay relay;
-    reader_.add_stages(relay);
-    relay.then_in_order([&](Relay::Lane lane) {
-      writer_.begin_draft(drafts[lane]);
+    OrderedPipeline::ByLane<ChunkOutput> outputs;
+    OrderedPipeline pipeline;
+    reader_.add_stages(pipeline);
+    pipeline.then_in_order([&](OrderedPipeline::Lane lane) {
+      writer_.begin_chunk(outputs[lane]);
       reader_.visit_blocks(lane, [this](const Block& block) { handle(block); });
     });
-    relay.then([&](Relay::Lane lane) { drafts[lane].audit(); });
-    relay.then_in_order([&](Relay::Lane lane) { output.write_through(drafts[lane].text()); });
-    relay.run();
+    pipeline.then([&](OrderedPipeline::Lane lane) { outputs[lane].audit(); });
+    pipeline.then_in_order(
+        [&](OrderedPipeline::Lane lane) { output.write_through(outputs[lane].text()); });
+    pipeline.run();
     reader_.finish();
 
     if (lacked_addresses_) {
@@ -103,18 +105,18 @@ class Rewriter {
     const std::size_t known = stretches_.size();
     placer_.split(record, stretches_);
     for (const Stretch& stretch : std::span(stretches_).subspan(known)) {
-      note_owner(stretch.home.owner);
+      note_owner(stretch.attribution.owner);
       writer_.write_costs(stretch);
-      if (stretch.home.function != nullptr || placer_.is_anonymous()) {
-        job_.coverage.add(stretch.home.function, placer_.address_of(stretch.addresses.first),
+      if (stretch.attribution.function != nullptr || placer_.is_anonymous()) {
+        job_.coverage.add(stretch.attribution.function, placer_.address_of(stretch.addresses.first),
                           stretch.main_cost);
       }
     }
   }
 
   void write_transfer(const Record& transfer) {
-    const Spot site = placer_.place(transfer.from, transfer.file);
-    const Spot target = placer_.target_of(transfer);
+    const OutputPosition site = placer_.place(transfer.from, transfer.file);
+    const OutputPosition target = placer_.target_of(transfer);
     note_owner(site.owner);
     if (!transfer.is_jump()) {
       writer_.write_call(site, target, transfer);
@@ -161,7 +163,7 @@ class Rewriter {
   /// graph is complete only at the end of the body.
   std::map<std::tuple<NameId, NameId, NameId>, TailCallGraph> graphs_;
 
-  Spot entry_;
+  OutputPosition entry_;
   bool is_split_ = false;
   std::vector<Stretch> stretches_;
 };
@@ -171,13 +173,13 @@ class Rewriter {
 std::unordered_set<SymbolId> rewrite_profile(Job& job, Input& input, const std::string& object,
                                              const std::function<Output&()>& open_output) {
   Names names;
-  Hindsight hindsight(job.resolver.map());
-  auto used = Rewriter(job, input, names, hindsight, object).run(open_output());
-  if (hindsight.answers_were_right()) return used;
+  AddressClassifier classifier(job.resolver.map());
+  auto used = Rewriter(job, input, names, classifier, object).run(open_output());
+  if (classifier.answers_were_right()) return used;
 
   input.rewind();
   job.coverage = {};
-  return Rewriter(job, input, names, hindsight, object).run(open_output());
+  return Rewriter(job, input, names, classifier, object).run(open_output());
 }
 
 }  // namespace jitfix::callgrind

@@ -108,7 +108,7 @@ void rewrite_line(Job& job, std::string_view raw, const FoldedLine& line, Output
   named.finish();
 }
 
-Survey survey_folded(Profile& profile, const FormatOptions& /*options*/) {
+ProfileInfo inspect_folded(Profile& profile, const FormatOptions& /*options*/) {
   Recording recording;
   for (LineReader lines(profile.input()); lines.next();) {
     if (!contains(lines.text(), "[perf-")) continue;
@@ -141,6 +141,6 @@ void rewrite_folded(Job& job) {
 
 }  // namespace
 
-Format folded_format() { return {"folded", recognise_folded, survey_folded, rewrite_folded}; }
+Format folded_format() { return {"folded", recognise_folded, inspect_folded, rewrite_folded}; }
 
 }  // namespace jitfix::perf

@@ -33,7 +33,7 @@ bool is_sample_header(std::string_view line) {
          !line.starts_with('|') && kind_of_source_line(line) == SourceLineKind::kNone;
 }
 
-Survey survey_script(Profile& profile, const FormatOptions& /*options*/) {
+ProfileInfo inspect_script(Profile& profile, const FormatOptions& /*options*/) {
   Recording recording;
   SampleHeader header;
   std::set<ProcessId> threads;
@@ -217,6 +217,6 @@ void rewrite_script(Job& job) {
 
 }  // namespace
 
-Format script_format() { return {"perf-script", recognise_script, survey_script, rewrite_script}; }
+Format script_format() { return {"perf-script", recognise_script, inspect_script, rewrite_script}; }
 
 }  // namespace jitfix::perf

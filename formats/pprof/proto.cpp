@@ -27,7 +27,7 @@ bool recognise_proto(std::string_view head) {
   return tag >= 1 && tag <= kLastKnownField && (first & 7U) == (is_message ? 2 : 0);
 }
 
-Survey survey_proto(Profile& profile, const FormatOptions& /*options*/) {
+ProfileInfo inspect_proto(Profile& profile, const FormatOptions& /*options*/) {
   const ProtoIndex index(profile.input().read_all(), profile.name());
   Recording recording;
   if (!index.has_context_labels()) return {recording};
@@ -215,6 +215,6 @@ void rewrite_proto(Job& job) {
 
 }  // namespace
 
-Format proto_format() { return {"pprof", recognise_proto, survey_proto, rewrite_proto}; }
+Format proto_format() { return {"pprof", recognise_proto, inspect_proto, rewrite_proto}; }
 
 }  // namespace jitfix::pprof

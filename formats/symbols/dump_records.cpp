@@ -4,7 +4,7 @@
 
 namespace jitfix::symbols {
 
-ByteReader read_dump_header(Input& input, std::endian order, Intake& intake) {
+ByteReader read_dump_header(Input& input, std::endian order, SymbolSink& sink) {
   constexpr std::size_t kCommonBytes = 12;
   input.fill_to(kCommonBytes);
   ByteReader common(input.window(), order, input.name());
@@ -15,8 +15,8 @@ ByteReader read_dump_header(Input& input, std::endian order, Intake& intake) {
     throw error_at_byte(input.name(), 8, "the header is cut off or its size is damaged");
   }
   if (version != 1) {
-    intake.diagnostics().warn("{}: version {} is unknown; reading it as version 1", input.name(),
-                              version);
+    sink.diagnostics().warn("{}: version {} is unknown; reading it as version 1", input.name(),
+                            version);
   }
   const ByteReader rest(input.window().substr(kCommonBytes, size - kCommonBytes), order,
                         input.name(), kCommonBytes);
@@ -24,7 +24,7 @@ ByteReader read_dump_header(Input& input, std::endian order, Intake& intake) {
   return rest;
 }
 
-void read_dump_records(Input& input, std::endian order, Intake& intake,
+void read_dump_records(Input& input, std::endian order, SymbolSink& sink,
                        const std::function<void(DumpRecord&)>& visit) {
   constexpr std::size_t kPrefixBytes = 16;
   while (input.fill_to(kPrefixBytes)) {
@@ -40,11 +40,11 @@ void read_dump_records(Input& input, std::endian order, Intake& intake,
     try {
       visit(record);
     } catch (const ByteReader::Overrun&) {
-      intake.skip(Intake::Unit::kByte, offset, "the record is too short for its content");
+      sink.skip(SymbolSink::Unit::kByte, offset, "the record is too short for its content");
     }
     input.consume(size);
   }
-  if (!input.window().empty()) intake.cut_off(input.offset());
+  if (!input.window().empty()) sink.cut_off(input.offset());
 }
 
 }  // namespace jitfix::symbols

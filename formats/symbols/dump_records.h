@@ -6,7 +6,7 @@
 
 #include "io/bytes.h"
 #include "io/input.h"
-#include "symbols/intake.h"
+#include "symbols/symbol_sink.h"
 
 namespace jitfix::symbols {
 
@@ -21,11 +21,11 @@ struct DumpRecord {
 
 /// Both dumps begin with u32 magic, u32 version and u32 header size. Consumes the header and
 /// returns a reader for what follows those three, valid until `input` is read again.
-ByteReader read_dump_header(Input& input, std::endian order, Intake& intake);
+ByteReader read_dump_header(Input& input, std::endian order, SymbolSink& sink);
 
 /// Calls `visit` for each whole record. A record that `visit` finds too short is skipped and
 /// counted; a cut-off tail ends the reading with a warning.
-void read_dump_records(Input& input, std::endian order, Intake& intake,
+void read_dump_records(Input& input, std::endian order, SymbolSink& sink,
                        const std::function<void(DumpRecord&)>& visit);
 
 }  // namespace jitfix::symbols

@@ -24,7 +24,7 @@ std::string path_of(Dwarf_Line* line, const char* directory) {
   return (fs::path(directory) / file).lexically_normal();
 }
 
-void read_unit(Dwarf_Die& unit, Intake& intake, std::vector<LineRow>& rows) {
+void read_unit(Dwarf_Die& unit, SymbolSink& sink, std::vector<LineRow>& rows) {
   Dwarf_Lines* lines = nullptr;
   std::size_t count = 0;
   if (dwarf_getsrclines(&unit, &lines, &count) != 0) return;
@@ -40,14 +40,14 @@ void read_unit(Dwarf_Die& unit, Intake& intake, std::vector<LineRow>& rows) {
         dwarf_lineendsequence(line, &ends_sequence) != 0 || ends_sequence) {
       continue;
     }
-    const std::string_view file = intake.keep_file_name(path_of(line, directory));
+    const std::string_view file = sink.keep_file_name(path_of(line, directory));
     rows.push_back({address, {file, static_cast<std::uint32_t>(number)}});
   }
 }
 
 }  // namespace
 
-DwarfLines::DwarfLines(std::string image, Intake& intake) {
+DwarfLines::DwarfLines(std::string image, SymbolSink& sink) {
   Dwfl_Callbacks callbacks{};
   callbacks.find_debuginfo = find_nothing;
   callbacks.section_address = dwfl_offline_section_address;
@@ -71,7 +71,7 @@ DwarfLines::DwarfLines(std::string image, Intake& intake) {
   Dwarf_CU* unit = nullptr;
   Dwarf_Die root;
   while (dwarf_get_units(dwarf, unit, &unit, nullptr, nullptr, &root, nullptr) == 0) {
-    read_unit(root, intake, rows_);
+    read_unit(root, sink, rows_);
   }
   std::stable_sort(rows_.begin(), rows_.end(),
                    [](const LineRow& a, const LineRow& b) { return a.offset < b.offset; });

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "symbolize/symbol.h"
-#include "symbols/intake.h"
+#include "symbols/symbol_sink.h"
 
 namespace jitfix::symbols {
 
@@ -14,7 +14,7 @@ namespace jitfix::symbols {
 class DwarfLines {
  public:
   /// Takes `image` because relocating changes it. Without usable DWARF, the table is empty.
-  DwarfLines(std::string image, Intake& intake);
+  DwarfLines(std::string image, SymbolSink& sink);
 
   /// The rows of the `size` bytes at `offset` in a section.
   std::vector<LineRow> rows_of(std::size_t section, std::uint64_t offset, std::uint64_t size) const;

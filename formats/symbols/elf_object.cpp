@@ -23,15 +23,15 @@ struct ElfFunction {
 
 class ElfReader {
  public:
-  ElfReader(std::string_view image, Intake& intake) : image_(image), intake_(intake) {
+  ElfReader(std::string_view image, SymbolSink& sink) : image_(image), sink_(sink) {
     elf_version(EV_CURRENT);
     elf_.reset(elf_memory(image_.data(), image_.size()));
     if (!elf_ || gelf_getehdr(elf_.get(), &header_) == nullptr) {
-      throw error_at_byte(intake.file(), 0, "not an ELF object, or a damaged one");
+      throw error_at_byte(sink.file(), 0, "not an ELF object, or a damaged one");
     }
     if (header_.e_shoff > image_.size() ||
         image_.size() - header_.e_shoff < std::size_t{header_.e_shnum} * header_.e_shentsize) {
-      throw error_at_byte(intake.file(), image_.size(), "the ELF object is cut off");
+      throw error_at_byte(sink.file(), image_.size(), "the ELF object is cut off");
     }
   }
 
@@ -43,7 +43,7 @@ class ElfReader {
       }
     }
     sort_and_fill_in_sizes();
-    const DwarfLines lines(image_, intake_);
+    const DwarfLines lines(image_, sink_);
     for (const ElfFunction& function : functions_) add(function, lines);
   }
 
@@ -61,8 +61,8 @@ class ElfReader {
       function.section_index = symbol.st_shndx;
       function.name = name != nullptr ? name : "";
       if (header_.e_type == ET_REL && function.section.sh_addr == 0 && symbol.st_shndx != SHN_ABS) {
-        intake_.skip(Intake::Unit::kByte, function.entry_offset,
-                     "the function's section has no run-time address");
+        sink_.skip(SymbolSink::Unit::kByte, function.entry_offset,
+                   "the function's section has no run-time address");
       } else {
         functions_.push_back(function);
       }
@@ -96,14 +96,14 @@ class ElfReader {
   void add(const ElfFunction& function, const DwarfLines& lines) {
     Symbol symbol{extent_of(function.start, function.size), function.name};
     symbol.details =
-        intake_.keep({lines.rows_of(function.section_index,
-                                    function.start - function.section.sh_addr, function.size),
-                      intake_.keep_code(code_of(function)), header_.e_machine});
-    intake_.add(symbol, Intake::Unit::kByte, function.entry_offset);
+        sink_.keep({lines.rows_of(function.section_index, function.start - function.section.sh_addr,
+                                  function.size),
+                    sink_.keep_code(code_of(function)), header_.e_machine});
+    sink_.add(symbol, SymbolSink::Unit::kByte, function.entry_offset);
   }
 
   std::string image_;
-  Intake& intake_;
+  SymbolSink& sink_;
   std::unique_ptr<Elf, decltype(&elf_end)> elf_{nullptr, &elf_end};
   GElf_Ehdr header_{};
   std::vector<ElfFunction> functions_;
@@ -113,6 +113,6 @@ class ElfReader {
 
 bool is_elf(std::string_view head) { return head.starts_with(ELFMAG); }
 
-void read_elf_object(Input& input, Intake& intake) { ElfReader(input.read_all(), intake).read(); }
+void read_elf_object(Input& input, SymbolSink& sink) { ElfReader(input.read_all(), sink).read(); }
 
 }  // namespace jitfix::symbols

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "io/input.h"
-#include "symbols/intake.h"
+#include "symbols/symbol_sink.h"
 
 namespace jitfix::symbols {
 
@@ -12,6 +12,6 @@ bool is_elf(std::string_view head);
 /// Reads an ELF object as the GDB JIT interface delivers it: its sections have the addresses at
 /// which the code ran. In a relocatable object, symbols count from their section's address. A
 /// function of size 0 reaches to the next one, or to the end of its section.
-void read_elf_object(Input& input, Intake& intake);
+void read_elf_object(Input& input, SymbolSink& sink);
 
 }  // namespace jitfix::symbols

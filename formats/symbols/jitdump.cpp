@@ -41,13 +41,13 @@ class ShiftEvidence {
 
 class JitdumpReader {
  public:
-  explicit JitdumpReader(Intake& intake) : intake_(intake) {}
+  explicit JitdumpReader(SymbolSink& sink) : sink_(sink) {}
 
   void read(Input& input) {
     const auto order =
         input.window().starts_with(kBigMagic) ? std::endian::big : std::endian::little;
-    read_header(read_dump_header(input, order, intake_));
-    read_dump_records(input, order, intake_, [&](DumpRecord& record) {
+    read_header(read_dump_header(input, order, sink_));
+    read_dump_records(input, order, sink_, [&](DumpRecord& record) {
       if (!has_times_) record.time = 0;
       if (record.kind == kLoad) read_load(record);
       if (record.kind == kMove) read_move(record);
@@ -65,12 +65,12 @@ class JitdumpReader {
     const std::uint64_t flags = header.u64();
     has_times_ = (flags & kTimesAreCycles) == 0;
     if (!has_times_) {
-      intake_.diagnostics().note("{}: its times come from a CPU counter and are not used",
-                                 intake_.file());
+      sink_.diagnostics().note("{}: its times come from a CPU counter and are not used",
+                               sink_.file());
     }
     if ((flags & ~kTimesAreCycles) != 0) {
-      intake_.diagnostics().warn("{}: the flags {:#x} are unknown and ignored", intake_.file(),
-                                 flags & ~kTimesAreCycles);
+      sink_.diagnostics().warn("{}: the flags {:#x} are unknown and ignored", sink_.file(),
+                               flags & ~kTimesAreCycles);
     }
   }
 
@@ -86,10 +86,10 @@ class JitdumpReader {
         process != 0 ? process : process_};
 
     CodeDetails details{take_lines(symbol.name, start), {}, machine_};
-    if (!intake_.add(symbol, Intake::Unit::kByte, record.offset)) return;
-    if (size <= body.rest().size()) details.bytes = intake_.keep_code(body.bytes(size));
+    if (!sink_.add(symbol, SymbolSink::Unit::kByte, record.offset)) return;
+    if (size <= body.rest().size()) details.bytes = sink_.keep_code(body.bytes(size));
     evidence_.add(details.lines, symbol.extent);
-    details_.emplace_back(&intake_[intake_.added() - 1], std::move(details));
+    details_.emplace_back(&sink_[sink_.added() - 1], std::move(details));
   }
 
   void read_move(DumpRecord& record) {
@@ -97,17 +97,17 @@ class JitdumpReader {
     const Address from = record.body.u64();
     const Address to = record.body.u64();
     const std::uint64_t size = record.body.u64();
-    const Symbol* original = intake_.live_at(from);
+    const Symbol* original = sink_.live_at(from);
     if (original == nullptr) {
-      return intake_.skip(Intake::Unit::kByte, record.offset,
-                          "it moves code that was never loaded");
+      return sink_.skip(SymbolSink::Unit::kByte, record.offset,
+                        "it moves code that was never loaded");
     }
     Symbol moved = *original;
     moved.extent = extent_of(to, size);
     moved.loaded = record.time;
-    intake_.unload(from, has_times_ ? record.time : kForever);
-    if (intake_.add(moved, Intake::Unit::kByte, record.offset)) {
-      moves_.emplace_back(&intake_[intake_.added() - 1], original);
+    sink_.unload(from, has_times_ ? record.time : kForever);
+    if (sink_.add(moved, SymbolSink::Unit::kByte, record.offset)) {
+      moves_.emplace_back(&sink_[sink_.added() - 1], original);
     }
   }
 
@@ -121,8 +121,8 @@ class JitdumpReader {
   std::vector<LineRow> take_lines(std::string_view function, Address start) {
     const auto table = pending_lines_.extract(start);
     if (!table) return {};
-    if (auto rows = table.mapped().rows(function, intake_)) return std::move(*rows);
-    intake_.skip(Intake::Unit::kByte, table.mapped().offset, "its source lines are damaged");
+    if (auto rows = table.mapped().rows(function, sink_)) return std::move(*rows);
+    sink_.skip(SymbolSink::Unit::kByte, table.mapped().offset, "its source lines are damaged");
     return {};
   }
 
@@ -131,12 +131,12 @@ class JitdumpReader {
       const Address origin = symbol->extent.first + evidence_.shift();
       // Erlang's tables can begin before the code.
       for (LineRow& row : details.lines) row.offset = std::max(row.offset, origin) - origin;
-      symbol->details = intake_.keep(std::move(details));
+      symbol->details = sink_.keep(std::move(details));
     }
     for (const auto& [moved, original] : moves_) moved->details = original->details;
   }
 
-  Intake& intake_;
+  SymbolSink& sink_;
   std::uint16_t machine_ = 0;
   ProcessId process_ = 0;
   bool has_times_ = true;
@@ -153,9 +153,9 @@ bool is_jitdump(std::string_view head) {
   return head.starts_with(kLittleMagic) || head.starts_with(kBigMagic);
 }
 
-void read_jitdump(Input& input, Intake& intake) {
+void read_jitdump(Input& input, SymbolSink& sink) {
   if (!is_jitdump(input.window())) throw error_at_byte(input.name(), 0, "not a jitdump");
-  JitdumpReader(intake).read(input);
+  JitdumpReader(sink).read(input);
 }
 
 }  // namespace jitfix::symbols

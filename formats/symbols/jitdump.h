@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "io/input.h"
-#include "symbols/intake.h"
+#include "symbols/symbol_sink.h"
 
 namespace jitfix::symbols {
 
@@ -18,6 +18,6 @@ bool is_jitdump(std::string_view head);
 ///
 /// Lines come before the load that they describe. Other kinds (close, unwinding) name nothing.
 /// Records are not aligned, `vma` may be 0, and the header's time may be on another clock.
-void read_jitdump(Input& input, Intake& intake);
+void read_jitdump(Input& input, SymbolSink& sink);
 
 }  // namespace jitfix::symbols

@@ -47,10 +47,10 @@ std::string_view file_behind_junk(const LineTable& table, std::string_view funct
 
 }  // namespace
 
-std::optional<std::vector<LineRow>> LineTable::rows(std::string_view function, Intake& intake) const
-    try {
+std::optional<std::vector<LineRow>> LineTable::rows(std::string_view function,
+                                                    SymbolSink& sink) const try {
   const std::string_view true_file = file_behind_junk(*this, function);
-  ByteReader reader(bytes, order, intake.file());
+  ByteReader reader(bytes, order, sink.file());
   std::vector<LineRow> rows;
   std::string_view previous;
   std::string_view file;
@@ -61,7 +61,7 @@ std::optional<std::vector<LineRow>> LineTable::rows(std::string_view function, I
     const std::string_view written = true_file.empty() ? reader.c_string() : true_file;
     if (written != kSameFile && written != previous) {
       if (is_junk(written)) return std::nullopt;
-      file = intake.keep_file_name(previous = written);
+      file = sink.keep_file_name(previous = written);
     }
     rows.push_back({address, {file, line}});
   }

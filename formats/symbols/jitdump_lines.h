@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "symbols/intake.h"
+#include "symbols/symbol_sink.h"
 
 namespace jitfix::symbols {
 
@@ -23,7 +23,7 @@ struct LineTable {
   std::string bytes;
 
   /// The rows, with addresses for offsets. Nothing if the table is damaged.
-  std::optional<std::vector<LineRow>> rows(std::string_view function, Intake& intake) const;
+  std::optional<std::vector<LineRow>> rows(std::string_view function, SymbolSink& sink) const;
 };
 
 }  // namespace jitfix::symbols

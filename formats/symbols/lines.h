@@ -2,24 +2,23 @@
 
 #include "io/line_reader.h"
 #include "support/text.h"
-#include "symbols/intake.h"
+#include "symbols/symbol_sink.h"
 
 namespace jitfix::symbols {
 
 /// Calls `visit(text, number)` for each line of a symbol file that is not blank. A lone CR ends a
 /// line too.
 template <typename Visitor>
-void for_each_line(Input& input, Intake& intake, Visitor visit) {
+void for_each_line(Input& input, SymbolSink& sink, Visitor visit) {
   for (LineReader lines(input); lines.next();) {
     const bool has_end = lines.raw().ends_with('\n') || lines.raw().ends_with('\r');
     // What is left of a name can be another function's.
     if (!has_end && input.cut_short()) {
-      return intake.skip(Intake::Unit::kLine, lines.number(), "it is cut off");
+      return sink.skip(SymbolSink::Unit::kLine, lines.number(), "it is cut off");
     }
     if (!has_end) {
-      intake.diagnostics().note(
-          "{}: line {} has no newline; if the VM crashed, it may be cut short", intake.file(),
-          lines.number());
+      sink.diagnostics().note("{}: line {} has no newline; if the VM crashed, it may be cut short",
+                              sink.file(), lines.number());
     }
     for (std::string_view rest = lines.text(); !rest.empty();) {
       const std::string_view text = take_until(rest, '\r');

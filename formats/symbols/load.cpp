@@ -21,20 +21,20 @@ std::optional<Kind> detect(std::string_view head, const LoadOptions& options) {
   return options.pattern ? std::optional(Kind::kPattern) : std::nullopt;
 }
 
-Kind read(Input& input, Intake& intake, const LoadOptions& options) {
+Kind read(Input& input, SymbolSink& sink, const LoadOptions& options) {
   input.fill_to(4);
   const std::optional<Kind> kind = detect(input.window(), options);
   if (!kind) {
-    const bool ends = read_text_list(input, intake, std::nullopt) == SecondNumber::kEnd;
+    const bool ends = read_text_list(input, sink, std::nullopt) == SecondNumber::kEnd;
     return ends ? Kind::kRanges : Kind::kPerfMap;
   }
   switch (*kind) {
-    case Kind::kRanges: read_text_list(input, intake, SecondNumber::kEnd); break;
-    case Kind::kPerfMap: read_text_list(input, intake, SecondNumber::kSize); break;
-    case Kind::kJitdump: read_jitdump(input, intake); break;
-    case Kind::kOpagent: read_opagent_dump(input, intake); break;
-    case Kind::kElf: read_elf_object(input, intake); break;
-    case Kind::kPattern: options.pattern->read(input, intake); break;
+    case Kind::kRanges: read_text_list(input, sink, SecondNumber::kEnd); break;
+    case Kind::kPerfMap: read_text_list(input, sink, SecondNumber::kSize); break;
+    case Kind::kJitdump: read_jitdump(input, sink); break;
+    case Kind::kOpagent: read_opagent_dump(input, sink); break;
+    case Kind::kElf: read_elf_object(input, sink); break;
+    case Kind::kPattern: options.pattern->read(input, sink); break;
   }
   return *kind;
 }
@@ -73,20 +73,20 @@ class Loader {
   void load_file(const fs::path& path) {
     Input input(path);
     input.file().stop_spooling();
-    Intake intake(*table_, result_.diagnostics, input.name(), options_.keep_code);
-    const Kind kind = read(input, intake, options_);
-    if (intake.added() == 0) throw nothing_usable(intake, kind);
+    SymbolSink sink(*table_, result_.diagnostics, input.name(), options_.keep_code);
+    const Kind kind = read(input, sink, options_);
+    if (sink.added() == 0) throw nothing_usable(sink, kind);
 
     if (const auto process = process_in_name(path, kind)) {
-      for (std::size_t n = 0; n < intake.added(); ++n) intake[n].process = *process;
+      for (std::size_t n = 0; n < sink.added(); ++n) sink[n].process = *process;
     }
-    if (intake.skipped() > 0) {
-      result_.diagnostics.warn("{}: skipped {}, the first at {}", intake.file(),
-                               counted(intake.skipped(), is_text(kind) ? "line" : "record"),
-                               intake.first_skipped());
+    if (sink.skipped() > 0) {
+      result_.diagnostics.warn("{}: skipped {}, the first at {}", sink.file(),
+                               counted(sink.skipped(), is_text(kind) ? "line" : "record"),
+                               sink.first_skipped());
     }
-    if (input.cut_short()) intake.cut_off(input.offset());
-    result_.files.push_back({path, kind, intake.added(), intake.skipped(), intake.is_cut_off()});
+    if (input.cut_short()) sink.cut_off(input.offset());
+    result_.files.push_back({path, kind, sink.added(), sink.skipped(), sink.is_cut_off()});
   }
 
   /// A folder may hold other things too, and an object may hold no function.
@@ -122,13 +122,13 @@ class Loader {
     return kind == Kind::kRanges || kind == Kind::kPerfMap || kind == Kind::kPattern;
   }
 
-  static Error nothing_usable(const Intake& intake, Kind kind) {
-    std::string reason = intake.first_skipped();
+  static Error nothing_usable(const SymbolSink& sink, Kind kind) {
+    std::string reason = sink.first_skipped();
     if (reason.empty() && kind == Kind::kPattern) reason = "nothing matches --symbols-pattern";
     if (reason.empty()) {
       reason = "is it another kind of file, or was it taken before the JIT had compiled anything?";
     }
-    return Error("{}: holds no usable symbol ({})", intake.file(), reason);
+    return Error("{}: holds no usable symbol ({})", sink.file(), reason);
   }
 
   const LoadOptions& options_;

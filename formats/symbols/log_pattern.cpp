@@ -45,23 +45,23 @@ class LogPattern::Entry {
 
   std::string_view whole() const { return {captures_[0].data(), captures_[0].size()}; }
 
-  void add_to(Intake& intake, std::uint64_t line) const {
+  void add_to(SymbolSink& sink, std::uint64_t line) const {
     const auto start = number("start");
     const auto time = this->time();
     const auto end = number("end");
     const bool is_unload = !text("unload").empty();
     if (!start || !time || (!is_unload && !end && !number("size"))) {
-      return intake.skip(Intake::Unit::kLine, line, "a bad number in " + excerpt(whole()));
+      return sink.skip(SymbolSink::Unit::kLine, line, "a bad number in " + excerpt(whole()));
     }
-    if (is_unload && intake.live_at(*start) == nullptr) {
-      return intake.skip(Intake::Unit::kLine, line,
-                         "it unloads code that this file has not loaded");
+    if (is_unload && sink.live_at(*start) == nullptr) {
+      return sink.skip(SymbolSink::Unit::kLine, line,
+                       "it unloads code that this file has not loaded");
     }
-    if (is_unload) return intake.unload(*start, *time == 0 ? kForever : *time);
+    if (is_unload) return sink.unload(*start, *time == 0 ? kForever : *time);
 
     const auto size = end && *end > *start ? *end - *start : number("size").value_or(0);
-    intake.add({extent_of(*start, size), text("name"), *time, kForever, details(intake)},
-               Intake::Unit::kLine, line);
+    sink.add({extent_of(*start, size), text("name"), *time, kForever, details(sink)},
+             SymbolSink::Unit::kLine, line);
   }
 
  private:
@@ -94,12 +94,12 @@ class LogPattern::Entry {
     return contains(time, ".") ? parse_seconds(time) : parse_decimal(time);
   }
 
-  const CodeDetails* details(Intake& intake) const {
+  const CodeDetails* details(SymbolSink& sink) const {
     if (text("file").empty()) return nullptr;
     const auto line = static_cast<std::uint32_t>(parse_decimal(text("line")).value_or(0));
     CodeDetails details;
-    details.lines.push_back({0, {intake.keep_file_name(text("file")), line}});
-    return intake.keep(std::move(details));
+    details.lines.push_back({0, {sink.keep_file_name(text("file")), line}});
+    return sink.keep(std::move(details));
   }
 
   const LogPattern& owner_;
@@ -136,22 +136,22 @@ bool LogPattern::has_group(std::string_view name) const {
                      [&](const Group& group) { return group.name == name; });
 }
 
-void LogPattern::read(Input& input, Intake& intake) const {
-  if (across_lines_) return read_across_lines(input, intake);
+void LogPattern::read(Input& input, SymbolSink& sink) const {
+  if (across_lines_) return read_across_lines(input, sink);
   Entry entry(*this);
   std::uint64_t others = 0;
   std::string first_other;
-  for_each_line(input, intake, [&](std::string_view line, std::uint64_t number) {
-    if (entry.match(line, 0)) return entry.add_to(intake, number);
+  for_each_line(input, sink, [&](std::string_view line, std::uint64_t number) {
+    if (entry.match(line, 0)) return entry.add_to(sink, number);
     if (others++ == 0) first_other = fmt::format("line {}: {}", number, excerpt(line));
   });
   if (others > 0) {
-    intake.diagnostics().note("{}: the pattern passed over {}, the first at {}", intake.file(),
-                              counted(others, "line"), first_other);
+    sink.diagnostics().note("{}: the pattern passed over {}, the first at {}", sink.file(),
+                            counted(others, "line"), first_other);
   }
 }
 
-void LogPattern::read_across_lines(Input& input, Intake& intake) const {
+void LogPattern::read_across_lines(Input& input, SymbolSink& sink) const {
   const std::string log = replace_all(replace_all(input.read_all(), "\r\n", "\n"), "\r", "\n");
   Entry entry(*this);
   std::uint64_t line = 1;
@@ -160,7 +160,7 @@ void LogPattern::read_across_lines(Input& input, Intake& intake) const {
     const std::string_view whole = entry.whole();
     line += count_lines({counted_up_to, whole.data()});
     counted_up_to = whole.data();
-    entry.add_to(intake, line);
+    entry.add_to(sink, line);
     from = offset_in(log, whole) + std::max<std::size_t>(whole.size(), 1);
   }
 }

@@ -6,7 +6,7 @@
 
 #include "io/input.h"
 #include "symbolize/name_rules.h"
-#include "symbols/intake.h"
+#include "symbols/symbol_sink.h"
 
 namespace jitfix::symbols {
 
@@ -23,13 +23,13 @@ class LogPattern {
   /// A pattern that does not compile or lacks a group is a UsageError.
   explicit LogPattern(const std::string& pattern);
 
-  void read(Input& input, Intake& intake) const;
+  void read(Input& input, SymbolSink& sink) const;
 
  private:
   class Entry;
 
   bool has_group(std::string_view name) const;
-  void read_across_lines(Input& input, Intake& intake) const;
+  void read_across_lines(Input& input, SymbolSink& sink) const;
 
   struct Group {
     std::string name;

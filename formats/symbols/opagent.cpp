@@ -22,20 +22,19 @@ std::uint16_t machine_of(std::string_view bfd_target) {
 
 class OpagentReader {
  public:
-  explicit OpagentReader(Intake& intake) : intake_(intake) {}
+  explicit OpagentReader(SymbolSink& sink) : sink_(sink) {}
 
   void read(Input& input) {
     const auto order =
         input.window().starts_with(kAgentBigMagic) ? std::endian::big : std::endian::little;
-    ByteReader header = read_dump_header(input, order, intake_);
+    ByteReader header = read_dump_header(input, order, sink_);
     header.skip(20);
     machine_ = machine_of(header.c_string());
-    read_dump_records(input, order, intake_, [this](DumpRecord& record) {
+    read_dump_records(input, order, sink_, [this](DumpRecord& record) {
       if (record.kind == kAgentLoad) read_load(record);
       if (record.kind == kAgentLines) read_lines(record);
       // The code may have run until the end of that second.
-      if (record.kind == kAgentUnload)
-        intake_.unload(record.body.u64(), (record.time + 1) * kSecond);
+      if (record.kind == kAgentUnload) sink_.unload(record.body.u64(), (record.time + 1) * kSecond);
     });
   }
 
@@ -48,10 +47,10 @@ class OpagentReader {
     body.skip(4);
     Symbol symbol{extent_of(start, size), body.c_string(), record.time * kSecond};
     if (code_pointer != 0 && size <= body.rest().size()) {
-      symbol.details = intake_.keep({{}, intake_.keep_code(body.bytes(size)), machine_});
+      symbol.details = sink_.keep({{}, sink_.keep_code(body.bytes(size)), machine_});
     }
-    if (intake_.add(symbol, Intake::Unit::kByte, record.offset)) {
-      by_code_pointer_[code_pointer != 0 ? code_pointer : start] = &intake_[intake_.added() - 1];
+    if (sink_.add(symbol, SymbolSink::Unit::kByte, record.offset)) {
+      by_code_pointer_[code_pointer != 0 ? code_pointer : start] = &sink_[sink_.added() - 1];
     }
   }
 
@@ -59,8 +58,8 @@ class OpagentReader {
     ByteReader& body = record.body;
     const auto found = by_code_pointer_.find(body.u64());
     if (found == by_code_pointer_.end()) {
-      return intake_.skip(Intake::Unit::kByte, record.offset,
-                          "lines of code that was never loaded");
+      return sink_.skip(SymbolSink::Unit::kByte, record.offset,
+                        "lines of code that was never loaded");
     }
     Symbol& symbol = *found->second;
     CodeDetails details{{}, symbol.details != nullptr ? symbol.details->bytes : "", machine_};
@@ -69,13 +68,13 @@ class OpagentReader {
     for (std::uint32_t row = 0; row < count; ++row) {
       const Address address = std::max(body.u64(), symbol.extent.first);
       const std::uint32_t line = body.u32();
-      const std::string_view file = intake_.keep_file_name(body.c_string());
+      const std::string_view file = sink_.keep_file_name(body.c_string());
       details.lines.push_back({address - symbol.extent.first, {file, line}});
     }
-    symbol.details = intake_.keep(std::move(details));
+    symbol.details = sink_.keep(std::move(details));
   }
 
-  Intake& intake_;
+  SymbolSink& sink_;
   std::uint16_t machine_ = EM_NONE;
   std::unordered_map<Address, Symbol*> by_code_pointer_;
 };
@@ -86,9 +85,9 @@ bool is_opagent_dump(std::string_view head) {
   return head.starts_with(kAgentLittleMagic) || head.starts_with(kAgentBigMagic);
 }
 
-void read_opagent_dump(Input& input, Intake& intake) {
+void read_opagent_dump(Input& input, SymbolSink& sink) {
   if (!is_opagent_dump(input.window())) throw error_at_byte(input.name(), 0, "not an opagent dump");
-  OpagentReader(intake).read(input);
+  OpagentReader(sink).read(input);
 }
 
 }  // namespace jitfix::symbols

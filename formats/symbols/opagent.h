@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "io/input.h"
-#include "symbols/intake.h"
+#include "symbols/symbol_sink.h"
 
 namespace jitfix::symbols {
 
@@ -17,6 +17,6 @@ bool is_opagent_dump(std::string_view head);
 ///     3 lines   u64 code pointer, u32 count, 4 unused bytes; per row u64 address, u32 line, file
 ///
 /// Lines come after their load. Times are whole seconds of the wall clock.
-void read_opagent_dump(Input& input, Intake& intake);
+void read_opagent_dump(Input& input, SymbolSink& sink);
 
 }  // namespace jitfix::symbols

@@ -35,10 +35,10 @@ Extent extent_from(Address start, Wide second, SecondNumber meaning) {
 
 class TextListReader {
  public:
-  explicit TextListReader(Intake& intake) : intake_(intake) {}
+  explicit TextListReader(SymbolSink& sink) : sink_(sink) {}
 
   void read(Input& input) {
-    for_each_line(input, intake_,
+    for_each_line(input, sink_,
                   [this](std::string_view line, std::uint64_t number) { read_line(line, number); });
   }
 
@@ -50,7 +50,7 @@ class TextListReader {
       throw Error(
           "{}: line {} reads as 'START END name' but line {} as 'START SIZE name'; say which is "
           "meant with --symbols-format ranges or --symbols-format perf-map",
-          intake_.file(), ends_.first_line, sizes_.first_line);
+          sink_.file(), ends_.first_line, sizes_.first_line);
     }
     const bool ends = ends_.count > sizes_.count || (sizes_.count == 0 && all_prefixed_);
     return ends ? SecondNumber::kEnd : SecondNumber::kSize;
@@ -59,23 +59,23 @@ class TextListReader {
   /// Ends that are taken for sizes make vast ranges, which would give names to unrelated code.
   void check(SecondNumber given) const {
     if (given == SecondNumber::kSize && ends_.count > sizes_.count) {
-      intake_.diagnostics().warn(
+      sink_.diagnostics().warn(
           "{}: the second numbers look like ends, but are read as sizes; try --symbols-format "
           "ranges",
-          intake_.file());
+          sink_.file());
     }
   }
 
   /// Gives every symbol its extent. With `guessed`, a line that fits only the other meaning goes.
   void finish(SecondNumber meaning, bool guessed) {
-    intake_.take_back([&](std::size_t n) {
-      Symbol& symbol = intake_[n];
+    sink_.take_back([&](std::size_t n) {
+      Symbol& symbol = sink_[n];
       const auto [second, line] = entries_[n];
       const bool outvoted =
           guessed && meaning == SecondNumber::kSize && second > symbol.extent.first;
       symbol.extent = outvoted ? Extent{} : extent_from(symbol.extent.first, second, meaning);
       if (symbol.extent.empty())
-        intake_.skip(Intake::Unit::kLine, line, why_unusable(meaning, outvoted));
+        sink_.skip(SymbolSink::Unit::kLine, line, why_unusable(meaning, outvoted));
       return symbol.extent.empty();
     });
   }
@@ -102,16 +102,16 @@ class TextListReader {
     const std::string_view second_word = take_word(rest);
     const auto second = parse_second_number(second_word);
     if (std::exchange(is_first_line_, false) && !start && printable(line) == line) {
-      return intake_.diagnostics().note("{}: line {} is taken for a title: {}", intake_.file(),
-                                        number, excerpt(line));
+      return sink_.diagnostics().note("{}: line {} is taken for a title: {}", sink_.file(), number,
+                                      excerpt(line));
     }
     if (!start || !second || rest.empty() || rest.find('\0') != std::string_view::npos) {
-      return intake_.skip(Intake::Unit::kLine, number,
-                          intake_.skipped() > 0
-                              ? std::string()
-                              : "not two hexadecimal numbers and a name: " + excerpt(line));
+      return sink_.skip(SymbolSink::Unit::kLine, number,
+                        sink_.skipped() > 0
+                            ? std::string()
+                            : "not two hexadecimal numbers and a name: " + excerpt(line));
     }
-    if (!intake_.add({{*start, *start}, rest}, Intake::Unit::kLine, number)) return;
+    if (!sink_.add({{*start, *start}, rest}, SymbolSink::Unit::kLine, number)) return;
 
     entries_.push_back({*second, number});
     all_prefixed_ = all_prefixed_ && has_hex_prefix(second_word);
@@ -120,7 +120,7 @@ class TextListReader {
     if (*second != 0 && *second <= *start / 2) sizes_.add(number);
   }
 
-  Intake& intake_;
+  SymbolSink& sink_;
   std::vector<Entry> entries_;
   Votes ends_;
   Votes sizes_;
@@ -130,15 +130,15 @@ class TextListReader {
 
 }  // namespace
 
-SecondNumber read_text_list(Input& input, Intake& intake, std::optional<SecondNumber> meaning) {
-  TextListReader reader(intake);
+SecondNumber read_text_list(Input& input, SymbolSink& sink, std::optional<SecondNumber> meaning) {
+  TextListReader reader(sink);
   reader.read(input);
 
   // Some lines of a profile or a log happen to begin with two numbers.
   constexpr std::uint64_t kTolerated = 20;
-  if (intake.skipped() > kTolerated + 4 * intake.added()) {
-    throw Error("{}: not a list of symbols ({}); to read a log, use --symbols-pattern",
-                intake.file(), intake.first_skipped());
+  if (sink.skipped() > kTolerated + 4 * sink.added()) {
+    throw Error("{}: not a list of symbols ({}); to read a log, use --symbols-pattern", sink.file(),
+                sink.first_skipped());
   }
   if (meaning) reader.check(*meaning);
   const SecondNumber used = meaning ? *meaning : reader.decide();

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "io/input.h"
-#include "symbols/intake.h"
+#include "symbols/symbol_sink.h"
 
 namespace jitfix::symbols {
 
@@ -19,6 +19,6 @@ enum class SecondNumber { kEnd, kSize };
 /// Java's perf map has `0x` on both numbers, so spelling cannot tell the two apart. Unless
 /// `meaning` is given, the numbers of the whole file decide: an end lies above its start, a size
 /// far below. Returns the meaning that was used.
-SecondNumber read_text_list(Input& input, Intake& intake, std::optional<SecondNumber> meaning);
+SecondNumber read_text_list(Input& input, SymbolSink& sink, std::optional<SecondNumber> meaning);
 
 }  // namespace jitfix::symbols

@@ -26,7 +26,7 @@ json parse_top_level(Input& input) {
   }
 }
 
-Survey survey_dhat(Profile& profile, const FormatOptions& /*options*/) {
+ProfileInfo inspect_dhat(Profile& profile, const FormatOptions& /*options*/) {
   const json document = parse_top_level(profile.input());
   Recording recording;
   if (document.contains("pid") && document["pid"].is_number_unsigned()) {
@@ -66,6 +66,6 @@ void rewrite_dhat(Job& job) {
 
 }  // namespace
 
-Format dhat_format() { return {"dhat", recognise_dhat, survey_dhat, rewrite_dhat}; }
+Format dhat_format() { return {"dhat", recognise_dhat, inspect_dhat, rewrite_dhat}; }
 
 }  // namespace jitfix::valgrind

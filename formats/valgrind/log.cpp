@@ -40,7 +40,7 @@ bool recognise_log(std::string_view head) {
   return false;
 }
 
-Survey survey_log(Profile& profile, const FormatOptions& /*options*/) {
+ProfileInfo inspect_log(Profile& profile, const FormatOptions& /*options*/) {
   Input& input = profile.input();
   Recording recording;
   recording.open_ended = input.file().is_pipe();
@@ -69,6 +69,6 @@ void rewrite_log(Job& job) {
 
 }  // namespace
 
-Format log_format() { return {"valgrind-log", recognise_log, survey_log, rewrite_log, true}; }
+Format log_format() { return {"valgrind-log", recognise_log, inspect_log, rewrite_log, true}; }
 
 }  // namespace jitfix::valgrind

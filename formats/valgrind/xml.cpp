@@ -11,7 +11,7 @@ namespace {
 
 bool recognise_xml(std::string_view head) { return contains(head, "<valgrindoutput>"); }
 
-Survey survey_xml(Profile& profile, const FormatOptions& /*options*/) {
+ProfileInfo inspect_xml(Profile& profile, const FormatOptions& /*options*/) {
   Recording recording;
   std::string_view head = profile.input().window();
   head.remove_prefix(std::min(head.find("<pid>"), head.size()));
@@ -129,6 +129,6 @@ void rewrite_xml(Job& job) {
 
 }  // namespace
 
-Format xml_format() { return {"valgrind-xml", recognise_xml, survey_xml, rewrite_xml, true}; }
+Format xml_format() { return {"valgrind-xml", recognise_xml, inspect_xml, rewrite_xml, true}; }
 
 }  // namespace jitfix::valgrind

@@ -24,13 +24,13 @@ ProgressCallback progress_for(const Task& task, const Options& options, Terminal
 }
 
 /// Runs the jobs on all cores, and tells of them in the order of the command line.
-std::vector<Outcome> run_jobs(const Workshop& workshop, Terminal& terminal) {
-  const Options& options = workshop.options;
+std::vector<Outcome> run_jobs(const RunContext& context, Terminal& terminal) {
+  const Options& options = context.options;
   std::vector<std::packaged_task<Outcome()>> jobs;
   std::vector<std::future<Outcome>> results;
   for (const Task& task : options.tasks) {
     jobs.emplace_back(
-        [&] { return run_job(task, workshop, progress_for(task, options, terminal)); });
+        [&] { return run_job(task, context, progress_for(task, options, terminal)); });
     results.push_back(jobs.back().get_future());
   }
 

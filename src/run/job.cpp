@@ -28,10 +28,10 @@ void check_options_apply(const Profile& profile, const Format& format, const For
   }
 }
 
-Survey take_survey(Profile& profile, const Format& format, const FormatOptions& options) {
-  Survey survey = format.survey != nullptr ? format.survey(profile, options) : Survey{};
+ProfileInfo inspect(Profile& profile, const Format& format, const FormatOptions& options) {
+  ProfileInfo info = format.inspect != nullptr ? format.inspect(profile, options) : ProfileInfo{};
   if (!profile.is_directory()) profile.input().rewind();
-  return survey;
+  return info;
 }
 
 /// A runtime can give up on its dump and go on with its perf map.
@@ -48,28 +48,28 @@ fs::path first_whole(const std::vector<fs::path>& choice, SymbolCache& cache,
   return choice.back();
 }
 
-void complete(Survey& survey, Profile& profile) {
-  if (survey.read_whole_recording == nullptr) return;
-  survey.recording = survey.read_whole_recording(profile.input());
+void complete(ProfileInfo& info, Profile& profile) {
+  if (info.read_whole_recording == nullptr) return;
+  info.recording = info.read_whole_recording(profile.input());
   profile.input().rewind();
 }
 
-/// Completes the survey only if it matters which processes there are.
-const symbols::LoadedSymbols& symbols_for(Profile& profile, Survey& survey,
-                                          const Workshop& workshop, Diagnostics& diagnostics) {
-  const Options& options = workshop.options;
-  if (options.symbols.empty() && survey.needs_symbols) {
-    complete(survey, profile);
+/// Completes the info only if it matters which processes there are.
+const symbols::LoadedSymbols& symbols_for(Profile& profile, ProfileInfo& info,
+                                          const RunContext& context, Diagnostics& diagnostics) {
+  const Options& options = context.options;
+  if (options.symbols.empty() && info.needs_symbols) {
+    complete(info, profile);
     std::vector<fs::path> paths;
     for (const std::vector<fs::path>& choice :
-         discover_symbols(profile, survey.recording, options.format_options, diagnostics)) {
-      paths.push_back(first_whole(choice, workshop.symbols, diagnostics));
+         discover_symbols(profile, info.recording, options.format_options, diagnostics)) {
+      paths.push_back(first_whole(choice, context.symbols, diagnostics));
     }
-    return workshop.symbols.get(paths);
+    return context.symbols.get(paths);
   }
-  const symbols::LoadedSymbols& symbols = workshop.symbols.get(options.symbols);
+  const symbols::LoadedSymbols& symbols = context.symbols.get(options.symbols);
   const std::set<ProcessId>& tied = symbols.map->processes();
-  if (!tied.empty() && tied != survey.recording.processes) complete(survey, profile);
+  if (!tied.empty() && tied != info.recording.processes) complete(info, profile);
   return symbols;
 }
 
@@ -84,25 +84,25 @@ void warn_of_encoding(const Profile& profile, Diagnostics& diagnostics) {
   }
 }
 
-void rewrite(const Workshop& workshop, const ProgressCallback& progress, Outcome& outcome) {
-  const Options& options = workshop.options;
+void rewrite(const RunContext& context, const ProgressCallback& progress, Outcome& outcome) {
+  const Options& options = context.options;
   Diagnostics& diagnostics = outcome.diagnostics;
   Profile profile(outcome.task.input);
   if (!profile.is_directory()) profile.input().file().on_progress(progress);
   const Format format = options.format ? format_named(*options.format) : detect_format(profile);
   outcome.format = format.name;
   check_options_apply(profile, format, options.format_options, diagnostics);
-  Survey survey = take_survey(profile, format, options.format_options);
+  ProfileInfo info = inspect(profile, format, options.format_options);
 
-  const symbols::LoadedSymbols& symbols = symbols_for(profile, survey, workshop, diagnostics);
+  const symbols::LoadedSymbols& symbols = symbols_for(profile, info, context, diagnostics);
   outcome.symbol_files = symbols.files;
   diagnostics.append(symbols.diagnostics);
   if (!options.in_place && !options.dry_run) refuse_to_replace(symbols.files, outcome.task.output);
   if (const auto& elf = options.format_options.emit_elf) refuse_to_replace(symbols.files, *elf);
   Resolver resolver(*symbols.map, options.rules, options.reuse);
-  resolver.calibrate(survey.recording, diagnostics);
+  resolver.calibrate(info.recording, diagnostics);
 
-  Destination destination(workshop.staging, outcome.task.output,
+  Destination destination(context.staging, outcome.task.output,
                           {options.dry_run, options.in_place, options.inputs});
   const FormatOptions format_options = options.format_options;
   Job job{profile, format_options, resolver, destination, outcome.coverage, diagnostics};
@@ -111,7 +111,7 @@ void rewrite(const Workshop& workshop, const ProgressCallback& progress, Outcome
     diagnostics.note("--base was not used: no unnamed code lies in {}", excerpt(object));
   }
   warn_of_encoding(profile, diagnostics);
-  if (survey.needs_symbols) diagnose(outcome.coverage, symbols, survey.recording, diagnostics);
+  if (info.needs_symbols) diagnose(outcome.coverage, symbols, info.recording, diagnostics);
   if (options.strict && !diagnostics.warnings().empty()) {
     throw Error("{}: not written, since --strict makes warnings errors", profile.name());
   }
@@ -125,11 +125,11 @@ void rewrite(const Workshop& workshop, const ProgressCallback& progress, Outcome
 
 }  // namespace
 
-Outcome run_job(const Task& task, const Workshop& workshop, const ProgressCallback& progress) {
+Outcome run_job(const Task& task, const RunContext& context, const ProgressCallback& progress) {
   Outcome outcome;
   outcome.task = task;
   try {
-    rewrite(workshop, progress, outcome);
+    rewrite(context, progress, outcome);
   } catch (const std::bad_alloc&) {
     outcome.error = "out of memory";
   } catch (const std::runtime_error& error) {

@@ -27,13 +27,13 @@ struct Outcome {
 };
 
 /// What the jobs of one run share.
-struct Workshop {
+struct RunContext {
   const Options& options;
   Staging& staging;
   SymbolCache& symbols;
 };
 
 /// Rewrites one profile. A failure is not thrown but reported in the outcome, and leaves no output.
-Outcome run_job(const Task& task, const Workshop& workshop, const ProgressCallback& progress = {});
+Outcome run_job(const Task& task, const RunContext& context, const ProgressCallback& progress = {});
 
 }  // namespace jitfix::cli

@@ -107,8 +107,8 @@ std::string Target::run(std::string_view input) {
   if (!setup_->symbols || setup_->fuzzes_symbols) {
     setup_->symbols.emplace(setup_->options.symbol_options);
   }
-  const cli::Workshop workshop{setup_->options, setup_->staging, *setup_->symbols};
-  return cli::run_job(setup_->options.tasks.front(), workshop).error.value_or("");
+  const cli::RunContext context{setup_->options, setup_->staging, *setup_->symbols};
+  return cli::run_job(setup_->options.tasks.front(), context).error.value_or("");
 }
 
 }  // namespace jitfix::fuzz

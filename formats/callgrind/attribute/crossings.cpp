@@ -49,7 +49,8 @@ class CrossingFinder {
       const Address address = piece.addresses.first;
       if (index > 0 && pieces_[index - 1].node == piece.node) continue;
       if (!graph_.could_be_lowest(piece.node, address)) continue;
-      graph_.add_lowest(piece.node, address, spot_in(piece, address), unexplained_arrivals(index));
+      graph_.add_lowest(piece.node, address, position_in(piece, address),
+                        unexplained_arrivals(index));
     }
   }
 
@@ -81,7 +82,7 @@ class CrossingFinder {
   }
 
   void add_stretch(const Stretch& stretch) {
-    const NodeId node = node_of(stretch.home.owner.function);
+    const NodeId node = node_of(stretch.attribution.owner.function);
     pieces_.push_back({stretch.addresses, node, &stretch, nullptr});
     Sums& inclusive = graph_.inclusive_costs(node);
     if (inclusive.size() == 1) {
@@ -101,17 +102,17 @@ class CrossingFinder {
     const std::uint64_t count = times_taken(jump.count);
     jumps_from_.emplace_back(jump.from[0], count);
     jumps_to_.emplace_back(jump.to[0], count);
-    const Spot site = placer_.place(jump.from, jump.file);
-    const Spot target = placer_.target_of(jump);
+    const OutputPosition site = placer_.place(jump.from, jump.file);
+    const OutputPosition target = placer_.target_of(jump);
     if (leaves_function(jump, site, target) && count > 0) graph_.add_crossing(site, target, count);
   }
 
-  Spot spot_in(const Piece& piece, Address address) {
+  OutputPosition position_in(const Piece& piece, Address address) {
     if (piece.call != nullptr) return placer_.place(piece.call->from, piece.call->file);
     Position position = piece.stretch->start;
     scan_position(piece.stretch->lines.data(), layout_.columns, position);
     position[0] = address;
-    return piece.stretch->home.spot_of(position, layout_);
+    return piece.stretch->attribution.position_of(position, layout_);
   }
 
   /// How often the instruction at `address` ran; 0 if that was not counted. It is listed once for
@@ -146,7 +147,7 @@ class CrossingFinder {
     const Cost count = std::min(less_jumps(executions(from, before), jumps_from_, from),
                                 unexplained_arrivals(after));
     if (count == 0) return;
-    graph_.add_crossing(spot_in(pieces_[before], from), spot_in(pieces_[after], to), count);
+    graph_.add_crossing(position_in(pieces_[before], from), position_in(pieces_[after], to), count);
   }
 
   const Layout& layout_;

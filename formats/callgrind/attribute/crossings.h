@@ -8,7 +8,8 @@
 namespace jitfix::callgrind {
 
 /// Whether a jump leaves its function, and so is written as a call.
-inline bool leaves_function(const Record& jump, const Spot& site, const Spot& target) {
+inline bool leaves_function(const Record& jump, const OutputPosition& site,
+                            const OutputPosition& target) {
   return jump.target.function == kNoName && site.owner.function != target.owner.function;
 }
 

@@ -7,12 +7,12 @@
 
 namespace jitfix::callgrind {
 
-Namer::Namer(Names& names, const Header& header, Resolver& resolver, Hindsight& hindsight,
+Namer::Namer(Names& names, const Header& header, Resolver& resolver, AddressClassifier& classifier,
              std::string_view object)
     : names_(names),
       header_(header),
       resolver_(resolver),
-      hindsight_(hindsight),
+      classifier_(classifier),
       object_(names.added(NameKind::kObject, object)) {}
 
 void Namer::follow_header() {
@@ -46,7 +46,7 @@ std::string Namer::name_callers(std::string_view callers) {
   for (callers.remove_prefix(1); !callers.empty();) {
     std::string_view caller = take_until(callers, '\'');
     const auto address = address_in(caller);
-    if (address && hindsight_.is_jit_caller(*address)) {
+    if (address && classifier_.is_jit_caller(*address)) {
       const Match match = resolver_.find({*address, header_.process, std::nullopt, address});
       if (match) caller = match.function->name;
     }
@@ -86,7 +86,7 @@ Identity Namer::identity_of(const Function& function, NameId in_place_of, bool k
   return {plain.object, plain.file, suffixed};
 }
 
-Home Namer::home_of(const Match& match, const Identity& owner, Address address) {
+Attribution Namer::attribution_of(const Match& match, const Identity& owner, Address address) {
   const SourceLine source = resolver_.source_at(match, address);
   if (source.file.empty() || !header_.layout.line_column) {
     return {owner, owner.file, match.function};

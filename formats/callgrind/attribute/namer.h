@@ -6,8 +6,8 @@
 #include <tuple>
 #include <vector>
 
-#include "callgrind/attribute/hindsight.h"
-#include "callgrind/attribute/home.h"
+#include "callgrind/attribute/address_classifier.h"
+#include "callgrind/attribute/attribution.h"
 #include "callgrind/read/block.h"
 #include "callgrind/read/header.h"
 #include "symbolize/resolver.h"
@@ -28,7 +28,7 @@ class Namer {
   enum class ObjectKind : std::uint8_t { kUnknown, kReal, kAnonymous, kNamedJit };
 
   /// Named code goes into `object`.
-  Namer(Names& names, const Header& header, Resolver& resolver, Hindsight& hindsight,
+  Namer(Names& names, const Header& header, Resolver& resolver, AddressClassifier& classifier,
         std::string_view object);
 
   /// The same address in a chain of callers is other code in another process.
@@ -53,7 +53,7 @@ class Namer {
   /// `function` with the callers, and perhaps the recursion level, of the one that it replaces.
   Identity identity_of(const Function& function, NameId in_place_of, bool keeps_level);
   /// Where the instruction at `address` goes, which `match` says is of `owner`.
-  Home home_of(const Match& match, const Identity& owner, Address address);
+  Attribution attribution_of(const Match& match, const Identity& owner, Address address);
 
  private:
   const FunctionFacts& learn_function(NameId function);
@@ -64,7 +64,7 @@ class Namer {
   Names& names_;
   const Header& header_;
   Resolver& resolver_;
-  Hindsight& hindsight_;
+  AddressClassifier& classifier_;
   NameId object_;
 
   std::optional<ProcessId> process_;

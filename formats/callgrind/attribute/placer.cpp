@@ -8,12 +8,12 @@ namespace jitfix::callgrind {
 
 using ObjectKind = Namer::ObjectKind;
 
-Placer::Placer(Namer& namer, const Header& header, Resolver& resolver, Hindsight& hindsight,
-               const LoadAddresses& load_addresses)
+Placer::Placer(Namer& namer, const Header& header, Resolver& resolver,
+               AddressClassifier& classifier, const LoadAddresses& load_addresses)
     : namer_(namer),
       header_(header),
       resolver_(resolver),
-      hindsight_(hindsight),
+      classifier_(classifier),
       load_addresses_(load_addresses) {}
 
 bool Placer::enter(const Block& block) {
@@ -23,7 +23,7 @@ bool Placer::enter(const Block& block) {
   base_.reset();
   is_anonymous_ = has_named_entry_ = false;
   remainder_ = kNoName;
-  hindsight_.next_block();
+  classifier_.next_block();
   const NameId function = block.identity.function;
   host_ = {block.identity.object, block.identity.file, namer_.renamed(function)};
   entry_ = namer_.facts_of(function).entry;
@@ -50,8 +50,8 @@ inline bool Placer::learn_from(const Record& record) {
   const NameId target = record.target.function;
   if (record.kind == Record::Kind::kCaller) return namer_.caller_named(target) != target;
   if (record.kind == Record::Kind::kCall && header_.layout.has_address) {
-    hindsight_.saw_call(record.target, record.to[0],
-                        namer_.kind_of(record.target.object) == ObjectKind::kReal);
+    classifier_.saw_call(record.target, record.to[0],
+                         namer_.kind_of(record.target.object) == ObjectKind::kReal);
   }
   const Namer::FunctionFacts& facts = namer_.facts_of(target);
   return facts.renamed != target || (facts.is_unnamed && named_target(record) != nullptr);
@@ -62,15 +62,15 @@ void Placer::find_jit_addresses() {
   const ObjectKind object = namer_.kind_of(identity.object);
   const bool has_address = header_.layout.has_address;
   if (namer_.facts_of(identity.function).is_unnamed && (entry_ || has_address)) {
-    if (entry_) hindsight_.saw_unnamed_function(*entry_, object == ObjectKind::kReal);
+    if (entry_) classifier_.saw_unnamed_function(*entry_, object == ObjectKind::kReal);
     if (!entry_) entry_ = block_->addresses.first;
     base_ = base_of(identity, *entry_);
     is_anonymous_ = base_ && object == ObjectKind::kAnonymous;
   }
-  const bool asks_hindsight =
+  const bool asks_classifier =
       has_address && (base_ ? is_anonymous_ && *base_ == 0 : object != ObjectKind::kNamedJit);
-  if (asks_hindsight) {
-    jit_addresses_ = hindsight_.jit_addresses(*block_, base_ ? entry_ : std::nullopt);
+  if (asks_classifier) {
+    jit_addresses_ = classifier_.jit_addresses(*block_, base_ ? entry_ : std::nullopt);
   } else if (base_) {
     jit_addresses_ = Extent::everything();
   }
@@ -108,16 +108,16 @@ std::optional<Address> Placer::base_of(const Identity& identity, Address address
   return std::nullopt;
 }
 
-void Placer::find_home(Address address, NameId file) {
+void Placer::find_attribution(Address address, NameId file) {
   look_up(address);
   reach_ = match_.extent;
   if (!match_) {
-    home_ = {unnamed_owner(address), file};
+    attribution_ = {unnamed_owner(address), file};
     return;
   }
   reach_.narrow_to(resolver_.same_source_as(match_, address));
-  home_ = namer_.home_of(match_, owner_, address);
-  if (header_.layout.has_address) home_.base = base_.value_or(0);
+  attribution_ = namer_.attribution_of(match_, owner_, address);
+  if (header_.layout.has_address) attribution_.base = base_.value_or(0);
 }
 
 void Placer::look_up(Address address) {
@@ -151,19 +151,20 @@ Identity Placer::unnamed_owner(Address address) {
   return {host_.object, host_.file, remainder_};
 }
 
-Spot Placer::entry() {
+OutputPosition Placer::entry() {
   Position position{};
   if (header_.layout.has_address) position[0] = entry_.value_or(block_->addresses.first);
-  return base_ ? place(position, host_.file) : Spot{host_, host_.file, position};
+  return base_ ? place(position, host_.file) : OutputPosition{host_, host_.file, position};
 }
 
 void Placer::split(const Record& costs, std::vector<Stretch>& stretches) {
   const Extent addresses{address_of(costs.addresses.first), address_of(costs.addresses.last)};
-  if (!match_ || home_.base != 0 || !reach_.contains(addresses)) {
+  if (!match_ || attribution_.base != 0 || !reach_.contains(addresses)) {
     return split_line_by_line(costs, stretches);
   }
-  hindsight_.moved_line(addresses.first);
-  stretches.push_back({costs.text, home_, costs.from, costs.to, costs.addresses, costs.main_cost});
+  classifier_.moved_line(addresses.first);
+  stretches.push_back(
+      {costs.text, attribution_, costs.from, costs.to, costs.addresses, costs.main_cost});
 }
 
 void Placer::split_line_by_line(const Record& costs, std::vector<Stretch>& stretches) {
@@ -173,9 +174,9 @@ void Placer::split_line_by_line(const Record& costs, std::vector<Stretch>& stret
   for (std::string_view rest = costs.text; !rest.empty();) {
     Position first = position;
     scan_position(rest.data(), layout.columns, first);
-    const Home& home = home_at(address_of(first[0]), costs.file);
+    const Attribution& attribution = attribution_at(address_of(first[0]), costs.file);
     Stretch& stretch = stretches.emplace_back(
-        Stretch{rest, home, position, costs.to, costs.addresses, costs.main_cost});
+        Stretch{rest, attribution, position, costs.to, costs.addresses, costs.main_cost});
     const Extent reach = layout.has_address && !has_base ? reach_ : Extent::everything();
     if (has_base || rest.size() < costs.text.size() || !reach.contains(costs.addresses)) {
       scratch_.assign(layout.events.size(), 0);
@@ -186,12 +187,12 @@ void Placer::split_line_by_line(const Record& costs, std::vector<Stretch>& stret
       stretch.addresses = run.addresses;
       stretch.main_cost = as_cost(scratch_.front());
     }
-    if (match_) hindsight_.moved_line(address_of(stretch.addresses.first));
+    if (match_) classifier_.moved_line(address_of(stretch.addresses.first));
     rest.remove_prefix(stretch.lines.size());
   }
 }
 
-const Home* Placer::named_target(const Record& transfer) {
+const Attribution* Placer::named_target(const Record& transfer) {
   const Identity& callee = transfer.target;
   const std::optional<Address> entry = namer_.facts_of(callee.function).entry;
   const bool has_address = header_.layout.has_address;
@@ -209,18 +210,18 @@ const Home* Placer::named_target(const Record& transfer) {
         resolver_.find({address, header_.process, std::nullopt, entry.value_or(position) + *base});
     if (!match) return nullptr;
     const Identity owner = namer_.identity_of(*match.function, callee.function, true);
-    target.home = namer_.home_of(match, owner, address);
-    if (has_address) target.home.base = *base;
+    target.attribution = namer_.attribution_of(match, owner, address);
+    if (has_address) target.attribution.base = *base;
   }
-  return target.home.function != nullptr ? &target.home : nullptr;
+  return target.attribution.function != nullptr ? &target.attribution : nullptr;
 }
 
-Spot Placer::target_of(const Record& transfer) {
+OutputPosition Placer::target_of(const Record& transfer) {
   const Identity& callee = transfer.target;
   if (transfer.is_jump() && callee.function == kNoName) return place(transfer.to, callee.file);
   if (namer_.facts_of(callee.function).is_unnamed) {
-    if (const Home* home = named_target(transfer)) {
-      return home->spot_of(transfer.to, header_.layout);
+    if (const Attribution* attribution = named_target(transfer)) {
+      return attribution->position_of(transfer.to, header_.layout);
     }
   }
   return {{callee.object, callee.file, namer_.renamed(callee.function)}, callee.file, transfer.to};

@@ -14,7 +14,7 @@ namespace jitfix::callgrind {
 /// Decides which function each line and each call target of a block belongs to.
 class Placer {
  public:
-  Placer(Namer& namer, const Header& header, Resolver& resolver, Hindsight& hindsight,
+  Placer(Namer& namer, const Header& header, Resolver& resolver, AddressClassifier& classifier,
          const LoadAddresses& load_addresses);
 
   /// Makes `block` the one that the calls below are about. Returns whether anything in it changes.
@@ -30,13 +30,13 @@ class Placer {
   }
 
   /// The function that calls to this block arrive at.
-  Spot entry();
-  Spot place(const Position& position, NameId file) {
-    return home_at(address_of(position[0]), file).spot_of(position, header_.layout);
+  OutputPosition entry();
+  OutputPosition place(const Position& position, NameId file) {
+    return attribution_at(address_of(position[0]), file).position_of(position, header_.layout);
   }
   /// Appends the stretches that a record of cost lines falls into.
   void split(const Record& costs, std::vector<Stretch>& stretches);
-  Spot target_of(const Record& transfer);
+  OutputPosition target_of(const Record& transfer);
 
   /// The symbols that own some cost.
   const std::unordered_set<SymbolId>& used_symbols() const { return used_symbols_; }
@@ -45,7 +45,7 @@ class Placer {
   /// Where the latest call to an unnamed function went. The next nearly always goes there too.
   struct Target {
     std::optional<std::tuple<Address, NameId, std::optional<ProcessId>>> question;
-    Home home;
+    Attribution attribution;
   };
 
   bool learn_from(const Record& record);
@@ -53,22 +53,22 @@ class Placer {
   bool has_line_to_move(const Record& record);
   std::optional<Address> base_of(const Identity& identity, Address address);
 
-  const Home& home_at(Address address, NameId file) {
-    if (!reach_.contains(address) || !match_) find_home(address, file);
-    if (match_) hindsight_.moved_line(address);
-    return home_;
+  const Attribution& attribution_at(Address address, NameId file) {
+    if (!reach_.contains(address) || !match_) find_attribution(address, file);
+    if (match_) classifier_.moved_line(address);
+    return attribution_;
   }
-  void find_home(Address address, NameId file);
+  void find_attribution(Address address, NameId file);
   void look_up(Address address);
   Identity unnamed_owner(Address address);
   void split_line_by_line(const Record& costs, std::vector<Stretch>& stretches);
   /// Null if the target of a call stays as it is.
-  const Home* named_target(const Record& transfer);
+  const Attribution* named_target(const Record& transfer);
 
   Namer& namer_;
   const Header& header_;
   Resolver& resolver_;
-  Hindsight& hindsight_;
+  AddressClassifier& classifier_;
   const LoadAddresses& load_addresses_;
 
   ByName<Target> targets_;
@@ -89,9 +89,10 @@ class Placer {
   /// Set by `look_up`, and good for `match_.extent`. There is an owner only with a match.
   Match match_;
   Identity owner_;
-  /// Set by `find_home`: the addresses of that match with one source line, and where they go.
+  /// Set by `find_attribution`: the addresses of that match with one source line, and where they
+  /// go.
   Extent reach_;
-  Home home_;
+  Attribution attribution_;
 
   RunScanner scanner_;
   Sums scratch_;

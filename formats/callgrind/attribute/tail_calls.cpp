@@ -12,7 +12,7 @@ constexpr std::uint64_t saturated_sum(std::uint64_t a, std::uint64_t b) {
 
 }  // namespace
 
-TailCallGraph::TailCallGraph(const Spot& entry, std::size_t events)
+TailCallGraph::TailCallGraph(const OutputPosition& entry, std::size_t events)
     : entry_(entry), events_(events) {
   node_of(entry.owner.function);
 }
@@ -28,13 +28,15 @@ bool TailCallGraph::could_be_lowest(NodeId node, Address address) const {
   return node != 0 && (!lowest || address <= lowest->address);
 }
 
-void TailCallGraph::add_lowest(NodeId node, Address address, const Spot& spot, Cost arrivals) {
+void TailCallGraph::add_lowest(NodeId node, Address address, const OutputPosition& place,
+                               Cost arrivals) {
   std::optional<Lowest>& lowest = nodes_[node].lowest;
-  if (!lowest || lowest->address != address) lowest = {address, spot};
+  if (!lowest || lowest->address != address) lowest = {address, place};
   lowest->arrivals = saturated_sum(lowest->arrivals, arrivals);
 }
 
-void TailCallGraph::add_crossing(const Spot& site, const Spot& target, std::uint64_t count) {
+void TailCallGraph::add_crossing(const OutputPosition& site, const OutputPosition& target,
+                                 std::uint64_t count) {
   const auto [found, is_new] = edge_by_ends_.try_emplace(
       {site.owner.function, site.position[0], target.owner.function, target.position[0]},
       edges_.size());
@@ -43,7 +45,8 @@ void TailCallGraph::add_crossing(const Spot& site, const Spot& target, std::uint
   sum = saturated_sum(sum, count);
 }
 
-std::size_t TailCallGraph::add_edge(const Spot& site, const Spot& target, std::uint64_t count) {
+std::size_t TailCallGraph::add_edge(const OutputPosition& site, const OutputPosition& target,
+                                    std::uint64_t count) {
   const NodeId from = node_of(site.owner.function);
   const NodeId to = node_of(target.owner.function);
   nodes_[from].out.push_back(edges_.size());
@@ -103,7 +106,7 @@ void TailCallGraph::adopt_orphans() {
   for (const auto& [node, lowest] : orphans) {
     if (nodes_[node].visit != Visit::kNot) continue;
     // callgrind_annotate takes the cost of a call with count 0 for the caller's own.
-    const std::size_t edge = add_edge(entry_, lowest.spot, std::max<Cost>(lowest.arrivals, 1));
+    const std::size_t edge = add_edge(entry_, lowest.place, std::max<Cost>(lowest.arrivals, 1));
     nodes_[node].in.push_back(edge);
     search_from(node);
   }

@@ -6,14 +6,14 @@
 #include <unordered_map>
 #include <vector>
 
-#include "callgrind/attribute/home.h"
+#include "callgrind/attribute/attribution.h"
 
 namespace jitfix::callgrind {
 
 /// Control passing from one function into another without a call instruction.
 struct TailCall {
-  Spot site;
-  Spot target;
+  OutputPosition site;
+  OutputPosition target;
   std::uint64_t count = 0;
   std::vector<Cost> inclusive = {};
 };
@@ -29,15 +29,15 @@ class TailCallGraph {
  public:
   using NodeId = std::size_t;
 
-  TailCallGraph(const Spot& entry, std::size_t events);
+  TailCallGraph(const OutputPosition& entry, std::size_t events);
 
   NodeId node_of(NameId function);
   /// For adding its own costs and those of its calls.
   Sums& inclusive_costs(NodeId node) { return nodes_[node].inclusive; }
   /// Whether an instruction of `node` at `address` could be its lowest.
   bool could_be_lowest(NodeId node, Address address) const;
-  void add_lowest(NodeId node, Address address, const Spot& spot, Cost arrivals);
-  void add_crossing(const Spot& site, const Spot& target, std::uint64_t count);
+  void add_lowest(NodeId node, Address address, const OutputPosition& place, Cost arrivals);
+  void add_crossing(const OutputPosition& site, const OutputPosition& target, std::uint64_t count);
 
   std::vector<TailCall> finish();
 
@@ -46,7 +46,7 @@ class TailCallGraph {
 
   struct Lowest {
     Address address = 0;  ///< As the input has it.
-    Spot spot;
+    OutputPosition place;
     Cost arrivals = 0;
   };
 
@@ -65,12 +65,13 @@ class TailCallGraph {
     TailCall call;
   };
 
-  std::size_t add_edge(const Spot& site, const Spot& target, std::uint64_t count);
+  std::size_t add_edge(const OutputPosition& site, const OutputPosition& target,
+                       std::uint64_t count);
   void search_from(NodeId start);
   void adopt_orphans();
   void share_out(const Node& node);
 
-  Spot entry_;  ///< Its function is node 0.
+  OutputPosition entry_;  ///< Its function is node 0.
   std::size_t events_;
   std::vector<Node> nodes_;
   std::unordered_map<NameId, NodeId> node_by_name_;

@@ -33,20 +33,20 @@ Reader::Reader(Input& input, Names& names, Diagnostics& diagnostics)
     : input_(input), names_(names), diagnostics_(diagnostics), cutter_(input) {}
 
 void Reader::read(const Visitor& visit) {
-  Relay relay;
-  add_stages(relay);
-  relay.then_in_order([&](Relay::Lane lane) { visit_blocks(lane, visit); });
-  relay.run();
+  OrderedPipeline pipeline;
+  add_stages(pipeline);
+  pipeline.then_in_order([&](OrderedPipeline::Lane lane) { visit_blocks(lane, visit); });
+  pipeline.run();
   finish();
 }
 
-void Reader::add_stages(Relay& relay) {
-  relay.begin_with([this](Relay::Lane lane) { return cutter_.cut(chunks_[lane]); });
+void Reader::add_stages(OrderedPipeline& pipeline) {
+  pipeline.begin_with([this](OrderedPipeline::Lane lane) { return cutter_.cut(chunks_[lane]); });
   // The state that the lane's last chunk ended in is a guess. For Valgrind's profiles it holds.
-  relay.then([this](Relay::Lane lane) { lex(chunks_[lane], chunks_[lane].end); });
+  pipeline.then([this](OrderedPipeline::Lane lane) { lex(chunks_[lane], chunks_[lane].end); });
 }
 
-void Reader::visit_blocks(Relay::Lane lane, const Visitor& visit) {
+void Reader::visit_blocks(OrderedPipeline::Lane lane, const Visitor& visit) {
   begin_chunk(chunks_[lane]);
   const std::span outlines(chunk_->outlines);
   std::size_t cost = 0;

@@ -11,7 +11,7 @@
 #include "io/input.h"
 #include "support/diagnostics.h"
 #include "support/error.h"
-#include "support/relay.h"
+#include "support/ordered_pipeline.h"
 
 namespace jitfix::callgrind {
 
@@ -38,10 +38,10 @@ class Reader {
   /// Visits all blocks, one at a time and in order, but not all on this thread.
   void read(const Visitor& visit);
 
-  /// The steps of `read`, for a relay that has more stages. The blocks of a lane's chunk are to be
-  /// visited in order, and last until the lane takes its next.
-  void add_stages(Relay& relay);
-  void visit_blocks(Relay::Lane lane, const Visitor& visit);
+  /// The steps of `read`, for a pipeline that has more stages. The blocks of a lane's chunk are to
+  /// be visited in order, and last until the lane takes its next.
+  void add_stages(OrderedPipeline& pipeline);
+  void visit_blocks(OrderedPipeline::Lane lane, const Visitor& visit);
   void finish();
 
   const Header& header() const { return header_; }
@@ -71,7 +71,7 @@ class Reader {
   Header header_;
 
   ChunkCutter cutter_;
-  Relay::ByLane<Chunk> chunks_;
+  OrderedPipeline::ByLane<Chunk> chunks_;
   Chunk::State state_;
   Chunk* chunk_ = nullptr;
   std::uint64_t lines_before_ = 0;

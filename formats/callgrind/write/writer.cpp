@@ -47,27 +47,27 @@ void repeat_column(char* at, const char* end, std::size_t column) {
 
 }  // namespace
 
-void Writer::begin_draft(Draft& draft) {
-  draft.clear();
-  draft_ = &draft;
+void Writer::begin_chunk(ChunkOutput& output) {
+  output.clear();
+  output_ = &output;
 }
 
 bool Writer::prepare_copy(const Block& block) {
   const bool leans_back = block.kind == Block::Kind::kContinuation || block.needs_earlier_callee;
   if (leans_back && !in_step_) return false;
   if (block.needs_start_position && position_ != block.start_position) return false;
-  return spellings_.note_definitions(block);
+  return encoder_.note_definitions(block);
 }
 
 void Writer::copy(const Block& block) {
   if (block.starts_part) {
     crlf_ = block.text.ends_with("\r\n");
-    spellings_.next_part();
+    encoder_.next_part();
     if (!in_step_) current_.reset();
   }
   if (block.kind != Block::Kind::kHeader) {
     if (!in_step_) {
-      text_ = &draft_->buffer();
+      text_ = &output_->buffer();
       set_object_and_file(block.identity);
     }
     in_step_ = true;
@@ -75,20 +75,20 @@ void Writer::copy(const Block& block) {
     file_ = block.end_identity.file;
     if (!block.addresses.empty()) position_ = block.end_position;
   }
-  draft_->copy(block.text);
+  output_->copy(block.text);
 }
 
 void Writer::begin_rewrite(const Block& block) {
-  text_ = &draft_->buffer();
+  text_ = &output_->buffer();
   block_begin_ = text_->size();
   in_step_ = false;
   may_be_relative_ = false;
   if (current_) current_->function = kNoName;
-  spellings_.forget_definitions(block);
+  encoder_.forget_definitions(block);
 }
 
 void Writer::end_rewrite(const Block& block) {
-  draft_->expect(block_begin_, block.self_costs, layout_);
+  output_->expect(block_begin_, block.self_costs, layout_);
 }
 
 inline char* Writer::put_line_end(char* at) const {
@@ -107,7 +107,7 @@ inline char* Writer::put_position(char* at, const Position& position) const {
 }
 
 [[gnu::always_inline]] inline void Writer::write_name(std::string_view key, NameId id) {
-  const Spellings::Reference* reference = spellings_.reference_to(id);
+  const NameEncoder::Reference* reference = encoder_.reference_to(id);
   if (reference == nullptr) return write_name_in_full(key, id);
   char* at = put(text_->room(kRoomForSyntax), key);
   std::memcpy(at, reference, sizeof *reference);
@@ -115,7 +115,7 @@ inline char* Writer::put_position(char* at, const Position& position) const {
 }
 
 void Writer::write_name_in_full(std::string_view key, NameId id) {
-  const std::string name = spellings_.spell_out(id);
+  const std::string name = encoder_.spell_out(id);
   text_->end_at(put_line_end(put(put(text_->room(kRoomForSyntax + name.size()), key), name)));
 }
 
@@ -149,18 +149,19 @@ void Writer::write_site(const Position& position, std::string_view costs) {
 
 /// Whether even the first line can count from the output's position as it did from the input's.
 bool Writer::goes_on_with(const Stretch& stretch) const {
-  return may_be_relative_ && stretch.home.base == 0 &&
-         position_ == stretch.home.spot_of(stretch.start, layout_).position;
+  return may_be_relative_ && stretch.attribution.base == 0 &&
+         position_ == stretch.attribution.position_of(stretch.start, layout_).position;
 }
 
 void Writer::write_costs(const Stretch& stretch) {
-  const Home& home = stretch.home;
-  move_to(home.owner, home.file);
+  const Attribution& attribution = stretch.attribution;
+  move_to(attribution.owner, attribution.file);
   std::string_view lines = stretch.lines;
   if (!goes_on_with(stretch)) {
     Position first = stretch.start;
     lines.remove_prefix(offset_in(lines, scan_position(lines.data(), layout_.columns, first)));
-    write_site(home.spot_of(first, layout_).position, trim_right(take_until(lines, '\n')));
+    write_site(attribution.position_of(first, layout_).position,
+               trim_right(take_until(lines, '\n')));
   }
   if (lines.empty()) return;
 
@@ -168,12 +169,13 @@ void Writer::write_costs(const Stretch& stretch) {
   char* begin = text_->room(kRoomForSyntax + lines.size());
   char* end = put(begin, lines);
   if (!lines.ends_with('\n')) end = put_line_end(end);
-  if (home.line && layout_.line_column) repeat_column(begin, end, *layout_.line_column);
+  if (attribution.line && layout_.line_column) repeat_column(begin, end, *layout_.line_column);
   text_->end_at(end);
-  position_ = home.spot_of(stretch.end, layout_).position;
+  position_ = attribution.position_of(stretch.end, layout_).position;
 }
 
-[[gnu::always_inline]] inline void Writer::write_transfer(std::string_view key, const Spot& target,
+[[gnu::always_inline]] inline void Writer::write_transfer(std::string_view key,
+                                                          const OutputPosition& target,
                                                           const Record& transfer) {
   char* at = text_->room(kRoomForSyntax + transfer.count.size() + transfer.trailing.size());
   at = put_position(put(put(put(at, key), transfer.count), " "), target.position);
@@ -181,7 +183,8 @@ void Writer::write_costs(const Stretch& stretch) {
   text_->end_at(put_line_end(at));
 }
 
-void Writer::write_call(const Spot& site, const Spot& target, const Record& call) {
+void Writer::write_call(const OutputPosition& site, const OutputPosition& target,
+                        const Record& call) {
   move_to(site.owner, site.file);
   if (target.owner.object != site.owner.object) write_name("cob=", target.owner.object);
   if (target.owner.file != site.file) write_name("cfi=", target.owner.file);
@@ -199,7 +202,8 @@ void Writer::write_tail_call(const TailCall& call) {
   write_call(call.site, call.target, record);
 }
 
-void Writer::write_jump(const Spot& site, const Spot& target, const Record& jump) {
+void Writer::write_jump(const OutputPosition& site, const OutputPosition& target,
+                        const Record& jump) {
   move_to(site.owner, site.file);
   if (target.file != site.file) write_name("jfi=", target.file);
   if (target.owner.function != site.owner.function) write_name("jfn=", target.owner.function);

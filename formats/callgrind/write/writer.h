@@ -3,10 +3,10 @@
 #include <optional>
 #include <string_view>
 
-#include "callgrind/attribute/home.h"
+#include "callgrind/attribute/attribution.h"
 #include "callgrind/attribute/tail_calls.h"
-#include "callgrind/write/draft.h"
-#include "callgrind/write/spellings.h"
+#include "callgrind/write/chunk_output.h"
+#include "callgrind/write/name_encoder.h"
 
 namespace jitfix::callgrind {
 
@@ -14,10 +14,10 @@ namespace jitfix::callgrind {
 /// (names, object, file, function, position), so that both kinds mean what they should.
 class Writer {
  public:
-  Writer(const Names& names, const Layout& layout) : layout_(layout), spellings_(names) {}
+  Writer(const Names& names, const Layout& layout) : layout_(layout), encoder_(names) {}
 
-  /// Empties `draft`, and writes there from now on.
-  void begin_draft(Draft& draft);
+  /// Empties `output`, and writes there from now on.
+  void begin_chunk(ChunkOutput& output);
 
   /// False if the block's own text would mean something else here. It must be rewritten then.
   bool prepare_copy(const Block& block);
@@ -25,9 +25,9 @@ class Writer {
 
   void begin_rewrite(const Block& block);
   void write_costs(const Stretch& stretch);
-  void write_call(const Spot& site, const Spot& target, const Record& call);
+  void write_call(const OutputPosition& site, const OutputPosition& target, const Record& call);
   void write_tail_call(const TailCall& call);
-  void write_jump(const Spot& site, const Spot& target, const Record& jump);
+  void write_jump(const OutputPosition& site, const OutputPosition& target, const Record& jump);
   void write_caller(NameId function);
   void write_other(std::string_view lines) { text_->append(lines); }
   void end_rewrite(const Block& block);
@@ -38,7 +38,7 @@ class Writer {
   void set_object_and_file(const Identity& identity);
   void move_to(const Identity& owner, NameId file);
   bool goes_on_with(const Stretch& stretch) const;
-  void write_transfer(std::string_view key, const Spot& target, const Record& transfer);
+  void write_transfer(std::string_view key, const OutputPosition& target, const Record& transfer);
   void write_site(const Position& position, std::string_view costs);
 
   /// These write at `at`, where there is room, and return the end.
@@ -46,10 +46,10 @@ class Writer {
   char* put_line_end(char* at) const;
 
   const Layout& layout_;
-  Spellings spellings_;
+  NameEncoder encoder_;
   bool crlf_ = false;
 
-  Draft* draft_ = nullptr;
+  ChunkOutput* output_ = nullptr;
   Buffer* text_ = nullptr;
   std::size_t block_begin_ = 0;
 

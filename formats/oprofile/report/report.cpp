@@ -21,7 +21,7 @@ void mention_root_option(std::string_view loader, Diagnostics& diagnostics) {
       base_name(loader));
 }
 
-Survey survey_report(Profile& profile, const FormatOptions& /*options*/) {
+ProfileInfo inspect_report(Profile& profile, const FormatOptions& /*options*/) {
   constexpr std::string_view kMark = " (tgid:";
   Recording recording;
   for (LineReader lines(profile.input()); lines.next();) {

@@ -15,6 +15,6 @@ Error report_lacks_addresses(std::string_view file, std::string_view options);
 void mention_root_option(std::string_view loader, Diagnostics& diagnostics);
 
 /// Finds the processes in the labels of anonymous mappings.
-Survey survey_report(Profile& profile, const FormatOptions& options);
+ProfileInfo inspect_report(Profile& profile, const FormatOptions& options);
 
 }  // namespace jitfix::oprofile

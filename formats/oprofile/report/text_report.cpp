@@ -158,6 +158,6 @@ void rewrite_text(Job& job) {
 
 }  // namespace
 
-Format text_format() { return {"opreport", recognise_text, survey_report, rewrite_text}; }
+Format text_format() { return {"opreport", recognise_text, inspect_report, rewrite_text}; }
 
 }  // namespace jitfix::oprofile

@@ -210,6 +210,6 @@ void rewrite_xml(Job& job) {
 
 }  // namespace
 
-Format xml_format() { return {"opreport-xml", recognise_xml, survey_report, rewrite_xml}; }
+Format xml_format() { return {"opreport-xml", recognise_xml, inspect_report, rewrite_xml}; }
 
 }  // namespace jitfix::oprofile

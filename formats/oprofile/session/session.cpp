@@ -166,7 +166,7 @@ class SessionRewriter {
   std::set<fs::path> replaced_;
 };
 
-Survey survey_session(Profile& profile, const FormatOptions& /*options*/) {
+ProfileInfo inspect_session(Profile& profile, const FormatOptions& /*options*/) {
   Recording recording;
   for (const auto& [file, path] : SessionTree(profile.path).samples) {
     const Image image = path.image_of(path.image);
@@ -179,6 +179,6 @@ void rewrite_session(Job& job) { SessionRewriter(job).run(); }
 
 }  // namespace
 
-Format session_format() { return {"oprofile", nullptr, survey_session, rewrite_session}; }
+Format session_format() { return {"oprofile", nullptr, inspect_session, rewrite_session}; }
 
 }  // namespace jitfix::oprofile

@@ -1,4 +1,4 @@
-#include "callgrind/write/draft.h"
+#include "callgrind/write/chunk_output.h"
 
 #include <algorithm>
 #include <utility>
@@ -7,13 +7,13 @@
 
 namespace jitfix::callgrind {
 
-void Draft::clear() {
+void ChunkOutput::clear() {
   buffer_.keep_first(0);
   copied_ = {};
   expectations_.clear();
 }
 
-void Draft::copy(std::string_view text) {
+void ChunkOutput::copy(std::string_view text) {
   if (copied_.data() + copied_.size() == text.data()) {
     copied_ = {copied_.data(), copied_.size() + text.size()};
   } else {
@@ -21,25 +21,26 @@ void Draft::copy(std::string_view text) {
   }
 }
 
-Buffer& Draft::buffer() {
+Buffer& ChunkOutput::buffer() {
   buffer_.append(std::exchange(copied_, {}));
   return buffer_;
 }
 
-void Draft::expect(std::size_t begin, std::span<const Wide> self_costs, const Layout& layout) {
+void ChunkOutput::expect(std::size_t begin, std::span<const Wide> self_costs,
+                         const Layout& layout) {
   // A torn last line has no newline. It counted for nothing in the input either.
   const std::size_t size = buffer_.view().substr(begin).rfind('\n') + 1;
   expectations_.push_back({begin, begin + size, layout.columns, layout.events.size(), self_costs});
 }
 
-void Draft::audit() {
+void ChunkOutput::audit() {
   buffer_.pad();
   for (const Expectation& expectation : expectations_) {
     if (!is_met(expectation)) throw Error("{}", kTotalChanged);
   }
 }
 
-bool Draft::is_met(const Expectation& expectation) {
+bool ChunkOutput::is_met(const Expectation& expectation) {
   found_.assign(expectation.events, 0);
   const char* end = buffer_.view().data() + expectation.end;
   for (const char* at = buffer_.view().data() + expectation.begin; at < end;) {

@@ -1,4 +1,4 @@
-#include "symbols/intake.h"
+#include "symbols/symbol_sink.h"
 
 #include <utility>
 
@@ -9,8 +9,8 @@
 namespace jitfix::symbols {
 namespace {
 
-std::string describe(Intake::Unit unit, std::uint64_t position) {
-  return fmt::format("{} {}", unit == Intake::Unit::kLine ? "line" : "byte", position);
+std::string describe(SymbolSink::Unit unit, std::uint64_t position) {
+  return fmt::format("{} {}", unit == SymbolSink::Unit::kLine ? "line" : "byte", position);
 }
 
 /// Node calls an ES module by its URL, which viewers cannot open.
@@ -28,7 +28,8 @@ std::string path_of(std::string_view name) {
 
 }  // namespace
 
-Intake::Intake(SymbolTable& table, Diagnostics& diagnostics, std::string file, bool wants_code)
+SymbolSink::SymbolSink(SymbolTable& table, Diagnostics& diagnostics, std::string file,
+                       bool wants_code)
     : table_(table),
       diagnostics_(diagnostics),
       file_(std::move(file)),
@@ -36,7 +37,7 @@ Intake::Intake(SymbolTable& table, Diagnostics& diagnostics, std::string file, b
       first_(table.size()),
       indexed_(table.size()) {}
 
-bool Intake::add(Symbol symbol, Unit unit, std::uint64_t position) {
+bool SymbolSink::add(Symbol symbol, Unit unit, std::uint64_t position) {
   symbol.name = trim(symbol.name);
   if (symbol.name.size() > limits::kNameBytes) {
     throw Error("{}: {}: the name is longer than the limit of {} MiB", file_,
@@ -50,32 +51,32 @@ bool Intake::add(Symbol symbol, Unit unit, std::uint64_t position) {
   return true;
 }
 
-void Intake::skip(Unit unit, std::uint64_t position, std::string_view reason) {
+void SymbolSink::skip(Unit unit, std::uint64_t position, std::string_view reason) {
   if (skipped_++ > 0 && position >= first_skipped_at_) return;
   first_skipped_at_ = position;
   first_skipped_ = fmt::format("{}: {}", describe(unit, position), reason);
 }
 
-void Intake::cut_off(std::uint64_t position) {
+void SymbolSink::cut_off(std::uint64_t position) {
   if (std::exchange(is_cut_off_, true)) return;
   diagnostics_.warn("{}: byte {}: the file is cut off or damaged here; what comes before is used",
                     file_, position);
 }
 
-Symbol* Intake::live_at(Address start) {
+Symbol* SymbolSink::live_at(Address start) {
   for (; indexed_ < table_.size(); ++indexed_) live_[table_[indexed_].extent.first] = indexed_;
   const auto found = live_.find(start);
   return found == live_.end() ? nullptr : &table_[found->second];
 }
 
-void Intake::unload(Address start, Nanoseconds time) {
+void SymbolSink::unload(Address start, Nanoseconds time) {
   Symbol* symbol = live_at(start);
   if (symbol == nullptr) return;
   symbol->unloaded = time;
   live_.erase(start);
 }
 
-std::string_view Intake::keep_file_name(std::string_view name) {
+std::string_view SymbolSink::keep_file_name(std::string_view name) {
   // V8 writes this for code that has no file, as from eval.
   if (name == "<unknown>") return {};
   const std::string path = single_line(path_of(name));

@@ -9,14 +9,14 @@
 namespace jitfix::callgrind {
 
 /// Where a line goes in the output.
-struct Spot {
+struct OutputPosition {
   Identity owner;
   NameId file = kNoName;
   Position position{};
 };
 
 /// The function and the source line that some instructions belong to.
-struct Home {
+struct Attribution {
   Identity owner;
   NameId file = kNoName;
   const Function* function = nullptr;  ///< Null if they have not got a name from the symbols.
@@ -24,17 +24,17 @@ struct Home {
   Address base = 0;                                  ///< What turns an offset into an address.
 
   /// Where the line that the input has at `position` goes.
-  Spot spot_of(const Position& position, const Layout& layout) const {
-    Spot spot{owner, file, {position[0] + base, position[1], position[2]}};
-    if (line && layout.line_column) spot.position[*layout.line_column] = *line;
-    return spot;
+  OutputPosition position_of(const Position& position, const Layout& layout) const {
+    OutputPosition place{owner, file, {position[0] + base, position[1], position[2]}};
+    if (line && layout.line_column) place.position[*layout.line_column] = *line;
+    return place;
   }
 };
 
-/// Consecutive cost lines that have one home. If that has a base, there is only one line.
+/// Consecutive cost lines that have one attribution. If that has a base, there is only one line.
 struct Stretch {
   std::string_view lines;
-  Home home;
+  Attribution attribution;
   Position start;  ///< What the first line counts from.
   Position end;
   Extent addresses;

@@ -13,12 +13,12 @@ namespace jitfix::symbols {
 
 /// What the reader of one symbol file hands its entries to. It turns away those that are unusable,
 /// and keeps count.
-class Intake {
+class SymbolSink {
  public:
   /// Whether a reader's positions are lines or byte offsets.
   enum class Unit { kLine, kByte };
 
-  Intake(SymbolTable& table, Diagnostics& diagnostics, std::string file, bool wants_code);
+  SymbolSink(SymbolTable& table, Diagnostics& diagnostics, std::string file, bool wants_code);
 
   /// Adds `symbol`, or skips it if it has no name or no extent. Returns whether it was added.
   bool add(Symbol symbol, Unit unit, std::uint64_t position);

@@ -10,7 +10,7 @@
 namespace jitfix::callgrind {
 
 /// How each name is written in the output: in full, or as the number that a viewer knows it by.
-class Spellings {
+class NameEncoder {
  public:
   /// `(NUMBER)`, in an array that can be copied whole.
   struct Reference {
@@ -18,7 +18,7 @@ class Spellings {
     std::uint8_t size = 0;
   };
 
-  explicit Spellings(const Names& names) : names_(names) {}
+  explicit NameEncoder(const Names& names) : names_(names) {}
 
   /// Viewers forget all numbers at the start of a part.
   void next_part() { ++part_; }

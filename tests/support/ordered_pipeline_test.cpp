@@ -1,4 +1,4 @@
-#include "support/relay.h"
+#include "support/ordered_pipeline.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -12,19 +12,20 @@ namespace jitfix {
 namespace {
 
 /// Takes numbers through a stage that is slow for some, so that others would overtake them.
-class RelayTest : public testing::Test {
+class OrderedPipelineTest : public testing::Test {
  protected:
   void run(int pieces, const std::function<void(int)>& work) {
-    Relay relay;
-    Relay::ByLane<int> piece;
+    OrderedPipeline pipeline;
+    OrderedPipeline::ByLane<int> piece;
     int taken = 0;
-    relay.begin_with([&](Relay::Lane lane) { return (piece[lane] = taken++) < pieces; });
-    relay.then([&](Relay::Lane lane) {
+    pipeline.begin_with(
+        [&](OrderedPipeline::Lane lane) { return (piece[lane] = taken++) < pieces; });
+    pipeline.then([&](OrderedPipeline::Lane lane) {
       if (piece[lane] % 10 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(2));
       work(piece[lane]);
     });
-    relay.then_in_order([&](Relay::Lane lane) { finished_.push_back(piece[lane]); });
-    relay.run();
+    pipeline.then_in_order([&](OrderedPipeline::Lane lane) { finished_.push_back(piece[lane]); });
+    pipeline.run();
   }
 
   void expect_finished(std::size_t pieces) const {
@@ -37,12 +38,12 @@ class RelayTest : public testing::Test {
   std::vector<int> finished_;
 };
 
-TEST_F(RelayTest, PiecesArriveInTheOrderTheyWereTaken) {
+TEST_F(OrderedPipelineTest, PiecesArriveInTheOrderTheyWereTaken) {
   run(200, [](int) {});
   expect_finished(200);
 }
 
-TEST_F(RelayTest, FailsAsASingleThreadWould) {
+TEST_F(OrderedPipelineTest, FailsAsASingleThreadWould) {
   const auto fail_from_50 = [](int piece) {
     if (piece >= 50) throw std::runtime_error(std::to_string(piece));
   };

@@ -20,9 +20,9 @@ namespace jitfix::callgrind {
 ///
 /// A rewrite streams, so it gets answers from what has been seen so far. They are checked at the
 /// end, and in the rare case that one was wrong the rewrite runs again with all the facts at hand.
-class Hindsight {
+class AddressClassifier {
  public:
-  explicit Hindsight(const SymbolMap& map) : map_(map) {}
+  explicit AddressClassifier(const SymbolMap& map) : map_(map) {}
 
   void saw_call(const Identity& callee, Address target, bool in_real_object) {
     widen(call_targets_[callee.object], target);

@@ -1,4 +1,4 @@
-#include "support/relay.h"
+#include "support/ordered_pipeline.h"
 
 #include <algorithm>
 #include <thread>
@@ -6,7 +6,7 @@
 
 namespace jitfix {
 
-void Relay::add(const std::function<void(Lane)>& work, bool in_order) {
+void OrderedPipeline::add(const std::function<void(Lane)>& work, bool in_order) {
   const auto go_on = [work](Lane lane) {
     work(lane);
     return true;
@@ -14,13 +14,13 @@ void Relay::add(const std::function<void(Lane)>& work, bool in_order) {
   stages_.push_back({go_on, in_order});
 }
 
-void Relay::run() {
+void OrderedPipeline::run() {
   run_lane(0);
   for (const std::future<void>& lane : other_lanes_) lane.wait();
   if (failure_) std::rethrow_exception(failure_);
 }
 
-void Relay::run_lane(Lane lane) {
+void OrderedPipeline::run_lane(Lane lane) {
   while (true) {
     const Ticket ticket = draw_ticket();
     try {
@@ -35,7 +35,7 @@ void Relay::run_lane(Lane lane) {
   }
 }
 
-bool Relay::run_stage(Stage& stage, Lane lane, Ticket ticket) {
+bool OrderedPipeline::run_stage(Stage& stage, Lane lane, Ticket ticket) {
   if (!stage.in_order) return stage.work(lane);
 
   std::unique_lock lock(mutex_);
@@ -51,19 +51,19 @@ bool Relay::run_stage(Stage& stage, Lane lane, Ticket ticket) {
   return true;
 }
 
-void Relay::start_other_lanes() {
+void OrderedPipeline::start_other_lanes() {
   const Lane lanes = std::min<Lane>(std::thread::hardware_concurrency(), kMostLanes);
   for (Lane lane = 1; lane < lanes; ++lane) {
     other_lanes_.push_back(std::async([this, lane] { run_lane(lane); }));
   }
 }
 
-Relay::Ticket Relay::draw_ticket() {
+OrderedPipeline::Ticket OrderedPipeline::draw_ticket() {
   const std::lock_guard lock(mutex_);
   return next_ticket_++;
 }
 
-void Relay::stop_at(Ticket ticket, std::exception_ptr failure) {
+void OrderedPipeline::stop_at(Ticket ticket, std::exception_ptr failure) {
   const std::lock_guard lock(mutex_);
   if (ticket > end_) return;
   end_ = ticket;

@@ -1,4 +1,4 @@
-#include "callgrind/write/spellings.h"
+#include "callgrind/write/name_encoder.h"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 
 namespace jitfix::callgrind {
 
-bool Spellings::note_definitions(const Block& block) {
+bool NameEncoder::note_definitions(const Block& block) {
   bool allowed = true;
   for (const Mention& mention : block.mentions) {
     std::uint32_t& part = defined_in_part_[mention.name];
@@ -16,13 +16,13 @@ bool Spellings::note_definitions(const Block& block) {
   return allowed;
 }
 
-void Spellings::forget_definitions(const Block& block) {
+void NameEncoder::forget_definitions(const Block& block) {
   for (const Mention& mention : block.mentions) {
     if (mention.defines) defined_in_part_[mention.name] = 0;
   }
 }
 
-std::string Spellings::spell_out(NameId id) {
+std::string NameEncoder::spell_out(NameId id) {
   const Name& name = names_[id];
   std::uint64_t& own_number = own_number_[id];
   // A name that begins with a parenthesis could be mistaken for a number.

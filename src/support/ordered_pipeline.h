@@ -15,7 +15,7 @@ namespace jitfix {
 ///
 /// Each thread has a lane, and takes one piece at a time through all stages, so that the piece
 /// stays in one processor's cache. A stage keeps what it knows of a piece by lane.
-class Relay {
+class OrderedPipeline {
  public:
   using Lane = std::size_t;
   /// More would only wait at the stages that go in order.

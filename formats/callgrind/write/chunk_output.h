@@ -12,7 +12,7 @@ namespace jitfix::callgrind {
 /// The output for one chunk, before it goes to the file. It keeps the promise that totals never
 /// change: the text of each rewritten block is read back, and its costs are compared with the
 /// block's. It refers to the chunk, and must not outlast it.
-class Draft {
+class ChunkOutput {
  public:
   void clear();
 

@@ -1,4 +1,4 @@
-#include "callgrind/attribute/hindsight.h"
+#include "callgrind/attribute/address_classifier.h"
 
 #include <algorithm>
 
@@ -15,15 +15,15 @@ Address before(Address address) { return address - std::min(kFunctionReach, addr
 
 }  // namespace
 
-void Hindsight::saw_unnamed_function(Address address, bool in_real_object) {
+void AddressClassifier::saw_unnamed_function(Address address, bool in_real_object) {
   (in_real_object ? offsets_ : absolute_).insert(address);
 }
 
-Address Hindsight::end_of_offsets() const {
+Address AddressClassifier::end_of_offsets() const {
   return native_call_targets_.empty() ? 0 : beyond(native_call_targets_.last);
 }
 
-Address Hindsight::lowest_jit_address(const Answer& question) {
+Address AddressClassifier::lowest_jit_address(const Answer& question) {
   if (const auto entry = question.anonymous_entry) {
     // JIT code that lies among the offsets cannot be told from them, and is believed.
     return end_of_offsets() < before(*entry) ? end_of_offsets() : 0;
@@ -33,7 +33,8 @@ Address Hindsight::lowest_jit_address(const Answer& question) {
   return beyond(std::max(call_targets_[identity.object].last, entry));
 }
 
-Extent Hindsight::jit_addresses(const Block& block, std::optional<Address> anonymous_entry) {
+Extent AddressClassifier::jit_addresses(const Block& block,
+                                        std::optional<Address> anonymous_entry) {
   // No later fact can change the answer outside these addresses.
   Extent doubtful = block.addresses;
   doubtful.narrow_to(anonymous_entry
@@ -49,15 +50,15 @@ Extent Hindsight::jit_addresses(const Block& block, std::optional<Address> anony
   return {answer.lowest_jit_address, kLastAddress};
 }
 
-bool Hindsight::is_offset(Address address) const {
+bool AddressClassifier::is_offset(Address address) const {
   return offsets_.contains(address) && !absolute_.contains(address);
 }
 
-bool Hindsight::is_jit_caller(Address address) {
+bool AddressClassifier::is_jit_caller(Address address) {
   return map_.covers(address) && callers_.emplace(address, !is_offset(address)).first->second;
 }
 
-bool Hindsight::answers_were_right() {
+bool AddressClassifier::answers_were_right() {
   const auto lines_hold = [&](const auto& entry) {
     const Answer& answer = entry.second;
     const Address lowest = lowest_jit_address(answer);
