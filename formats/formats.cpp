@@ -9,9 +9,7 @@
 #include "pprof/pprof.h"
 #include "support/limits.h"
 #include "support/text.h"
-#include "symbols/elf_object.h"
-#include "symbols/jitdump.h"
-#include "symbols/opagent.h"
+#include "symbols/readers.h"
 #include "valgrind/valgrind.h"
 
 namespace jitfix {
@@ -55,7 +53,7 @@ void refuse_if_unfixable(std::string_view head, std::string_view file) {
     throw Error("{}: is one OProfile sample file; give jitfix the whole oprofile_data directory",
                 file);
   }
-  if (symbols::is_jitdump(head) || symbols::is_opagent_dump(head) || symbols::is_elf(head)) {
+  if (symbols::reader_by_magic(head) != nullptr) {
     throw Error("{}: is not a profile; a symbol file goes after --symbols", file);
   }
 }

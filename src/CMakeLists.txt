@@ -13,7 +13,8 @@ add_library(jitfix_symbolize STATIC
   symbolize/name_rules.cpp
   symbolize/resolver.cpp
   symbolize/symbol.cpp
-  symbolize/symbol_map.cpp)
+  symbolize/symbol_map.cpp
+  symbolize/timeline.cpp)
 target_link_libraries(jitfix_symbolize PUBLIC jitfix_support PRIVATE Boost::headers PkgConfig::RE2)
 
 add_library(jitfix_io STATIC

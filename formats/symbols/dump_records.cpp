@@ -40,7 +40,7 @@ void read_dump_records(Input& input, std::endian order, SymbolSink& sink,
     try {
       visit(record);
     } catch (const ByteReader::Overrun&) {
-      sink.skip(SymbolSink::Unit::kByte, offset, "the record is too short for its content");
+      sink.skip(Place::byte(offset), "the record is too short for its content");
     }
     input.consume(size);
   }

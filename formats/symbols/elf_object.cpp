@@ -61,7 +61,7 @@ class ElfReader {
       function.section_index = symbol.st_shndx;
       function.name = name != nullptr ? name : "";
       if (header_.e_type == ET_REL && function.section.sh_addr == 0 && symbol.st_shndx != SHN_ABS) {
-        sink_.skip(SymbolSink::Unit::kByte, function.entry_offset,
+        sink_.skip(Place::byte(function.entry_offset),
                    "the function's section has no run-time address");
       } else {
         functions_.push_back(function);
@@ -99,7 +99,7 @@ class ElfReader {
         sink_.keep({lines.rows_of(function.section_index, function.start - function.section.sh_addr,
                                   function.size),
                     sink_.keep_code(code_of(function)), header_.e_machine});
-    sink_.add(symbol, SymbolSink::Unit::kByte, function.entry_offset);
+    sink_.load(symbol, Place::byte(function.entry_offset));
   }
 
   std::string image_;

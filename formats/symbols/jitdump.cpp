@@ -48,12 +48,12 @@ class JitdumpReader {
         input.window().starts_with(kBigMagic) ? std::endian::big : std::endian::little;
     read_header(read_dump_header(input, order, sink_));
     read_dump_records(input, order, sink_, [&](DumpRecord& record) {
-      if (!has_times_) record.time = 0;
+      if (has_times_) sink_.mark(record.time);
       if (record.kind == kLoad) read_load(record);
       if (record.kind == kMove) read_move(record);
       if (record.kind == kLines) hold_lines(record, order);
     });
-    attach_details();
+    make_lines_relative();
   }
 
  private:
@@ -81,15 +81,16 @@ class JitdumpReader {
     const Address start = body.u64();
     const std::uint64_t size = body.u64();
     body.skip(8);
-    const Symbol symbol{
-        extent_of(start, size),           body.c_string(), record.time, kForever, nullptr,
-        process != 0 ? process : process_};
-
+    Symbol symbol{extent_of(start, size), body.c_string()};
+    symbol.process = process != 0 ? process : process_;
     CodeDetails details{take_lines(symbol.name, start), {}, machine_};
-    if (!sink_.add(symbol, SymbolSink::Unit::kByte, record.offset)) return;
     if (size <= body.rest().size()) details.bytes = sink_.keep_code(body.bytes(size));
-    evidence_.add(details.lines, symbol.extent);
-    details_.emplace_back(&sink_[sink_.added() - 1], std::move(details));
+    const bool has_details = !details.lines.empty() || !details.bytes.empty();
+    CodeDetails* kept = has_details ? sink_.keep(std::move(details)) : nullptr;
+    symbol.details = kept;
+    if (!sink_.load(symbol, Place::byte(record.offset)) || kept == nullptr) return;
+    evidence_.add(kept->lines, symbol.extent);
+    details_.emplace_back(start, kept);
   }
 
   void read_move(DumpRecord& record) {
@@ -97,18 +98,9 @@ class JitdumpReader {
     const Address from = record.body.u64();
     const Address to = record.body.u64();
     const std::uint64_t size = record.body.u64();
-    const Symbol* original = sink_.live_at(from);
-    if (original == nullptr) {
-      return sink_.skip(SymbolSink::Unit::kByte, record.offset,
-                        "it moves code that was never loaded");
-    }
-    Symbol moved = *original;
-    moved.extent = extent_of(to, size);
-    moved.loaded = record.time;
-    sink_.unload(from, has_times_ ? record.time : kForever);
-    if (sink_.add(moved, SymbolSink::Unit::kByte, record.offset)) {
-      moves_.emplace_back(&sink_[sink_.added() - 1], original);
-    }
+    const Place place = Place::byte(record.offset);
+    if (!sink_.move(from, extent_of(to, size), place))
+      sink_.skip(place, "it moves code that was never loaded");
   }
 
   void hold_lines(DumpRecord& record, std::endian order) {
@@ -122,18 +114,16 @@ class JitdumpReader {
     const auto table = pending_lines_.extract(start);
     if (!table) return {};
     if (auto rows = table.mapped().rows(function, sink_)) return std::move(*rows);
-    sink_.skip(SymbolSink::Unit::kByte, table.mapped().offset, "its source lines are damaged");
+    sink_.skip(Place::byte(table.mapped().offset), "its source lines are damaged");
     return {};
   }
 
-  void attach_details() {
-    for (auto& [symbol, details] : details_) {
-      const Address origin = symbol->extent.first + evidence_.shift();
+  void make_lines_relative() {
+    for (const auto& [start, details] : details_) {
+      const Address origin = start + evidence_.shift();
       // Erlang's tables can begin before the code.
-      for (LineRow& row : details.lines) row.offset = std::max(row.offset, origin) - origin;
-      symbol->details = sink_.keep(std::move(details));
+      for (LineRow& row : details->lines) row.offset = std::max(row.offset, origin) - origin;
     }
-    for (const auto& [moved, original] : moves_) moved->details = original->details;
   }
 
   SymbolSink& sink_;
@@ -143,8 +133,7 @@ class JitdumpReader {
 
   std::unordered_map<Address, LineTable> pending_lines_;
   ShiftEvidence evidence_;
-  std::vector<std::pair<Symbol*, CodeDetails>> details_;
-  std::vector<std::pair<Symbol*, const Symbol*>> moves_;
+  std::vector<std::pair<Address, CodeDetails*>> details_;  ///< With the start of their code.
 };
 
 }  // namespace

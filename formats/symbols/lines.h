@@ -14,7 +14,7 @@ void for_each_line(Input& input, SymbolSink& sink, Visitor visit) {
     const bool has_end = lines.raw().ends_with('\n') || lines.raw().ends_with('\r');
     // What is left of a name can be another function's.
     if (!has_end && input.cut_short()) {
-      return sink.skip(SymbolSink::Unit::kLine, lines.number(), "it is cut off");
+      return sink.skip(Place::line(lines.number()), "it is cut off");
     }
     if (!has_end) {
       sink.diagnostics().note("{}: line {} has no newline; if the VM crashed, it may be cut short",

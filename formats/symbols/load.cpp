@@ -5,50 +5,37 @@
 #include <utility>
 
 #include "support/text.h"
-#include "symbols/elf_object.h"
-#include "symbols/jitdump.h"
-#include "symbols/opagent.h"
 #include "symbols/text_list.h"
 
 namespace jitfix::symbols {
 namespace {
 
-std::optional<Kind> detect(std::string_view head, const LoadOptions& options) {
-  if (options.kind) return options.kind;
-  if (is_jitdump(head)) return Kind::kJitdump;
-  if (is_opagent_dump(head)) return Kind::kOpagent;
-  if (is_elf(head)) return Kind::kElf;
-  return options.pattern ? std::optional(Kind::kPattern) : std::nullopt;
+/// Null for a log or a list, whose kind shows only when all of it has been read.
+const Reader* reader_for(Input& input, const LoadOptions& options) {
+  constexpr std::size_t kLongestMagic = 16;
+  input.fill_to(kLongestMagic);
+  return options.reader != nullptr ? options.reader : reader_by_magic(input.window());
 }
 
-Kind read(Input& input, SymbolSink& sink, const LoadOptions& options) {
-  input.fill_to(4);
-  const std::optional<Kind> kind = detect(input.window(), options);
-  if (!kind) {
-    const bool ends = read_text_list(input, sink, std::nullopt) == SecondNumber::kEnd;
-    return ends ? Kind::kRanges : Kind::kPerfMap;
+/// Returns the name of the format.
+std::string_view read_text(Input& input, SymbolSink& sink, const LoadOptions& options) {
+  if (!options.pattern) {
+    return read_text_list(input, sink, std::nullopt) == SecondNumber::kEnd ? "ranges" : "perf-map";
   }
-  switch (*kind) {
-    case Kind::kRanges: read_text_list(input, sink, SecondNumber::kEnd); break;
-    case Kind::kPerfMap: read_text_list(input, sink, SecondNumber::kSize); break;
-    case Kind::kJitdump: read_jitdump(input, sink); break;
-    case Kind::kOpagent: read_opagent_dump(input, sink); break;
-    case Kind::kElf: read_elf_object(input, sink); break;
-    case Kind::kPattern: options.pattern->read(input, sink); break;
-  }
-  return *kind;
+  options.pattern->read(input, sink);
+  return "pattern";
 }
 
 /// Some files say whose they are only by their names: `perf-PID.map`, the emitters'
 /// `jit-PID.ranges`, and opagent's `PID.dump`.
-std::optional<ProcessId> process_in_name(const fs::path& path, Kind kind) {
+std::optional<ProcessId> process_in_name(const fs::path& path, const Reader* reader) {
   std::string_view name = base_name(path.native());
   std::string_view extension = "dump";
   if (take_prefix(name, "perf-")) {
     extension = "map";
   } else if (take_prefix(name, "jit-")) {
     extension = "ranges";
-  } else if (kind != Kind::kOpagent) {
+  } else if (reader != reader_named("opagent")) {
     return std::nullopt;
   }
   const auto process = parse_process_id(take_until(name, '.'));
@@ -73,20 +60,22 @@ class Loader {
   void load_file(const fs::path& path) {
     Input input(path);
     input.file().stop_spooling();
-    SymbolSink sink(*table_, result_.diagnostics, input.name(), options_.keep_code);
-    const Kind kind = read(input, sink, options_);
-    if (sink.added() == 0) throw nothing_usable(sink, kind);
-
-    if (const auto process = process_in_name(path, kind)) {
-      for (std::size_t n = 0; n < sink.added(); ++n) sink[n].process = *process;
-    }
+    const Reader* reader = reader_for(input, options_);
+    SymbolSink sink(*table_, result_.diagnostics, input.name(),
+                    {options_.keep_code, process_in_name(path, reader)});
+    if (reader != nullptr) reader->read(input, sink);
+    const std::string_view format =
+        reader != nullptr ? reader->name : read_text(input, sink, options_);
+    if (sink.loaded() == 0) throw nothing_usable(sink, format);
     if (sink.skipped() > 0) {
-      result_.diagnostics.warn("{}: skipped {}, the first at {}", sink.file(),
-                               counted(sink.skipped(), is_text(kind) ? "line" : "record"),
-                               sink.first_skipped());
+      result_.diagnostics.warn(
+          "{}: skipped {}, the first at {}", sink.file(),
+          counted(sink.skipped(), reader == nullptr || reader->is_text() ? "line" : "record"),
+          sink.first_skipped());
     }
     if (input.cut_short()) sink.cut_off(input.offset());
-    result_.files.push_back({path, kind, sink.added(), sink.skipped(), sink.is_cut_off()});
+    result_.files.push_back(
+        {path, format, sink.loaded(), sink.skipped(), sink.is_cut_off(), format == "ranges"});
   }
 
   /// A folder may hold other things too, and an object may hold no function.
@@ -98,7 +87,7 @@ class Loader {
       try {
         load_file(path);
       } catch (const Error& error) {
-        table_->remove_if(first, [](SymbolId) { return true; });
+        table_->forget_from(first);
         problems.emplace_back(error.what());
       }
     }
@@ -113,18 +102,15 @@ class Loader {
   }
 
   LoadedSymbols finish() {
+    table_->sort_lines();
     result_.map = std::make_unique<const SymbolMap>(std::move(table_));
     return std::move(result_);
   }
 
  private:
-  static bool is_text(Kind kind) {
-    return kind == Kind::kRanges || kind == Kind::kPerfMap || kind == Kind::kPattern;
-  }
-
-  static Error nothing_usable(const SymbolSink& sink, Kind kind) {
+  static Error nothing_usable(const SymbolSink& sink, std::string_view format) {
     std::string reason = sink.first_skipped();
-    if (reason.empty() && kind == Kind::kPattern) reason = "nothing matches --symbols-pattern";
+    if (reason.empty() && format == "pattern") reason = "nothing matches --symbols-pattern";
     if (reason.empty()) {
       reason = "is it another kind of file, or was it taken before the JIT had compiled anything?";
     }

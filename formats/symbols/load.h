@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -12,29 +11,23 @@
 #include "support/diagnostics.h"
 #include "symbolize/symbol_map.h"
 #include "symbols/log_pattern.h"
+#include "symbols/readers.h"
 
 namespace jitfix::symbols {
 
-enum class Kind { kRanges, kPerfMap, kJitdump, kOpagent, kElf, kPattern };
-
-/// The spellings of `--symbols-format` and of the report, in the order of Kind.
-inline constexpr std::array<std::string_view, 6> kKindNames = {"ranges",  "perf-map", "jitdump",
-                                                               "opagent", "elf",      "pattern"};
-
-constexpr std::string_view name_of(Kind kind) { return kKindNames[static_cast<std::size_t>(kind)]; }
-
 struct LoadOptions {
-  std::optional<Kind> kind;  ///< Detected from the content if absent.
+  const Reader* reader = nullptr;  ///< Chosen by the content if null.
   std::optional<LogPattern> pattern;
   bool keep_code = false;
 };
 
 struct LoadedFile {
   fs::path path;
-  Kind kind = Kind::kRanges;
+  std::string_view format;
   std::uint64_t symbols = 0;
   std::uint64_t skipped = 0;
   bool is_cut_off = false;
+  bool has_ends = false;  ///< A list whose second numbers were read as ends, not sizes.
 };
 
 struct LoadedSymbols {

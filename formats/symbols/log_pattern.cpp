@@ -51,17 +51,16 @@ class LogPattern::Entry {
     const auto end = number("end");
     const bool is_unload = !text("unload").empty();
     if (!start || !time || (!is_unload && !end && !number("size"))) {
-      return sink.skip(SymbolSink::Unit::kLine, line, "a bad number in " + excerpt(whole()));
+      return sink.skip(Place::line(line), "a bad number in " + excerpt(whole()));
     }
-    if (is_unload && sink.live_at(*start) == nullptr) {
-      return sink.skip(SymbolSink::Unit::kLine, line,
-                       "it unloads code that this file has not loaded");
+    sink.mark(*time);
+    if (!is_unload) {
+      const auto size = end && *end > *start ? *end - *start : number("size").value_or(0);
+      sink.load({.extent = extent_of(*start, size), .name = text("name"), .details = details(sink)},
+                Place::line(line));
+    } else if (!sink.unload(*start)) {
+      sink.skip(Place::line(line), "it unloads code that this file has not loaded");
     }
-    if (is_unload) return sink.unload(*start, *time == 0 ? kForever : *time);
-
-    const auto size = end && *end > *start ? *end - *start : number("size").value_or(0);
-    sink.add({extent_of(*start, size), text("name"), *time, kForever, details(sink)},
-             SymbolSink::Unit::kLine, line);
   }
 
  private:

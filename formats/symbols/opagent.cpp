@@ -33,8 +33,7 @@ class OpagentReader {
     read_dump_records(input, order, sink_, [this](DumpRecord& record) {
       if (record.kind == kAgentLoad) read_load(record);
       if (record.kind == kAgentLines) read_lines(record);
-      // The code may have run until the end of that second.
-      if (record.kind == kAgentUnload) sink_.unload(record.body.u64(), (record.time + 1) * kSecond);
+      if (record.kind == kAgentUnload) read_unload(record);
     });
   }
 
@@ -45,38 +44,45 @@ class OpagentReader {
     const Address code_pointer = body.u64();
     const std::uint32_t size = body.u32();
     body.skip(4);
-    Symbol symbol{extent_of(start, size), body.c_string(), record.time * kSecond};
-    if (code_pointer != 0 && size <= body.rest().size()) {
-      symbol.details = sink_.keep({{}, sink_.keep_code(body.bytes(size)), machine_});
+    Symbol symbol{extent_of(start, size), body.c_string()};
+    const bool has_code = code_pointer != 0 && size <= body.rest().size();
+    CodeDetails* details =
+        sink_.keep({{}, has_code ? sink_.keep_code(body.bytes(size)) : "", machine_});
+    symbol.details = details;
+    sink_.mark(record.time * kSecond);
+    if (sink_.load(symbol, Place::byte(record.offset))) {
+      by_code_pointer_[code_pointer != 0 ? code_pointer : start] = {start, details};
     }
-    if (sink_.add(symbol, SymbolSink::Unit::kByte, record.offset)) {
-      by_code_pointer_[code_pointer != 0 ? code_pointer : start] = &sink_[sink_.added() - 1];
-    }
+  }
+
+  void read_unload(DumpRecord& record) {
+    // The code may have run until the end of that second.
+    sink_.mark((record.time + 1) * kSecond);
+    sink_.unload(record.body.u64());
   }
 
   void read_lines(DumpRecord& record) {
     ByteReader& body = record.body;
     const auto found = by_code_pointer_.find(body.u64());
     if (found == by_code_pointer_.end()) {
-      return sink_.skip(SymbolSink::Unit::kByte, record.offset,
-                        "lines of code that was never loaded");
+      return sink_.skip(Place::byte(record.offset), "lines of code that was never loaded");
     }
-    Symbol& symbol = *found->second;
-    CodeDetails details{{}, symbol.details != nullptr ? symbol.details->bytes : "", machine_};
+    const auto [start, details] = found->second;
+    std::vector<LineRow> rows;
     const std::uint32_t count = body.u32();
     body.skip(4);
     for (std::uint32_t row = 0; row < count; ++row) {
-      const Address address = std::max(body.u64(), symbol.extent.first);
+      const Address address = std::max(body.u64(), start);
       const std::uint32_t line = body.u32();
       const std::string_view file = sink_.keep_file_name(body.c_string());
-      details.lines.push_back({address - symbol.extent.first, {file, line}});
+      rows.push_back({address - start, {file, line}});
     }
-    symbol.details = sink_.keep(std::move(details));
+    details->lines = std::move(rows);
   }
 
   SymbolSink& sink_;
   std::uint16_t machine_ = EM_NONE;
-  std::unordered_map<Address, Symbol*> by_code_pointer_;
+  std::unordered_map<Address, std::pair<Address, CodeDetails*>> by_code_pointer_;
 };
 
 }  // namespace

@@ -9,9 +9,7 @@
 namespace jitfix::symbols {
 namespace {
 
-std::string describe(SymbolSink::Unit unit, std::uint64_t position) {
-  return fmt::format("{} {}", unit == SymbolSink::Unit::kLine ? "line" : "byte", position);
-}
+constexpr std::string_view kBadRange = "an empty or impossible range";
 
 /// Node calls an ES module by its URL, which viewers cannot open.
 std::string path_of(std::string_view name) {
@@ -29,32 +27,40 @@ std::string path_of(std::string_view name) {
 }  // namespace
 
 SymbolSink::SymbolSink(SymbolTable& table, Diagnostics& diagnostics, std::string file,
-                       bool wants_code)
+                       Options options)
     : table_(table),
+      timeline_(table),
       diagnostics_(diagnostics),
       file_(std::move(file)),
-      wants_code_(wants_code),
-      first_(table.size()),
-      indexed_(table.size()) {}
+      options_(options),
+      first_(table.size()) {}
 
-bool SymbolSink::add(Symbol symbol, Unit unit, std::uint64_t position) {
-  symbol.name = trim(symbol.name);
-  if (symbol.name.size() > limits::kNameBytes) {
-    throw Error("{}: {}: the name is longer than the limit of {} MiB", file_,
-                describe(unit, position), limits::kNameBytes / limits::kMiB);
-  }
+bool SymbolSink::load(Symbol symbol, Place place) {
+  symbol.name = keep_name(symbol.name, place);
+  return load_kept(symbol, place);
+}
+
+bool SymbolSink::load_kept(Symbol symbol, Place place) {
   if (symbol.name.empty() || symbol.extent.empty()) {
-    skip(unit, position, symbol.name.empty() ? "no name" : "an empty or impossible range");
+    skip(place, symbol.name.empty() ? "no name" : kBadRange);
     return false;
   }
-  table_.add(symbol);
+  symbol.process = options_.process.value_or(symbol.process);
+  timeline_.load(symbol);
   return true;
 }
 
-void SymbolSink::skip(Unit unit, std::uint64_t position, std::string_view reason) {
-  if (skipped_++ > 0 && position >= first_skipped_at_) return;
-  first_skipped_at_ = position;
-  first_skipped_ = fmt::format("{}: {}", describe(unit, position), reason);
+bool SymbolSink::move(Address start, const Extent& to, Place place) {
+  if (!to.empty()) return timeline_.move(start, to);
+  if (!timeline_.unload(start)) return false;
+  skip(place, kBadRange);
+  return true;
+}
+
+void SymbolSink::skip(Place place, std::string_view reason) {
+  if (skipped_++ > 0 && place.number >= first_skipped_at_) return;
+  first_skipped_at_ = place.number;
+  first_skipped_ = fmt::format("{} {}: {}", place.unit, place.number, reason);
 }
 
 void SymbolSink::cut_off(std::uint64_t position) {
@@ -63,17 +69,13 @@ void SymbolSink::cut_off(std::uint64_t position) {
                     file_, position);
 }
 
-Symbol* SymbolSink::live_at(Address start) {
-  for (; indexed_ < table_.size(); ++indexed_) live_[table_[indexed_].extent.first] = indexed_;
-  const auto found = live_.find(start);
-  return found == live_.end() ? nullptr : &table_[found->second];
-}
-
-void SymbolSink::unload(Address start, Nanoseconds time) {
-  Symbol* symbol = live_at(start);
-  if (symbol == nullptr) return;
-  symbol->unloaded = time;
-  live_.erase(start);
+std::string_view SymbolSink::keep_name(std::string_view name, Place place) {
+  name = trim(name);
+  if (name.size() > limits::kNameBytes) {
+    throw Error("{}: {} {}: the name is longer than the limit of {} MiB", file_, place.unit,
+                place.number, limits::kNameBytes / limits::kMiB);
+  }
+  return table_.keep(name);
 }
 
 std::string_view SymbolSink::keep_file_name(std::string_view name) {

@@ -1,8 +1,8 @@
 #include "symbols/text_list.h"
 
 #include <algorithm>
+#include <deque>
 #include <utility>
-#include <vector>
 
 #include "support/text.h"
 #include "symbols/lines.h"
@@ -66,23 +66,27 @@ class TextListReader {
     }
   }
 
-  /// Gives every symbol its extent. With `guessed`, a line that fits only the other meaning goes.
+  /// Loads the entries. With `guessed`, a line that fits only the other meaning is skipped.
   void finish(SecondNumber meaning, bool guessed) {
-    sink_.take_back([&](std::size_t n) {
-      Symbol& symbol = sink_[n];
-      const auto [second, line] = entries_[n];
-      const bool outvoted =
-          guessed && meaning == SecondNumber::kSize && second > symbol.extent.first;
-      symbol.extent = outvoted ? Extent{} : extent_from(symbol.extent.first, second, meaning);
-      if (symbol.extent.empty())
-        sink_.skip(SymbolSink::Unit::kLine, line, why_unusable(meaning, outvoted));
-      return symbol.extent.empty();
-    });
+    for (; !entries_.empty(); entries_.pop_front()) {
+      const auto& [second, start, name, line] = entries_.front();
+      const bool outvoted = guessed && meaning == SecondNumber::kSize && second > start;
+      const Extent extent = outvoted ? Extent{} : extent_from(start, second, meaning);
+      if (extent.empty()) {
+        sink_.skip(Place::line(line), why_unusable(meaning, outvoted));
+      } else {
+        sink_.load_kept({extent, name}, Place::line(line));
+      }
+    }
   }
+
+  std::size_t entry_count() const { return entries_.size(); }
 
  private:
   struct Entry {
     Wide second = 0;
+    Address start = 0;
+    std::string_view name;
     std::uint64_t line = 0;
   };
 
@@ -106,14 +110,12 @@ class TextListReader {
                                       excerpt(line));
     }
     if (!start || !second || rest.empty() || rest.find('\0') != std::string_view::npos) {
-      return sink_.skip(SymbolSink::Unit::kLine, number,
+      return sink_.skip(Place::line(number),
                         sink_.skipped() > 0
                             ? std::string()
                             : "not two hexadecimal numbers and a name: " + excerpt(line));
     }
-    if (!sink_.add({{*start, *start}, rest}, SymbolSink::Unit::kLine, number)) return;
-
-    entries_.push_back({*second, number});
+    entries_.push_back({*second, *start, sink_.keep_name(rest, Place::line(number)), number});
     all_prefixed_ = all_prefixed_ && has_hex_prefix(second_word);
     // A number just below the start is more likely a reversed range than a size.
     if (*second > *start) ends_.add(number);
@@ -121,7 +123,7 @@ class TextListReader {
   }
 
   SymbolSink& sink_;
-  std::vector<Entry> entries_;
+  std::deque<Entry> entries_;
   Votes ends_;
   Votes sizes_;
   bool all_prefixed_ = true;
@@ -136,7 +138,7 @@ SecondNumber read_text_list(Input& input, SymbolSink& sink, std::optional<Second
 
   // Some lines of a profile or a log happen to begin with two numbers.
   constexpr std::uint64_t kTolerated = 20;
-  if (sink.skipped() > kTolerated + 4 * sink.added()) {
+  if (sink.skipped() > kTolerated + 4 * reader.entry_count()) {
     throw Error("{}: not a list of symbols ({}); to read a log, use --symbols-pattern", sink.file(),
                 sink.first_skipped());
   }

@@ -21,4 +21,11 @@ enum class SecondNumber { kEnd, kSize };
 /// far below. Returns the meaning that was used.
 SecondNumber read_text_list(Input& input, SymbolSink& sink, std::optional<SecondNumber> meaning);
 
+inline void read_range_file(Input& input, SymbolSink& sink) {
+  read_text_list(input, sink, SecondNumber::kEnd);
+}
+inline void read_perf_map(Input& input, SymbolSink& sink) {
+  read_text_list(input, sink, SecondNumber::kSize);
+}
+
 }  // namespace jitfix::symbols

@@ -49,8 +49,9 @@ std::vector<std::string> format_names() {
 }
 
 std::vector<std::string> symbol_format_names() {
-  // A pattern is chosen by giving one.
-  return {symbols::kKindNames.begin(), symbols::kKindNames.end() - 1};
+  std::vector<std::string> names;
+  for (const symbols::Reader& reader : symbols::all_readers()) names.emplace_back(reader.name);
+  return names;
 }
 
 std::string wrapped_list(std::string text, const std::vector<std::string>& items) {
@@ -205,11 +206,7 @@ symbols::LoadOptions symbol_options(const Arguments& arguments, const Options& o
   symbols::LoadOptions result;
   result.keep_code = options.format_options.emit_elf.has_value();
   if (arguments.pattern) result.pattern.emplace(*arguments.pattern);
-  if (arguments.symbols_format) {
-    const auto* name = std::find(symbols::kKindNames.begin(), symbols::kKindNames.end(),
-                                 *arguments.symbols_format);
-    result.kind = static_cast<symbols::Kind>(name - symbols::kKindNames.begin());
-  }
+  if (arguments.symbols_format) result.reader = symbols::reader_named(*arguments.symbols_format);
   return result;
 }
 

@@ -40,7 +40,7 @@ Json describe(const Coverage& coverage, bool estimated, std::size_t top) {
 
 Json describe(const symbols::LoadedFile& file) {
   return {{"path", text(file.path.native())},
-          {"format", name_of(file.kind)},
+          {"format", file.format},
           {"loaded", file.symbols},
           {"skipped", file.skipped}};
 }

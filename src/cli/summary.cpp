@@ -49,7 +49,7 @@ class Summary {
       all.skipped += file.skipped;
       if (files.size() > kMostListed && !options_.symbols.empty()) continue;
       add_file(&file == &files.front() ? "symbols" : "", file,
-               fmt::format("{} ({})", file.path.string(), name_of(file.kind)));
+               fmt::format("{} ({})", file.path.string(), file.format));
     }
     if (files.size() > kMostListed && !options_.symbols.empty()) {
       add_file("symbols", all, counted(files.size(), "file"));

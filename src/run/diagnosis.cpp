@@ -85,12 +85,11 @@ Cause other_processes(const Evidence& evidence) {
 
 Cause sizes_read_as_ends(const Evidence& evidence) {
   const Extent& span = evidence.map().span();
-  const auto is_ranges = [](const auto& file) { return file.kind == symbols::Kind::kRanges; };
   const auto& files = evidence.symbols.files;
   const auto fits_as_size = [&](Address address) {
     return address > span.last && address / 2 <= span.last;
   };
-  if (span.last >= kLowMemory || std::none_of(files.begin(), files.end(), is_ranges) ||
+  if (span.last >= kLowMemory || std::ranges::none_of(files, &symbols::LoadedFile::has_ends) ||
       !evidence.mostly(fits_as_size)) {
     return std::nullopt;
   }

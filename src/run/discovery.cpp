@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "support/text.h"
+#include "symbols/readers.h"
 
 namespace jitfix::cli {
 namespace {
@@ -14,10 +15,13 @@ namespace {
 /// Process ids are reused, and files in /tmp linger.
 constexpr time_t kStaleAfterSeconds = 3600;
 
-/// The richest first: a dump has times, lines and code.
 std::vector<std::string> names_for(ProcessId process) {
-  return {fmt::format("jit-{}.dump", process), fmt::format("{}.dump", process),
-          fmt::format("jit-{}.ranges", process), fmt::format("perf-{}.map", process)};
+  std::vector<std::string> names;
+  for (const symbols::Reader& reader : symbols::all_readers()) {
+    if (!reader.file_name.empty())
+      names.push_back(replace_all(reader.file_name, "{}", std::to_string(process)));
+  }
+  return names;
 }
 
 /// Some formats say nothing of their process, and have it in their name: `massif.out.1234`.

@@ -26,13 +26,11 @@ Symbol::Row Symbol::row_at(Address address) const {
   return found;
 }
 
-SymbolId SymbolTable::add(Symbol symbol) {
+void SymbolTable::add(const Symbol& symbol) {
   if (symbols_.size() == limits::kSymbols) {
     throw Error("more symbols than the limit of {}", with_commas(limits::kSymbols));
   }
-  symbol.name = keep(symbol.name);
   symbols_.push_back(symbol);
-  return size() - 1;
 }
 
 std::string_view SymbolTable::keep(std::string_view bytes) {
@@ -41,11 +39,9 @@ std::string_view SymbolTable::keep(std::string_view bytes) {
   return {copy, bytes.copy(copy, bytes.size())};
 }
 
-const CodeDetails* SymbolTable::keep(CodeDetails details) {
-  if (details.lines.empty() && details.bytes.empty()) return nullptr;
-  std::stable_sort(details.lines.begin(), details.lines.end(),
-                   [](const LineRow& a, const LineRow& b) { return a.offset < b.offset; });
-  return &details_.emplace_back(std::move(details));
+void SymbolTable::sort_lines() {
+  for (CodeDetails& details : details_)
+    std::ranges::stable_sort(details.lines, {}, &LineRow::offset);
 }
 
 }  // namespace jitfix

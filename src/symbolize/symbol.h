@@ -54,11 +54,12 @@ using SymbolId = std::uint32_t;
 /// Symbols in the order they were read, and the owner of all that they point to.
 class SymbolTable {
  public:
-  /// Adds a symbol with a copy of its name.
-  SymbolId add(Symbol symbol);
+  void add(const Symbol& symbol);
   /// A copy that lives as long as the table.
   std::string_view keep(std::string_view bytes);
-  const CodeDetails* keep(CodeDetails details);
+  CodeDetails* keep(CodeDetails details) { return &details_.emplace_back(std::move(details)); }
+  /// Readers may add rows in any order, and until their file ends.
+  void sort_lines();
 
   Symbol& operator[](SymbolId id) { return symbols_[id]; }
   const Symbol& operator[](SymbolId id) const { return symbols_[id]; }
@@ -66,15 +67,7 @@ class SymbolTable {
   auto begin() const { return symbols_.begin(); }
   auto end() const { return symbols_.end(); }
 
-  /// Forgets the symbols from `first` on for which `unwanted(id)` holds.
-  template <typename Predicate>
-  void remove_if(SymbolId first, Predicate unwanted) {
-    SymbolId kept = first;
-    for (SymbolId id = first; id < size(); ++id) {
-      if (!unwanted(id)) symbols_[kept++] = symbols_[id];
-    }
-    symbols_.resize(kept);
-  }
+  void forget_from(SymbolId first) { symbols_.resize(first); }
 
  private:
   std::pmr::monotonic_buffer_resource arena_;

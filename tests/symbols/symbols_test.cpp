@@ -32,7 +32,7 @@ class Symbols : public Sandbox {
   }
 
   static symbols::LoadOptions with_pattern(const std::string& pattern) {
-    return {std::nullopt, symbols::LogPattern(pattern)};
+    return {nullptr, symbols::LogPattern(pattern)};
   }
 
   const std::string& messages() const { return messages_; }
@@ -99,9 +99,9 @@ TEST_F(Symbols, ConflictingEvidenceNeedsTheFormatSaid) {
   const std::string mixed = "0xa000 0xa010 f\n0xb000 0x20 g\n";
   EXPECT_EQ(load(mixed), "error");
   EXPECT_THAT(messages(), HasSubstr("--symbols-format"));
-  EXPECT_EQ(load(mixed, {symbols::Kind::kRanges, std::nullopt}), "a000-a00f f\n");
+  EXPECT_EQ(load(mixed, {symbols::reader_named("ranges"), std::nullopt}), "a000-a00f f\n");
   EXPECT_THAT(messages(), HasSubstr("sizes are being read as ends"));
-  load("0xa000 0xa010 f\n", {symbols::Kind::kPerfMap, std::nullopt});
+  load("0xa000 0xa010 f\n", {symbols::reader_named("perf-map"), std::nullopt});
   EXPECT_THAT(messages(), HasSubstr("look like ends"));
 }
 

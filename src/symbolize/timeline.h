@@ -1,0 +1,33 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "symbolize/symbol.h"
+
+namespace jitfix {
+
+/// Turns the events of one symbol file, in the order in which they happened, into symbols that each
+/// have one place and one lifetime. Until the first mark, events have no time.
+class Timeline {
+ public:
+  explicit Timeline(SymbolTable& table) : table_(table), indexed_(table.size()) {}
+
+  /// The events that follow happened at `time`; 0 is unknown.
+  void mark(Nanoseconds time) { now_ = time; }
+  /// All that `symbol` points to must be kept by the table.
+  void load(Symbol symbol);
+  /// These two are about the latest code that starts at `start`. False if there is none.
+  bool unload(Address start);
+  bool move(Address start, const Extent& to);
+
+ private:
+  Symbol* take_live(Address start);
+
+  SymbolTable& table_;
+  Nanoseconds now_ = 0;
+  /// Built only when a file turns out to unload or move code.
+  std::unordered_map<Address, SymbolId> live_;
+  SymbolId indexed_;
+};
+
+}  // namespace jitfix
