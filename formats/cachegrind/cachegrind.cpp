@@ -86,7 +86,8 @@ void book(Job& job, const Split& split, const Header& header) {
     for (const auto& [line, sums] : lines) {
       const auto cost = static_cast<Cost>(sums.front());
       if (function != nullptr) {
-        job.coverage.add(function, 0, cost);
+        job.coverage.add({function, function->shared ? Certainty::kShared : Certainty::kCertain}, 0,
+                         cost);
       } else {
         job.coverage.add_unplaced("???", cost);
       }

@@ -45,7 +45,8 @@ void convert_to_cachegrind(Job& job, Input& input) {
   job.viewer = "cg_annotate {}";
 }
 
-void emit_machine_code(Job& job, const fs::path& path, const std::unordered_set<SymbolId>& used) {
+void emit_machine_code(Job& job, const fs::path& path,
+                       const std::map<const Symbol*, const Function*>& used) {
   const image::CodeImage code = image::build_code_image(job.resolver, used);
   if (code.left_out > 0) {
     job.diagnostics.warn(

@@ -23,7 +23,7 @@ class Rewriter {
         placer_(namer_, reader_.header(), job.resolver, classifier, job.options.load_addresses),
         writer_(names, layout_) {}
 
-  std::unordered_set<SymbolId> run(Output& output) {
+  std::map<const Symbol*, const Function*> run(Output& output) {
     OrderedPipeline::ByLane<ChunkOutput> outputs;
     OrderedPipeline pipeline;
     reader_.add_stages(pipeline);
@@ -60,7 +60,7 @@ class Rewriter {
 
     writer_.copy(block);
     if (placer_.is_anonymous() && !block.self_costs.empty()) {
-      job_.coverage.add(nullptr, placer_.entry_address(), as_cost(block.self_costs.front()));
+      job_.coverage.add({}, placer_.entry_address(), as_cost(block.self_costs.front()));
     }
   }
 
@@ -107,8 +107,8 @@ class Rewriter {
     for (const Stretch& stretch : std::span(stretches_).subspan(known)) {
       note_owner(stretch.attribution.owner);
       writer_.write_costs(stretch);
-      if (stretch.attribution.function != nullptr || placer_.is_anonymous()) {
-        job_.coverage.add(stretch.attribution.function, placer_.address_of(stretch.addresses.first),
+      if (stretch.attribution.verdict || placer_.is_anonymous()) {
+        job_.coverage.add(stretch.attribution.verdict, placer_.address_of(stretch.addresses.first),
                           stretch.main_cost);
       }
     }
@@ -170,8 +170,9 @@ class Rewriter {
 
 }  // namespace
 
-std::unordered_set<SymbolId> rewrite_profile(Job& job, Input& input, const std::string& object,
-                                             const std::function<Output&()>& open_output) {
+std::map<const Symbol*, const Function*> rewrite_profile(
+    Job& job, Input& input, const std::string& object,
+    const std::function<Output&()>& open_output) {
   Names names;
   AddressClassifier classifier(job.resolver.map());
   auto used = Rewriter(job, input, names, classifier, object).run(open_output());

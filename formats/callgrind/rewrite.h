@@ -9,7 +9,7 @@ namespace jitfix::callgrind {
 
 /// Rewrites the Callgrind profile in `input`, with named code in `object`. `open_output` may be
 /// called a second time, and must then start over. Returns the symbols that own some cost.
-std::unordered_set<SymbolId> rewrite_profile(Job& job, Input& input, const std::string& object,
-                                             const std::function<Output&()>& open_output);
+std::map<const Symbol*, const Function*> rewrite_profile(
+    Job& job, Input& input, const std::string& object, const std::function<Output&()>& open_output);
 
 }  // namespace jitfix::callgrind

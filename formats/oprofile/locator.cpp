@@ -100,15 +100,15 @@ Locator::Found Locator::find(const Image& image, std::uint64_t key) {
   found.is_placed = true;
   found.address = *base + key;
   if (!is_own_code(image, key, found.address)) {
-    found.match = job_.resolver.find({found.address, image.process});
+    found.answer = job_.resolver.symbolize({found.address, image.process});
   }
   return found;
 }
 
 void Locator::count(const Image& image, const Found& found, Cost samples) {
-  if (!found.match && !found.is_anonymous) return;
+  if (!found.answer && !found.is_anonymous) return;
   if (found.is_placed) {
-    job_.coverage.add(found.match.function, found.address, samples);
+    job_.coverage.add(found.answer, found.address, samples);
   } else {
     job_.coverage.add_unplaced(image.name, samples);
   }

@@ -19,7 +19,7 @@ namespace jitfix::oprofile {
 class Locator {
  public:
   struct Found {
-    Match match;
+    Answer answer;
     Address address = 0;
     bool is_placed = false;     ///< Whether `address` is known.
     bool is_anonymous = false;  ///< Whether the sample is certainly not the image's own code.

@@ -5,6 +5,7 @@
 #include "perf/perf.h"
 #include "perf/script_line.h"
 #include "support/text.h"
+#include "symbolize/stack_walk.h"
 
 namespace jitfix::perf {
 namespace {
@@ -89,21 +90,24 @@ std::string_view without_annotation(std::string_view frame) {
 }
 
 void rewrite_line(Job& job, std::string_view raw, const FoldedLine& line, Output& output) {
-  Splicer named(output, raw);
-  for (std::string_view rest = line.stack; !rest.empty();) {
-    const std::string_view text = without_annotation(take_until(rest, ';'));
-    const auto frame = parse_frame(text);
-    const bool is_leaf = rest.empty();
-    if (!frame && is_leaf && has_lost_its_address(text)) {
-      job.coverage.add_unplaced(std::string(kUnknownFrame), line.count);
+  std::vector<std::string_view> frames;
+  for (std::string_view rest = line.stack; !rest.empty();)
+    frames.push_back(without_annotation(take_until(rest, ';')));
+  std::vector<Answer> answers(frames.size());
+  StackWalk walk(job.resolver, job.coverage, line.count);
+  for (std::size_t index = frames.size(); index-- > 0; walk.leave_leaf()) {
+    if (const auto frame = parse_frame(frames[index])) {
+      answers[index] = walk.name({.address = frame->address,
+                                  .process = frame->process,
+                                  .is_return_address = index + 1 < frames.size()});
+    } else if (has_lost_its_address(frames[index])) {
+      walk.add_unplaced(kUnknownFrame);
     }
-    if (!frame) continue;
-    const Match match = job.resolver.find({frame->address - (is_leaf ? 0 : 1), frame->process});
-    if (is_leaf) job.coverage.add(match.function, frame->address, line.count);
-    if (!match) continue;
-
-    job.coverage.add_mention();
-    named.replace(text, replace_all(match.function->printable_name, ";", ":"));
+  }
+  Splicer named(output, raw);
+  for (std::size_t index = 0; index < frames.size(); ++index) {
+    if (!answers[index]) continue;
+    named.replace(frames[index], replace_all(answers[index].function->printable_name, ";", ":"));
   }
   named.finish();
 }

@@ -8,6 +8,7 @@
 #include "perf/perf.h"
 #include "perf/script_line.h"
 #include "support/text.h"
+#include "symbolize/stack_walk.h"
 
 namespace jitfix::perf {
 namespace {
@@ -82,7 +83,6 @@ class ScriptRewriter {
 
  private:
   struct Role {
-    bool is_leaf = true;
     bool is_return_address = false;
     bool has_file_offset = false;
   };
@@ -102,6 +102,7 @@ class ScriptRewriter {
   void begin_sample(const SampleHeader& header) {
     header_ = header;
     depth_ = 0;
+    walk_ = {job_.resolver, job_.coverage, 1};
     in_user_space_ = false;
   }
 
@@ -126,7 +127,8 @@ class ScriptRewriter {
 
   void write_frame(std::string_view line) {
     // The first frame below the kernel's is where the program was interrupted, not a caller.
-    const Role role{depth_++ == 0, in_user_space_, true};
+    const Role role{in_user_space_, true};
+    if (depth_++ > 0) walk_.leave_leaf();
     std::string_view rest = line;
     in_user_space_ = in_user_space_ || parse_hex(take_word(rest)) < kKernelSpace;
     write(lines_.raw(), role);
@@ -138,24 +140,20 @@ class ScriptRewriter {
     const auto address = frame ? address_of(*frame, role) : std::nullopt;
     if (!address) return output_.write(raw);
 
-    const Address instruction = *address - (role.is_return_address ? 1 : 0);
-    const Match match = job_.resolver.find({instruction, process_of(*frame), header_.time});
-    if (role.is_leaf && (match || has_no_image(frame->object.value_or("")))) {
-      job_.coverage.add(match.function, *address, 1);
-    }
-    if (!match) return output_.write(raw);
-
-    job_.coverage.add_mention();
-    last_source_ = job_.resolver.source_at(match, instruction);
-    write_named(raw, *frame, match, *address);
+    const Query query{*address, process_of(*frame), When::at(header_.time), std::nullopt,
+                      role.is_return_address};
+    const Answer answer = walk_.name(query, memory_of(frame->object.value_or("")));
+    if (!answer) return output_.write(raw);
+    last_source_ = answer.source();
+    write_named(raw, *frame, answer, *address);
   }
 
-  void write_named(std::string_view raw, const UnnamedFrame& frame, const Match& match,
+  void write_named(std::string_view raw, const UnnamedFrame& frame, const Answer& answer,
                    Address address) {
     const bool has_symbol_field = !frame.placeholder.empty();
-    std::string name = (has_symbol_field ? "" : " ") + match.function->printable_name;
+    std::string name = (has_symbol_field ? "" : " ") + answer.function->printable_name;
     if (has_symbol_field && shows_offsets_) {
-      name += fmt::format("+{:#x}", address - job_.resolver.code_of(match).first);
+      name += fmt::format("+{:#x}", address - answer.code.first);
     }
     Splicer line(output_, raw);
     line.replace(frame.placeholder, name);
@@ -175,9 +173,7 @@ class ScriptRewriter {
       return base || is_memory_file(*frame.object) ? std::optional(frame.address) : std::nullopt;
     }
     if (base) return *base + frame.address;
-    if (role.is_leaf && is_memory_file(*frame.object)) {
-      job_.coverage.add_unplaced(std::string(*frame.object), 1);
-    }
+    if (is_memory_file(*frame.object)) walk_.add_unplaced(*frame.object);
     return std::nullopt;
   }
 
@@ -204,6 +200,7 @@ class ScriptRewriter {
   std::map<ProcessId, LoadAddresses> memory_files_;
 
   SampleHeader header_;
+  StackWalk walk_{job_.resolver, job_.coverage, 1};
   std::string held_header_;
   std::size_t depth_ = 0;
   bool in_user_space_ = false;

@@ -6,8 +6,8 @@
 #include "io/splicer.h"
 #include "pprof/legacy_body.h"
 #include "pprof/pprof.h"
-#include "pprof/stack_tally.h"
 #include "support/text.h"
+#include "symbolize/stack_walk.h"
 
 namespace jitfix::pprof {
 namespace {
@@ -97,25 +97,23 @@ class LegacyRewriter {
 
  private:
   /// Nothing for a native frame.
-  std::optional<Address> instruction_of(const LegacyBody::Stack& stack, std::size_t depth) const {
-    const Address stored = stack.frames[depth].address;
-    const bool is_exact = depth == 0 && body_.kind() == LegacyBody::Kind::kCpu;
-    const Address instruction = is_exact ? stored : stored - 1;
-    return stored == 0 || map_.is_native(instruction) ? std::nullopt : std::optional(instruction);
+  std::optional<Query> query_of(const LegacyBody::Stack& stack, std::size_t depth) const {
+    const Query query{.address = stack.frames[depth].address,
+                      .is_return_address = depth > 0 || body_.kind() != LegacyBody::Kind::kCpu};
+    if (query.address == 0 || map_.is_native(query.instruction())) return std::nullopt;
+    return query;
   }
 
   void collect(const LegacyBody::Stack& stack) {
-    StackTally tally(job_.coverage, stack.cost, body_.kind() == LegacyBody::Kind::kCpu);
+    StackWalk walk(job_.resolver, job_.coverage, stack.cost);
     for (std::size_t depth = 0; depth < stack.frames.size(); ++depth) {
-      const auto instruction = instruction_of(stack, depth);
-      if (!instruction) continue;
-      const Address stored = stack.frames[depth].address;
-      const Match match = job_.resolver.find({*instruction});
-      tally.add(depth, match.function, stored);
-      if (match) {
-        stub_.add(job_.resolver, match, stored, *instruction);
+      if (depth > 0 && body_.kind() == LegacyBody::Kind::kCpu) walk.leave_leaf();
+      const auto query = query_of(stack, depth);
+      if (!query) continue;
+      if (const Answer answer = walk.name(*query)) {
+        stub_.add(answer, query->address);
       } else {
-        unnamed_pages_.insert(stored / kPage);
+        unnamed_pages_.insert(query->address / kPage);
       }
     }
   }
@@ -175,11 +173,11 @@ class LegacyRewriter {
     Splicer profile(output_, bytes_);
     body_.for_each_stack([&](const LegacyBody::Stack& stack) {
       for (std::size_t depth = 0; depth < stack.frames.size(); ++depth) {
-        const auto instruction = instruction_of(stack, depth);
-        const Match match = instruction ? job_.resolver.find({*instruction}) : Match{};
-        if (!match) continue;
+        const auto query = query_of(stack, depth);
+        const Answer answer = query ? job_.resolver.symbolize(*query) : Answer{};
+        if (!answer) continue;
         const auto& [stored, spelling] = stack.frames[depth];
-        profile.replace(spelling, body_.spell(base + stub_.file_offset(*match.function, stored)));
+        profile.replace(spelling, body_.spell(base + stub_.file_offset(*answer.function, stored)));
       }
     });
     profile.finish();

@@ -6,8 +6,8 @@
 #include "pprof/pprof.h"
 #include "pprof/proto_additions.h"
 #include "pprof/proto_index.h"
-#include "pprof/stack_tally.h"
 #include "support/text.h"
+#include "symbolize/stack_walk.h"
 
 namespace jitfix::pprof {
 namespace {
@@ -78,6 +78,7 @@ class ProtoRewriter {
   struct Variant {
     Naming naming;
     std::uint64_t id = 0;
+    Verdict verdict;
   };
 
   struct State {
@@ -110,8 +111,9 @@ class ProtoRewriter {
     const bool timeless = !sample_.process && !sample_.time;
     if (timeless && state.timeless_variant) return state.variants[*state.timeless_variant];
 
-    const Match match = job_.resolver.find({*state.address, sample_.process, sample_.time});
-    const Naming naming{match.function, job_.resolver.source_at(match, *state.address)};
+    const Answer answer =
+        job_.resolver.symbolize({*state.address, sample_.process, When::at(sample_.time)});
+    const Naming naming{answer.function, answer.source()};
     // Samples come in order of time, so the latest variant is the likeliest.
     const auto known =
         std::find_if(state.variants.rbegin(), state.variants.rend(),
@@ -120,7 +122,7 @@ class ProtoRewriter {
     if (known == state.variants.rend()) {
       index = state.variants.size();
       state.variants.push_back(
-          {naming, index == 0 ? index_.locations()[location].id : ++last_location_id_});
+          {naming, index == 0 ? index_.locations()[location].id : ++last_location_id_, answer});
     }
     if (timeless) state.timeless_variant = index;
     return state.variants[index];
@@ -128,23 +130,22 @@ class ProtoRewriter {
 
   void write_sample(const Fields& field, Output& output) {
     index_.read_sample(field.bytes(), sample_);
-    StackTally tally(job_.coverage, sample_.cost, leaf_only_);
+    StackWalk walk(job_.resolver, job_.coverage, sample_.cost);
     copies_.clear();
     for (std::size_t depth = 0; depth < sample_.locations.size(); ++depth) {
       const std::size_t location = sample_.locations[depth];
-      if (!is_settled_[location] || tally.could_book(depth)) name_frame(depth, location, tally);
+      if (depth > 0 && leaf_only_) walk.leave_leaf();
+      if (!is_settled_[location] || !walk.is_booked()) name_frame(depth, location, walk);
     }
     output.write(copies_.empty() ? field.raw() : with_new_ids(field.bytes()));
   }
 
-  void name_frame(std::size_t depth, std::size_t location, StackTally& tally) {
+  void name_frame(std::size_t depth, std::size_t location, StackWalk& walk) {
     const State& state = states_[location];
     is_settled_[location] = !index_.has_context_labels();
     if (!state.address) return;
     const Variant& variant = variant_for(location);
-    if (variant.naming.function != nullptr || state.is_anonymous) {
-      tally.add(depth, variant.naming.function, *state.address);
-    }
+    if (variant.verdict || state.is_anonymous) walk.add(variant.verdict, *state.address);
     if (variant.id != state.variants.front().id) copies_.emplace_back(depth, variant.id);
   }
 

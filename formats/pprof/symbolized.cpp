@@ -4,8 +4,8 @@
 #include "pprof/legacy_body.h"
 #include "pprof/placeholder.h"
 #include "pprof/pprof.h"
-#include "pprof/stack_tally.h"
 #include "support/text.h"
+#include "symbolize/stack_walk.h"
 
 namespace jitfix::pprof {
 namespace {
@@ -58,8 +58,9 @@ class SymbolizedRewriter {
   /// lists them less one.
   void collect(const LegacyBody::Stack& stack, LegacyBody::Kind kind) {
     const bool is_cpu = kind == LegacyBody::Kind::kCpu;
-    StackTally tally(job_.coverage, stack.cost, is_cpu);
+    StackWalk walk(job_.resolver, job_.coverage, stack.cost);
     for (std::size_t depth = 0; depth < stack.frames.size(); ++depth) {
+      if (depth > 0 && is_cpu) walk.leave_leaf();
       const Address stored = stack.frames[depth].address;
       const bool listed_less_one =
           kind == LegacyBody::Kind::kJemalloc
@@ -67,9 +68,8 @@ class SymbolizedRewriter {
               : !is_cpu && !entries_.contains(stored) && entries_.contains(stored - 1);
       Entry& entry = entries_[listed_less_one ? stored - 1 : stored];
       if (!is_placeholder(entry.name)) continue;
-      const Match match = job_.resolver.find({is_cpu ? stored : stored - 1});
-      if (match) entry.function = match.function;
-      tally.add(depth, match.function, stored);
+      const Answer answer = walk.name({.address = stored, .is_return_address = !is_cpu});
+      if (answer) entry.function = answer.function;
     }
   }
 

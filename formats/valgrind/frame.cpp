@@ -2,6 +2,7 @@
 
 #include "io/splicer.h"
 #include "support/text.h"
+#include "symbolize/stack_walk.h"
 
 namespace jitfix::valgrind {
 
@@ -16,20 +17,19 @@ std::optional<TextFrame> find_text_frame(std::string_view text) {
   return TextFrame{*address, text.substr(0, start), text.substr(colon + 2, 3), trim(after)};
 }
 
-FrameName name_frame(Job& job, Address address, std::string_view object,
-                     std::optional<ProcessId> process) {
+Answer name_frame(Job& job, Address address, std::string_view object,
+                  std::optional<ProcessId> process) {
   job.coverage.set_unit("frames");
-  const Match match = job.resolver.find({address, process});
-  if (match || has_no_image(object)) job.coverage.add(match.function, address, 1);
-  return {match.function, job.resolver.source_at(match, address)};
+  return StackWalk(job.resolver, job.coverage, 1).name({address, process}, memory_of(object));
 }
 
 std::optional<std::string> name_frame(Job& job, const TextFrame& frame,
                                       std::optional<ProcessId> process) {
   std::string_view object = frame.after;
   take_prefix(object, "(in ");
-  const auto [function, source] = name_frame(job, frame.address, object, process);
-  if (function == nullptr) return std::nullopt;
+  const Answer answer = name_frame(job, frame.address, object, process);
+  if (!answer) return std::nullopt;
+  const auto& [function, source] = answer.frames.front();
   if (source.file.empty() || !frame.after.empty()) return function->printable_name;
   return fmt::format("{} ({}:{})", function->printable_name, printable(base_name(source.file)),
                      source.line);

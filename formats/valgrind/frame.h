@@ -19,15 +19,10 @@ struct TextFrame {
 
 std::optional<TextFrame> find_text_frame(std::string_view text);
 
-struct FrameName {
-  const Function* function = nullptr;
-  SourceLine source;
-};
-
 /// Names a frame, and books it to the coverage. Valgrind gives true addresses, even in objects, and
 /// has already taken one off those of callers.
-FrameName name_frame(Job& job, Address address, std::string_view object,
-                     std::optional<ProcessId> process);
+Answer name_frame(Job& job, Address address, std::string_view object,
+                  std::optional<ProcessId> process);
 
 /// What replaces the `???`: the name, with `(FILE:LINE)` if that is known and not there yet.
 std::optional<std::string> name_frame(Job& job, const TextFrame& frame,

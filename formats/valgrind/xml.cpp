@@ -86,8 +86,9 @@ class XmlRewriter final : public XmlParser {
   void finish_frame() {
     const Frame frame = *std::exchange(frame_, std::nullopt);
     if (frame.has_name || !frame.address) return;
-    const auto [function, source] = name_frame(job_, *frame.address, frame.object, std::nullopt);
-    if (function == nullptr) return;
+    const Answer answer = name_frame(job_, *frame.address, frame.object, std::nullopt);
+    if (!answer) return;
+    const auto& [function, source] = answer.frames.front();
 
     write_up_to(frame.insert_at);
     const auto element = [&](std::string_view name, std::string_view text) {

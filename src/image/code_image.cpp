@@ -33,20 +33,18 @@ const Symbol* sole_code_for(const Symbol& symbol, const SymbolMap& map) {
 
 }  // namespace
 
-CodeImage build_code_image(Resolver& resolver, const std::unordered_set<SymbolId>& symbols) {
-  std::vector<SymbolId> ids(symbols.begin(), symbols.end());
-  std::sort(ids.begin(), ids.end());
-
+CodeImage build_code_image(Resolver& resolver,
+                           const std::map<const Symbol*, const Function*>& symbols) {
   CodeImage result;
   std::vector<ImageFunction> functions;
   std::uint16_t machine = host_machine();
-  for (const SymbolId id : ids) {
-    const Symbol* code = sole_code_for(resolver.map().symbols()[id], resolver.map());
+  for (const auto& [symbol, named] : symbols) {
+    const Symbol* code = sole_code_for(*symbol, resolver.map());
     if (code == nullptr) {
       ++result.left_out;
       continue;
     }
-    const Function& function = resolver.function_of(id);
+    const Function& function = *named;
     functions.push_back({function.linker_name, code->extent.first, code_of(*code).size(),
                          function.source, code->details->lines, code_of(*code)});
     machine = code->details->machine;

@@ -15,6 +15,7 @@ struct CodeImage {
 /// An ELF file with the machine code of `symbols` at the addresses where it ran, for disassembly.
 /// A symbol is left out if it has no code, or if other code ran at its addresses too: a viewer
 /// would show that code's cost beside the wrong instructions.
-CodeImage build_code_image(Resolver& resolver, const std::unordered_set<SymbolId>& symbols);
+CodeImage build_code_image(Resolver& resolver,
+                           const std::map<const Symbol*, const Function*>& symbols);
 
 }  // namespace jitfix::image

@@ -14,13 +14,13 @@ constexpr std::size_t kMostTrueFunctions = 30'000;
 
 }  // namespace
 
-void Stub::add(Resolver& resolver, const Match& match, Address address, Address instruction) {
-  const Extent& home = resolver.code_of(match);
-  const auto [entry, is_new] = functions_.try_emplace(match.function, Entry{home, {}});
+void Stub::add(const Answer& answer, Address address) {
+  const Extent& home = answer.code;
+  const auto [entry, is_new] = functions_.try_emplace(answer.function, Entry{home, {}});
   if (entry->second.home != home || !home.contains(address)) entry->second.home = {};
   const auto [slot, is_new_slot] = entry->second.slots.try_emplace(address);
   if (!is_new_slot) return;
-  slot->second.source = resolver.source_at(match, instruction);
+  slot->second.source = answer.source();
   ++slot_count_;
 }
 

@@ -24,8 +24,8 @@ class Stub {
     kTrueAddresses,
   };
 
-  /// Makes room for `address`, which stands for the `instruction` that `resolver` has matched.
-  void add(Resolver& resolver, const Match& match, Address address, Address instruction);
+  /// Makes room for `address`, as the profile stores it.
+  void add(const Answer& answer, Address address);
   bool empty() const { return functions_.empty(); }
 
   /// Lays the file out and returns it. `symbol_name` spells a function's name for the viewer.

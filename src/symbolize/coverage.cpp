@@ -23,14 +23,15 @@ std::vector<Coverage::Row> hottest(std::vector<Coverage::Row> rows, std::size_t 
 
 }  // namespace
 
-void Coverage::add(const Function* function, Address address, Cost cost) {
+void Coverage::add(const Verdict& verdict, Address address, Cost cost) {
+  const Function* function = verdict.function;
   add_checked(anonymous_, cost);
   if (function == nullptr) {
     if (cost != 0) unnamed_[address] += cost;
     return;
   }
   named_ += cost;
-  if (function->shared) shared_ += cost;
+  if (verdict.certainty == Certainty::kShared) shared_ += cost;
   if (function->index >= functions_.size()) functions_.resize(function->index + 1);
   std::optional<Row>& row = functions_[function->index];
   if (!row) {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "support/address.h"
-#include "symbolize/function.h"
+#include "symbolize/query.h"
 
 namespace jitfix {
 
@@ -23,8 +23,8 @@ class Coverage {
     Cost cost = 0;
   };
 
-  /// Books cost to `function`, or if that is null to the address that stays unnamed.
-  void add(const Function* function, Address address, Cost cost);
+  /// Books cost to a function, or to the address that stays unnamed.
+  void add(const Verdict& verdict, Address address, Cost cost);
   /// Books anonymous cost that cannot be looked up, since its address is an offset into `object`.
   void add_unplaced(const std::string& object, Cost cost);
   /// Records that a name was written where it carries no cost, as in a caller's frame.

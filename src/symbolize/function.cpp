@@ -16,12 +16,12 @@ const Function& FunctionTable::of(SymbolId id) {
   if (by_symbol_[id] != nullptr) return *by_symbol_[id];
 
   bool is_new = false;
-  Function& function = intern(name_of(id), is_new);
+  const std::string readable = readable_name_of(id);
+  Function& function = intern(renamed(readable), is_new);
   if (is_new) {
-    const std::string written = single_line(symbols_[id].name);
-    if (function.name == demangled(written)) function.linker_name = written;
+    if (function.name == readable) function.linker_name = single_line(symbols_[id].name);
     function.first_symbol = id;
-    function.source = source_of(id);
+    function.source = function.as_frame.source = source_of(id);
   }
   by_symbol_[id] = &function;
   return function;
@@ -51,7 +51,8 @@ const Function& FunctionTable::of(std::span<const SymbolId> newest_first) {
 std::uint64_t* FunctionTable::last_listing_of(SymbolId id) {
   if (listing_by_symbol_.empty()) listing_by_symbol_.resize(symbols_.size());
   if (listing_by_symbol_[id] == nullptr) {
-    listing_by_symbol_[id] = &listing_by_name_[std::pmr::string(name_of(id), &arena_)];
+    listing_by_symbol_[id] =
+        &listing_by_name_[std::pmr::string(renamed(readable_name_of(id)), &arena_)];
   }
   return listing_by_symbol_[id];
 }
@@ -61,16 +62,20 @@ const Function* FunctionTable::named(std::string_view name) const {
   return found == by_name_.end() ? nullptr : found->second;
 }
 
-SourceLine FunctionTable::source_at(SymbolId id, Address address) {
-  if (const SourceLine* source = symbols_[id].row_at(address).source) return *source;
-  if (const Function& function = of(id); function.first_symbol == id) return function.source;
-  const auto [known, is_new] = sources_.try_emplace(id);
-  if (is_new) known->second = source_of(id);
-  return known->second;
+std::span<const Frame> FunctionTable::frames_of(SymbolId id, const LineRow* row) {
+  const Function& function = of(id);
+  if (row == nullptr && function.first_symbol == id) return {&function.as_frame, 1};
+  std::vector<Frame>& frames = frames_[{id, row}];
+  if (frames.empty()) frames.push_back({&function, row != nullptr ? row->source : source_of(id)});
+  return frames;
 }
 
-std::string FunctionTable::name_of(SymbolId id) const {
-  return single_line(rules_.apply(demangled(single_line(symbols_[id].name))));
+std::string FunctionTable::readable_name_of(SymbolId id) const {
+  return demangled(single_line(symbols_[id].name));
+}
+
+std::string FunctionTable::renamed(std::string readable) const {
+  return single_line(rules_.apply(std::move(readable)));
 }
 
 Function& FunctionTable::intern(std::string name, bool& is_new) {
@@ -80,6 +85,7 @@ Function& FunctionTable::intern(std::string name, bool& is_new) {
 
   Function& function = functions_.emplace_back();
   function.index = static_cast<std::uint32_t>(functions_.size() - 1);
+  function.as_frame.function = &function;
   function.linker_name = name;
   function.printable_name = printable(name);
   function.name = std::move(name);

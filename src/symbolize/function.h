@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <memory_resource>
 #include <optional>
 #include <span>
@@ -15,6 +16,16 @@
 
 namespace jitfix {
 
+struct Function;
+
+/// A function, and the place in its source that an instruction belongs to.
+struct Frame {
+  const Function* function = nullptr;
+  SourceLine source;
+
+  bool operator==(const Frame&) const = default;
+};
+
 /// One row of the rewritten profile. All symbols that end up with one name are one function.
 struct Function {
   std::uint32_t index = 0;     ///< Dense, in order of first use.
@@ -23,6 +34,7 @@ struct Function {
   std::string printable_name;  ///< For text that may reach a terminal.
   std::optional<SymbolId> first_symbol;
   SourceLine source;    ///< That symbol's.
+  Frame as_frame;       ///< For instructions that have no source of their own.
   bool shared = false;  ///< Stands for several functions whose cost cannot be told apart.
 };
 
@@ -37,11 +49,12 @@ class FunctionTable {
   const Function& of(std::span<const SymbolId> newest_first);
 
   const Function* named(std::string_view name) const;
-  /// The source of the instruction at `address`, or failing that of the symbol as a whole.
-  SourceLine source_at(SymbolId id, Address address);
+  /// The frames of a row of the symbol's line table, innermost first.
+  std::span<const Frame> frames_of(SymbolId id, const LineRow* row);
 
  private:
-  std::string name_of(SymbolId id) const;
+  std::string readable_name_of(SymbolId id) const;
+  std::string renamed(std::string readable) const;
   Function& intern(std::string name, bool& is_new);
   SourceLine source_of(SymbolId id);
   std::uint64_t* last_listing_of(SymbolId id);
@@ -51,7 +64,7 @@ class FunctionTable {
   std::deque<Function> functions_;
   std::unordered_map<std::string_view, Function*> by_name_;
   std::vector<const Function*> by_symbol_;
-  std::unordered_map<SymbolId, SourceLine> sources_;
+  std::map<std::pair<SymbolId, const LineRow*>, std::vector<Frame>> frames_;
 
   /// The last listing that each name was counted in. A listing can have millions of symbols, most
   /// of which never need a Function.

@@ -58,24 +58,34 @@ void Resolver::calibrate_clocks(const Recording& recording, Diagnostics& diagnos
   }
 }
 
-Match Resolver::find(const Query& query) {
-  if (Contest* contest = known_contest(query.address)) return settle(*contest, query);
-  if (!claims_.extent.contains(query.address)) map_.find(query.address, claims_);
-  if (claims_.newest_first.size() > 1) return settle(add_contest(claims_), query);
-
+Answer Resolver::symbolize(const Query& query) {
+  const Address address = query.instruction();
+  Contest* contest = known_contest(address);
+  if (contest == nullptr) {
+    if (!claims_.extent.contains(address)) map_.find(address, claims_);
+    if (claims_.newest_first.size() > 1) contest = &add_contest(claims_);
+  }
+  if (contest != nullptr)
+    return answer_of(settle(*contest, query), address, contest->claims.extent);
   if (claims_.newest_first.empty() || !could_have_run(claims_.newest_first.front(), query)) {
-    return {nullptr, std::nullopt, claims_.extent};
+    return answer_of({}, address, claims_.extent);
   }
   const SymbolId only = claims_.newest_first.front();
-  return {&functions_.of(only), only, claims_.extent};
+  return answer_of({{&functions_.of(only), Certainty::kCertain}, only}, address, claims_.extent);
 }
 
-SourceLine Resolver::source_at(const Match& match, Address address) {
-  return match.symbol ? functions_.source_at(*match.symbol, address) : SourceLine{};
-}
-
-Extent Resolver::same_source_as(const Match& match, Address address) const {
-  return match.symbol ? map_.symbols()[*match.symbol].row_at(address).extent : match.extent;
+Answer Resolver::answer_of(const Choice& choice, Address address, const Extent& extent) {
+  Answer answer{choice.verdict, {}, nullptr, extent, extent};
+  if (!choice.symbol) {
+    if (answer) answer.frames = {&answer.function->as_frame, 1};
+    return answer;
+  }
+  answer.symbol = &map_.symbols()[*choice.symbol];
+  answer.code = answer.symbol->extent;
+  const auto [row, row_extent] = answer.symbol->row_at(address);
+  answer.frames = functions_.frames_of(*choice.symbol, row);
+  answer.extent.narrow_to(row_extent);
+  return answer;
 }
 
 Resolver::Contest* Resolver::known_contest(Address address) {
@@ -105,61 +115,68 @@ std::vector<SymbolId> Resolver::candidates(const Contest& contest, const Query& 
   return result;
 }
 
-Match Resolver::settle(Contest& contest, const Query& query) {
-  const Extent& extent = contest.claims.extent;
+Resolver::Choice Resolver::settle(Contest& contest, const Query& query) {
   if (goes_by_time(query)) {
-    if (const auto id = loaded_at_time(contest, query)) return {&functions_.of(*id), id, extent};
+    const std::vector<SymbolId> alive = alive_in(contest, query);
     const auto timeless = [](const Symbol& symbol) { return symbol.loaded == 0; };
-    return choose(candidates(contest, query, timeless), query, extent);
+    return choose(alive.empty() ? candidates(contest, query, timeless) : alive, query);
   }
-  if (reuse_ == Reuse::kAuto && query.entry) {
-    const auto entered = candidates(
-        contest, query, [&](const Symbol& symbol) { return symbol.extent.first == *query.entry; });
-    if (!entered.empty()) return choose(entered, query, extent);
-  }
-  const ProcessId process = process_of(query);
-  if (!contest.verdicts.contains(process)) {
-    const auto all = [](const Symbol&) { return true; };
-    contest.verdicts[process] = choose(candidates(contest, query, all), query, extent);
-  }
-  return contest.verdicts[process];
+  const auto key = std::pair(process_of(query), query.entry);
+  if (const auto known = contest.choices.find(key); known != contest.choices.end())
+    return known->second;
+  return contest.choices[key] = settle_by_entry(contest, query);
 }
 
-std::optional<SymbolId> Resolver::loaded_at_time(Contest& contest, const Query& query) {
+Resolver::Choice Resolver::settle_by_entry(Contest& contest, const Query& query) {
+  if (!query.entry)
+    return choose(candidates(contest, query, [](const Symbol&) { return true; }), query);
+  const auto entered = candidates(
+      contest, query, [&](const Symbol& symbol) { return symbol.extent.first == *query.entry; });
+  if (reuse_ != Reuse::kAuto || entered.empty())
+    return settle(contest, {query.instruction(), query.process});
+  Choice choice = choose(entered, query);
+  choice.verdict.certainty = std::min(choice.verdict.certainty, Certainty::kInferred);
+  return choice;
+}
+
+/// The symbols with a time that had the address during the query's, the latest first.
+std::vector<SymbolId> Resolver::alive_in(Contest& contest, const Query& query) {
   const SymbolTable& symbols = map_.symbols();
   std::vector<SymbolId>& order = contest.latest_load_first;
   if (order.empty()) {
     order = contest.claims.newest_first;
-    std::stable_sort(order.begin(), order.end(),
-                     [&](SymbolId a, SymbolId b) { return symbols[a].loaded > symbols[b].loaded; });
+    std::ranges::stable_sort(order, std::greater(),
+                             [&](SymbolId id) { return symbols[id].loaded; });
   }
-  const auto earlier = std::partition_point(
-      order.begin(), order.end(), [&](SymbolId id) { return symbols[id].loaded > *query.time; });
+  const Extent& times = query.when.times;
   const ProcessId process = process_of(query);
-  const auto latest = std::find_if(earlier, order.end(), [&](SymbolId id) {
-    return process == 0 || symbols[id].process == 0 || symbols[id].process == process;
-  });
-  // Code that the latest load overwrote does not come back when that is unloaded.
-  if (latest == order.end() || symbols[*latest].loaded == 0 || !could_have_run(*latest, query)) {
-    return std::nullopt;
+  std::vector<SymbolId> alive;
+  auto id = std::ranges::partition_point(
+      order, [&](SymbolId one) { return symbols[one].loaded > times.last; });
+  for (; id != order.end() && symbols[*id].loaded != 0; ++id) {
+    const Symbol& symbol = symbols[*id];
+    if (process != 0 && symbol.process != 0 && symbol.process != process) continue;
+    if (could_have_run(*id, query)) alive.push_back(*id);
+    // Code that a load overwrote does not come back when that is unloaded.
+    if (symbol.loaded <= times.first) break;
   }
-  return *latest;
+  return alive;
 }
 
-Match Resolver::choose(const std::vector<SymbolId>& candidates, const Query& query,
-                       const Extent& extent) {
-  if (candidates.empty()) return {nullptr, std::nullopt, extent};
+Resolver::Choice Resolver::choose(const std::vector<SymbolId>& candidates, const Query& query) {
+  if (candidates.empty()) return {};
   if (reuse_ == Reuse::kLast || reuse_ == Reuse::kFirst) {
     const SymbolId id = reuse_ == Reuse::kLast ? candidates.front() : candidates.back();
-    return {&functions_.of(id), id, extent};
+    return {{&functions_.of(id), Certainty::kInferred}, id};
   }
-  const Function& function = functions_.of(candidates);
-  if (!function.shared) return {&function, candidates.front(), extent};
+  const Function& function =
+      candidates.size() == 1 ? functions_.of(candidates.front()) : functions_.of(candidates);
+  if (!function.shared) return {{&function, Certainty::kCertain}, candidates.front()};
   if (reuse_ == Reuse::kError) {
     throw Error("several names claim address {:#x}: {}; --reuse auto, last or first would go on",
-                query.address, function.name);
+                query.instruction(), function.name);
   }
-  return {&function, std::nullopt, extent};
+  return {{&function, Certainty::kShared}};
 }
 
 /// The process whose symbols apply, or 0 for those of all processes.
@@ -171,7 +188,8 @@ bool Resolver::could_have_run(SymbolId id, const Query& query) const {
   const Symbol& symbol = map_.symbols()[id];
   const ProcessId process = process_of(query);
   if (process != 0 && symbol.process != 0 && symbol.process != process) return false;
-  return !goes_by_time(query) || (symbol.loaded <= *query.time && *query.time < symbol.unloaded);
+  const Extent& times = query.when.times;
+  return !goes_by_time(query) || (symbol.loaded <= times.last && times.first < symbol.unloaded);
 }
 
 }  // namespace jitfix

@@ -20,7 +20,7 @@ Symbol::Row Symbol::row_at(Address address) const {
     found.extent.last = extent.first + next->offset - 1;
   }
   if (next != rows.begin()) {
-    found.source = &std::prev(next)->source;
+    found.row = &*std::prev(next);
     found.extent.first += std::prev(next)->offset;
   }
   return found;

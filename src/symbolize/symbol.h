@@ -41,7 +41,7 @@ struct Symbol {
   ProcessId process = 0;  ///< 0 when the symbol file is tied to no process.
 
   struct Row {
-    const SourceLine* source = nullptr;  ///< Null where the line table says nothing.
+    const LineRow* row = nullptr;  ///< Null where the line table says nothing.
     Extent extent;
   };
   /// The row of the line table that holds `address`.

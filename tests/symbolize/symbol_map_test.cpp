@@ -71,8 +71,8 @@ class Resolving : public testing::Test {
   }
 
   std::string name_at(const Query& query) {
-    const Match match = resolver_->find(query);
-    return match ? match.function->name : "none";
+    const Answer answer = resolver_->symbolize(query);
+    return answer ? answer.function->name : "none";
   }
 
   std::size_t warnings() const { return diagnostics_.warnings().size(); }
@@ -98,9 +98,9 @@ TEST_F(Resolving, LastAndFirstGoByOrderAlone) {
   const std::vector<Symbol> symbols = {{{0, 9}, "old", 10}, {{5, 9}, "new", 20}};
   const Recording recording{{}, {0, 100}};
   given(symbols, Reuse::kLast, recording);
-  EXPECT_EQ(name_at({7, std::nullopt, 15, 0}), "new");
+  EXPECT_EQ(name_at({7, std::nullopt, When::at(15), 0}), "new");
   given(symbols, Reuse::kFirst, recording);
-  EXPECT_EQ(name_at({7, std::nullopt, 25, 5}), "old");
+  EXPECT_EQ(name_at({7, std::nullopt, When::at(25), 5}), "old");
 }
 
 TEST_F(Resolving, ErrorModeObjectsOnlyToDifferentNames) {
@@ -111,24 +111,36 @@ TEST_F(Resolving, ErrorModeObjectsOnlyToDifferentNames) {
 
 TEST_F(Resolving, AnEntryPicksTheCandidateThatStartsThere) {
   given({{{0, 9}, "a"}, {{2, 9}, "b"}, {{2, 9}, "c"}, {{4, 9}, "d"}});
-  EXPECT_EQ(name_at({5, std::nullopt, std::nullopt, 0}), "a");
-  EXPECT_EQ(name_at({5, std::nullopt, std::nullopt, 2}), "c | b");
-  EXPECT_EQ(name_at({5, std::nullopt, std::nullopt, 1}), "d | c | b | +1 more");
+  EXPECT_EQ(name_at({5, std::nullopt, {}, 0}), "a");
+  EXPECT_EQ(name_at({5, std::nullopt, {}, 2}), "c | b");
+  EXPECT_EQ(name_at({5, std::nullopt, {}, 1}), "d | c | b | +1 more");
 }
 
 TEST_F(Resolving, ATimeGetsTheCodeThatWasThereThen) {
   given({{{0, 9}, "second", 20, 30}, {{0, 9}, "first", 10}}, Reuse::kAuto, {{}, {5, 40}});
-  EXPECT_EQ(name_at({1, std::nullopt, 9}), "none");
-  EXPECT_EQ(name_at({1, std::nullopt, 10}), "first");
-  EXPECT_EQ(name_at({1, std::nullopt, 20}), "second");
-  EXPECT_EQ(name_at({1, std::nullopt, 30}), "none");
+  EXPECT_EQ(name_at({1, std::nullopt, When::at(9)}), "none");
+  EXPECT_EQ(name_at({1, std::nullopt, When::at(10)}), "first");
+  EXPECT_EQ(name_at({1, std::nullopt, When::at(20)}), "second");
+  EXPECT_EQ(name_at({1, std::nullopt, When::at(30)}), "none");
+}
+
+TEST_F(Resolving, AnIntervalGetsAllCodeThatWasThereInIt) {
+  given({{{0, 9}, "a", 10}, {{0, 9}, "b", 20}, {{0, 9}, "c", 30}}, Reuse::kAuto, {{}, {5, 40}});
+  EXPECT_EQ(name_at({1, std::nullopt, When::between(20, 29)}), "b");
+  EXPECT_EQ(name_at({1, std::nullopt, When::between(19, 29)}), "b | a");
+  EXPECT_EQ(name_at({1, std::nullopt, When::between(21, 30)}), "c | b");
+}
+
+TEST_F(Resolving, AReturnAddressBelongsToTheCallBeforeIt) {
+  given({{{0, 9}, "caller"}, {{10, 19}, "neighbour"}});
+  EXPECT_EQ(name_at({.address = 10, .is_return_address = true}), "caller");
 }
 
 TEST_F(Resolving, IgnoresTimeFromAnotherClock) {
   for (const Extent& samples : {Extent{1, 2}, Extent{900 * kSecond, 901 * kSecond}}) {
     const std::size_t before = warnings();
     given({{{0, 9}, "a", kSecond}, {{0, 9}, "b", 2 * kSecond}}, Reuse::kAuto, {{}, samples});
-    EXPECT_EQ(name_at({1, std::nullopt, samples.first}), "b | a");
+    EXPECT_EQ(name_at({1, std::nullopt, When::at(samples.first)}), "b | a");
     EXPECT_EQ(warnings(), before + 1);
   }
 }

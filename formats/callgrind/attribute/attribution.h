@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "callgrind/read/block.h"
-#include "symbolize/function.h"
+#include "symbolize/query.h"
 
 namespace jitfix::callgrind {
 
@@ -19,7 +19,7 @@ struct OutputPosition {
 struct Attribution {
   Identity owner;
   NameId file = kNoName;
-  const Function* function = nullptr;  ///< Null if they have not got a name from the symbols.
+  Verdict verdict = {};  ///< Unnamed if the symbols have given them no name.
   std::optional<std::uint32_t> line = std::nullopt;  ///< Only if the symbols give it.
   Address base = 0;                                  ///< What turns an offset into an address.
 

@@ -47,8 +47,8 @@ std::string Namer::name_callers(std::string_view callers) {
     std::string_view caller = take_until(callers, '\'');
     const auto address = address_in(caller);
     if (address && classifier_.is_jit_caller(*address)) {
-      const Match match = resolver_.find({*address, header_.process, std::nullopt, address});
-      if (match) caller = match.function->name;
+      const Answer answer = resolver_.symbolize({*address, header_.process, {}, address});
+      if (answer) caller = answer.function->name;
     }
     result.append("'").append(caller);
   }
@@ -86,13 +86,13 @@ Identity Namer::identity_of(const Function& function, NameId in_place_of, bool k
   return {plain.object, plain.file, suffixed};
 }
 
-Attribution Namer::attribution_of(const Match& match, const Identity& owner, Address address) {
-  const SourceLine source = resolver_.source_at(match, address);
+Attribution Namer::attribution_of(const Answer& answer, const Identity& owner) {
+  const SourceLine source = answer.source();
   if (source.file.empty() || !header_.layout.line_column) {
-    return {owner, owner.file, match.function};
+    return {owner, owner.file, answer};
   }
-  const bool is_own_file = source.file.data() == match.function->source.file.data();
-  return {owner, is_own_file ? owner.file : file_named(source.file), match.function, source.line};
+  const bool is_own_file = source.file.data() == answer.function->source.file.data();
+  return {owner, is_own_file ? owner.file : file_named(source.file), answer, source.line};
 }
 
 NameId Namer::file_named(std::string_view file) {

@@ -53,7 +53,7 @@ class Namer {
   /// `function` with the callers, and perhaps the recursion level, of the one that it replaces.
   Identity identity_of(const Function& function, NameId in_place_of, bool keeps_level);
   /// Where the instruction at `address` goes, which `match` says is of `owner`.
-  Attribution attribution_of(const Match& match, const Identity& owner, Address address);
+  Attribution attribution_of(const Answer& answer, const Identity& owner);
 
  private:
   const FunctionFacts& learn_function(NameId function);

@@ -18,7 +18,7 @@ Placer::Placer(Namer& namer, const Header& header, Resolver& resolver,
 
 bool Placer::enter(const Block& block) {
   block_ = &block;
-  match_ = {};
+  answer_ = {};
   reach_ = jit_addresses_ = {};
   base_.reset();
   is_anonymous_ = has_named_entry_ = false;
@@ -40,7 +40,7 @@ bool Placer::enter(const Block& block) {
   find_jit_addresses();
   if (jit_addresses_.empty()) return changes;
   entry();
-  has_named_entry_ = base_ && match_;
+  has_named_entry_ = base_ && answer_;
   const auto moves = [this](const Record& record) { return has_line_to_move(record); };
   return changes || has_named_entry_ || std::ranges::any_of(block.records, moves);
 }
@@ -79,11 +79,11 @@ void Placer::find_jit_addresses() {
 bool Placer::has_line_to_move(const Record& record) {
   const auto moves = [&](std::uint64_t column) {
     look_up(address_of(column));
-    return static_cast<bool>(match_);
+    return static_cast<bool>(answer_);
   };
   if (record.addresses.empty()) return false;
   if (moves(record.addresses.first)) return true;
-  if (match_.extent.contains(address_of(record.addresses.last))) return false;
+  if (answer_.extent.contains(address_of(record.addresses.last))) return false;
 
   bool found = false;
   for_each_cost_line(record.text, header_.layout.columns, record.from,
@@ -110,32 +110,32 @@ std::optional<Address> Placer::base_of(const Identity& identity, Address address
 
 void Placer::find_attribution(Address address, NameId file) {
   look_up(address);
-  reach_ = match_.extent;
-  if (!match_) {
+  reach_ = answer_.extent;
+  if (!answer_) {
     attribution_ = {unnamed_owner(address), file};
     return;
   }
-  reach_.narrow_to(resolver_.same_source_as(match_, address));
-  attribution_ = namer_.attribution_of(match_, owner_, address);
+  attribution_ = namer_.attribution_of(answer_, owner_);
   if (header_.layout.has_address) attribution_.base = base_.value_or(0);
 }
 
 void Placer::look_up(Address address) {
-  if (match_.extent.contains(address)) return;
+  if (answer_.extent.contains(address)) return;
   reach_ = {};
   if (!jit_addresses_.contains(address)) {
     const Address last = jit_addresses_.empty() ? kLastAddress : jit_addresses_.first - 1;
-    match_ = {nullptr, std::nullopt, {0, last}};
+    answer_ = {};
+    answer_.extent = {0, last};
     return;
   }
   const auto entry = base_ ? std::optional(entry_address()) : std::nullopt;
-  match_ = resolver_.find({address, header_.process, std::nullopt, entry});
-  match_.extent.narrow_to(jit_addresses_);
-  if (!match_) return;
+  answer_ = resolver_.symbolize({address, header_.process, {}, entry});
+  answer_.extent.narrow_to(jit_addresses_);
+  if (!answer_) return;
 
-  if (match_.symbol) used_symbols_.insert(*match_.symbol);
+  if (answer_.symbol != nullptr) used_symbols_.emplace(answer_.symbol, answer_.function);
   // A native function's recursion says nothing about the JIT code that it has fallen into.
-  owner_ = namer_.identity_of(*match_.function, block_->identity.function, base_.has_value());
+  owner_ = namer_.identity_of(*answer_.function, block_->identity.function, base_.has_value());
 }
 
 /// When the entry has got a name, what is left cannot go on being called by the entry's address.
@@ -159,7 +159,7 @@ OutputPosition Placer::entry() {
 
 void Placer::split(const Record& costs, std::vector<Stretch>& stretches) {
   const Extent addresses{address_of(costs.addresses.first), address_of(costs.addresses.last)};
-  if (!match_ || attribution_.base != 0 || !reach_.contains(addresses)) {
+  if (!answer_ || attribution_.base != 0 || !reach_.contains(addresses)) {
     return split_line_by_line(costs, stretches);
   }
   classifier_.moved_line(addresses.first);
@@ -187,7 +187,7 @@ void Placer::split_line_by_line(const Record& costs, std::vector<Stretch>& stret
       stretch.addresses = run.addresses;
       stretch.main_cost = as_cost(scratch_.front());
     }
-    if (match_) classifier_.moved_line(address_of(stretch.addresses.first));
+    if (answer_) classifier_.moved_line(address_of(stretch.addresses.first));
     rest.remove_prefix(stretch.lines.size());
   }
 }
@@ -206,14 +206,14 @@ const Attribution* Placer::named_target(const Record& transfer) {
     const auto base = base_of(callee, position);
     if (!base) return nullptr;
     const Address address = position + *base;
-    const Match match =
-        resolver_.find({address, header_.process, std::nullopt, entry.value_or(position) + *base});
-    if (!match) return nullptr;
-    const Identity owner = namer_.identity_of(*match.function, callee.function, true);
-    target.attribution = namer_.attribution_of(match, owner, address);
+    const Answer answer =
+        resolver_.symbolize({address, header_.process, {}, entry.value_or(position) + *base});
+    if (!answer) return nullptr;
+    const Identity owner = namer_.identity_of(*answer.function, callee.function, true);
+    target.attribution = namer_.attribution_of(answer, owner);
     if (has_address) target.attribution.base = *base;
   }
-  return target.attribution.function != nullptr ? &target.attribution : nullptr;
+  return target.attribution.verdict ? &target.attribution : nullptr;
 }
 
 OutputPosition Placer::target_of(const Record& transfer) {

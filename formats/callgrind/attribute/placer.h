@@ -39,7 +39,7 @@ class Placer {
   OutputPosition target_of(const Record& transfer);
 
   /// The symbols that own some cost.
-  const std::unordered_set<SymbolId>& used_symbols() const { return used_symbols_; }
+  const std::map<const Symbol*, const Function*>& used_symbols() const { return used_symbols_; }
 
  private:
   /// Where the latest call to an unnamed function went. The next nearly always goes there too.
@@ -54,8 +54,8 @@ class Placer {
   std::optional<Address> base_of(const Identity& identity, Address address);
 
   const Attribution& attribution_at(Address address, NameId file) {
-    if (!reach_.contains(address) || !match_) find_attribution(address, file);
-    if (match_) classifier_.moved_line(address);
+    if (!reach_.contains(address) || !answer_) find_attribution(address, file);
+    if (answer_) classifier_.moved_line(address);
     return attribution_;
   }
   void find_attribution(Address address, NameId file);
@@ -72,7 +72,7 @@ class Placer {
   const LoadAddresses& load_addresses_;
 
   ByName<Target> targets_;
-  std::unordered_set<SymbolId> used_symbols_;
+  std::map<const Symbol*, const Function*> used_symbols_;
 
   // `enter` sets these, and they hold for the block.
   const Block* block_ = nullptr;
@@ -86,8 +86,8 @@ class Placer {
   /// Lines elsewhere stay, whatever symbol covers them.
   Extent jit_addresses_;
 
-  /// Set by `look_up`, and good for `match_.extent`. There is an owner only with a match.
-  Match match_;
+  /// Set by `look_up`, and good for `answer_.extent`. There is an owner only with a answer.
+  Answer answer_;
   Identity owner_;
   /// Set by `find_attribution`: the addresses of that match with one source line, and where they
   /// go.

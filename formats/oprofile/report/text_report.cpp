@@ -105,14 +105,14 @@ class TextRewriter {
     std::erase_if(row.details, [&](const Detail& detail) {
       const Locator::Found found = locator_.find(keyed.image, detail.vma);
       locator_.count(keyed.image, found, table_.main_cost(detail.counts));
-      if (found.match) move_detail(detail, row, found, keyed.application);
-      return static_cast<bool>(found.match);
+      if (found.answer) move_detail(detail, row, found, keyed.application);
+      return static_cast<bool>(found.answer);
     });
   }
 
   void move_detail(const Detail& detail, Row& from, const Locator::Found& found,
                    const std::string& application) {
-    const Function& function = *found.match.function;
+    const Function& function = *found.answer.function;
     const TextTable::Counts zeros(detail.counts.size());
     const auto [entry, is_new] = named_.try_emplace({function.index, application});
     auto& [row, details] = entry->second;
@@ -123,8 +123,8 @@ class TextRewriter {
              table_.spell_names(kJitObject, application, function.printable_name),
              {}};
     }
-    row.vma = std::min(row.vma, job_.resolver.code_of(found.match).first);
-    const std::string source = spell_source(job_.resolver.source_at(found.match, found.address));
+    row.vma = std::min(row.vma, found.answer.code.first);
+    const std::string source = spell_source(found.answer.source());
     Detail& moved =
         details.try_emplace(found.address, Detail{found.address, zeros, source}).first->second;
 

@@ -109,10 +109,10 @@ class XmlRewriter {
     std::erase_if(keyed.details, [&](const DetailTables::Detail& detail) {
       const Locator::Found found = locator_.find(keyed.image, detail.vma);
       locator_.count(keyed.image, found, later_events_.contains(detail.counter) ? 0 : detail.count);
-      if (!found.match) return false;
+      if (!found.answer) return false;
       subtract(detail, *keyed.symbol);
       subtract(detail, *keyed.module);
-      add(detail, found, named_[keyed.owner][found.match.function->index]);
+      add(detail, found, named_[keyed.owner][found.answer.function->index]);
       return true;
     });
   }
@@ -130,15 +130,14 @@ class XmlRewriter {
   }
 
   void add(const DetailTables::Detail& detail, const Locator::Found& found, NamedSymbol& symbol) {
-    symbol.function = found.match.function;
+    symbol.function = found.answer.function;
     add_checked(symbol.counts[detail.counter], detail.count);
     Address& start = starts_.try_emplace(symbol.function, kLastAddress).first->second;
-    start = std::min(start, job_.resolver.code_of(found.match).first);
+    start = std::min(start, found.answer.code.first);
 
     DetailTables::Detail& moved = symbol.details[{found.address, detail.counter}];
     moved = {found.address, detail.counter, moved.count + detail.count, {}};
-    moved.element.attributes =
-        source_attributes(job_.resolver.source_at(found.match, found.address));
+    moved.element.attributes = source_attributes(found.answer.source());
   }
 
   XmlAttributes source_attributes(const SourceLine& source) const {

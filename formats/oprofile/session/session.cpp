@@ -106,17 +106,17 @@ class SessionRewriter {
   void find_name(const Image& image, std::uint64_t offset, Cost samples) {
     if (!locator_.is_of_interest(image)) return;
     const Locator::Found found = locator_.find(image, offset);
-    if (const Match earlier = earlier_name(image, found)) {
-      return stub_.add(*earlier_names_.of(image), earlier, found.address, found.address);
+    if (const Answer earlier = earlier_name(image, found)) {
+      return stub_.add(earlier, found.address);
     }
     locator_.count(image, found, samples);
-    if (found.match) stub_.add(job_.resolver, found.match, found.address, found.address);
+    if (found.answer) stub_.add(found.answer, found.address);
   }
 
   /// Only for what the symbols have no name for.
-  Match earlier_name(const Image& image, const Locator::Found& found) const {
-    Resolver* earlier = found.match ? nullptr : earlier_names_.of(image);
-    return earlier != nullptr ? earlier->find({found.address}) : Match{};
+  Answer earlier_name(const Image& image, const Locator::Found& found) const {
+    Resolver* earlier = found.answer ? nullptr : earlier_names_.of(image);
+    return earlier != nullptr ? earlier->symbolize({found.address}) : Answer{};
   }
 
   /// Returns the stub as a sample file's path spells it.
@@ -139,8 +139,9 @@ class SessionRewriter {
   Rekeyer::Move move_of(const Image& image, std::uint64_t offset) {
     if (!locator_.is_of_interest(image)) return std::nullopt;
     const Locator::Found found = locator_.find(image, offset);
-    const Match match = found.match ? found.match : earlier_name(image, found);
-    return match ? Rekeyer::Move(stub_.file_offset(*match.function, found.address)) : std::nullopt;
+    const Answer answer = found.answer ? found.answer : earlier_name(image, found);
+    return answer ? Rekeyer::Move(stub_.file_offset(*answer.function, found.address))
+                  : std::nullopt;
   }
 
   void write_tables(TreeWriter& writer, std::string stub_image) {

@@ -4,6 +4,7 @@
 
 #include "oprofile/session/sample_file.h"
 #include "oprofile/session/session_tree.h"
+#include "symbolize/query.h"
 
 namespace jitfix::oprofile {
 
@@ -19,7 +20,7 @@ struct Table {
 
   /// The instruction in `image`. A call graph holds the return address.
   std::uint64_t image_offset(const Sample& sample) const {
-    return is_call_graph() ? widened(sample.caller_half(), image) - 1 : sample.key;
+    return is_call_graph() ? call_before(widened(sample.caller_half(), image)) : sample.key;
   }
   std::uint64_t callee_offset(const Sample& sample) const {
     return widened(sample.callee_half(), callee);
