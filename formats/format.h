@@ -1,13 +1,16 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "advice.h"
 #include "io/destination.h"
 #include "io/input.h"
 #include "support/diagnostics.h"
+#include "support/text.h"
 #include "symbolize/coverage.h"
 #include "symbolize/memory_map.h"
 #include "symbolize/resolver.h"
@@ -26,8 +29,6 @@ struct Profile {
 
   fs::path path;
   std::unique_ptr<Input> file;
-  /// The second file of a format that has one. Its survey opens it, since a pipe opens only once.
-  std::unique_ptr<Input> companion;
 };
 
 /// The options that matter to formats.
@@ -38,39 +39,81 @@ struct FormatOptions {
   bool to_cachegrind = false;
 };
 
-/// What must be known of a profile before its symbols are loaded.
-struct ProfileInfo {
-  Recording recording;
-  bool needs_symbols = true;
-  /// If `recording` comes from the first header alone: how to read them all, which takes time.
-  Recording (*read_whole_recording)(Input& input) = nullptr;
-};
-
 /// All that a rewriter works with.
 struct Job {
+  /// The output's path, for a command line.
+  std::string output_word() const { return shell_word(destination.path().native()); }
+
+  void add_elf_file(const fs::path& path, std::string_view content) const {
+    destination.add_side_file(path, content, "choose another file with --emit-elf");
+  }
+
   Profile& profile;
   const FormatOptions& options;
   Resolver& resolver;
   Destination& destination;
-  Coverage& coverage;
   Diagnostics& diagnostics;
-  /// The command that shows the result, with `{}` for its path. A rewriter sets it.
-  std::string viewer = {};
-  /// Whether the names were shared out in another run's proportions. A rewriter may set it.
-  bool estimated = false;
 };
+
+/// What a rewrite has found. The files that it wrote are with the job's destination.
+struct Rewritten {
+  Coverage coverage;
+  /// The command that shows the result.
+  std::string viewer;
+  /// Whether the names were shared out in another run's proportions.
+  bool is_estimate = false;
+};
+
+/// What a format has found out about a profile before its symbols are loaded.
+struct ProfileInfo {
+  /// Goes on with whatever else was found.
+  std::function<Rewritten(const Job&)> rewrite;
+  Recording recording = {};
+  bool needs_symbols = true;
+  /// If `recording` comes from the first header alone: how to read them all, which takes time.
+  Recording (*read_whole_recording)(Input& input) = nullptr;
+  /// The file of the run that has the addresses, if that is not the profile itself.
+  std::optional<fs::path> run_file = std::nullopt;
+};
+
+/// How surely a file is of a format. The format that is surest gets the file.
+enum class Likeness {
+  kNone,
+  kFaint,      ///< Any list might look like this.
+  kShape,      ///< Its lines have the right shape.
+  kKeyword,    ///< It has a word that other formats may have too.
+  kStructure,  ///< It has words that only this format has, or its framing.
+  kSignature,  ///< It has the magic number, or lines that the profiler signs.
+};
+
+constexpr Likeness likeness_if(bool condition, Likeness likeness) {
+  return condition ? likeness : Likeness::kNone;
+}
 
 /// A format knows its syntax and nothing about choosing names.
 struct Format {
+  /// The options that only some formats take.
+  struct Takes {
+    bool companion = false;
+    bool emit_elf = false;
+    bool to_cachegrind = false;
+  };
+
   std::string_view name;
-  /// Whether a file that begins with `head` is of this format, damaged or not. Null for the format
-  /// of directories.
-  bool (*recognises)(std::string_view head);
-  /// Null if the format says nothing about processes or time. It may read on; the input is rewound.
+  /// For a file that begins with `head`, damaged or not. Null for the format of directories.
+  Likeness (*recognise)(std::string_view head);
+  /// It may read on; the input is rewound afterwards.
   ProfileInfo (*inspect)(Profile& profile, const FormatOptions& options);
-  void (*rewrite)(Job& job);
+  Takes takes = {};
+  Advice advice = {};
   /// Whether it passes lines on as they arrive, and so must be recognised from its first ones.
   bool is_filter = false;
 };
+
+/// For a format that says nothing about processes or time.
+template <Rewritten (*rewrite)(const Job&)>
+ProfileInfo nothing_to_inspect(Profile& /*profile*/, const FormatOptions& /*options*/) {
+  return {rewrite};
+}
 
 }  // namespace jitfix

@@ -15,8 +15,6 @@
 namespace jitfix {
 
 std::vector<Format> all_formats() {
-  // Those with a magic number or a fixed first line come before those that go by shape. Valgrind's
-  // log is early among those, since it may hold anything that the program printed.
   return {
       oprofile::session_format(), pprof::legacy_format(),  pprof::symbolized_format(),
       valgrind::log_format(),     pprof::proto_format(),   oprofile::xml_format(),
@@ -58,12 +56,16 @@ void refuse_if_unfixable(std::string_view head, std::string_view file) {
   }
 }
 
-std::optional<Format> first_to_recognise(std::string_view head, bool filters_only) {
+std::optional<Format> likeliest_format(std::string_view head, bool filters_only) {
+  std::optional<Format> best;
+  Likeness highest = Likeness::kNone;
   for (const Format& format : all_formats()) {
-    if (format.recognises == nullptr || (filters_only && !format.is_filter)) continue;
-    if (format.recognises(head)) return format;
+    if (format.recognise == nullptr || (filters_only && !format.is_filter)) continue;
+    const Likeness likeness = format.recognise(head);
+    if (likeness > highest) best = format;
+    highest = std::max(highest, likeness);
   }
-  return std::nullopt;
+  return best;
 }
 
 }  // namespace
@@ -75,13 +77,28 @@ Format format_named(std::string_view name) {
   throw UsageError("there is no format {}", excerpt(name));
 }
 
+void check_options_apply(const Profile& profile, const Format& format, const FormatOptions& options,
+                         Diagnostics& diagnostics) {
+  if (options.to_cachegrind && !format.takes.to_cachegrind) {
+    throw Error("{}: --to cachegrind needs a Callgrind profile, and this is {}", profile.name(),
+                format.name);
+  }
+  if (options.companion && !format.takes.companion) {
+    throw Error("{}: --companion is for Cachegrind files, and this is {}", profile.name(),
+                format.name);
+  }
+  if (options.emit_elf && !format.takes.emit_elf) {
+    diagnostics.warn("--emit-elf does not apply to the {} format", format.name);
+  }
+}
+
 Format detect_format(Profile& profile) {
   if (profile.is_directory()) return oprofile::session_format();
   constexpr std::size_t kUsualHead = std::size_t{64} * 1024;
   Input& input = profile.input();
   while (input.window().size() < kUsualHead && input.fill()) {
     if (!input.file().is_pipe()) continue;
-    if (const auto format = first_to_recognise(input.window(), true)) return *format;
+    if (const auto format = likeliest_format(input.window(), true)) return *format;
   }
   // Callgrind leaves an empty file beside those of a program's threads.
   if (input.window().empty() && contains(base_name(input.name()), "callgrind")) {
@@ -92,7 +109,7 @@ Format detect_format(Profile& profile) {
   // A long command line, or a program's own output, can come before what gives the format away.
   for (const std::size_t size : {kUsualHead, 4 * limits::kMiB}) {
     input.fill_to(size);
-    if (const auto format = first_to_recognise(input.window().substr(0, size), false)) {
+    if (const auto format = likeliest_format(input.window().substr(0, size), false)) {
       return *format;
     }
   }

@@ -7,11 +7,15 @@
 
 namespace jitfix {
 
-/// Every profile format, in the order in which they are tried.
+/// Every profile format.
 std::vector<Format> all_formats();
 
 /// The format called `name`, which must exist.
 Format format_named(std::string_view name);
+
+/// Refuses, or warns of, options that `format` does not take.
+void check_options_apply(const Profile& profile, const Format& format, const FormatOptions& options,
+                         Diagnostics& diagnostics);
 
 /// Goes by the content. For a file of no known format, an Error that says what would work.
 Format detect_format(Profile& profile);

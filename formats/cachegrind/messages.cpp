@@ -59,14 +59,13 @@ std::string describe(const Split& split) {
   return worst == split.comparisons.begin() ? text : text + ", and at most by " + spell(*worst);
 }
 
-void report(Job& job, const Split& split, const Header& own, const Header& companion) {
-  job.diagnostics.note("{}", describe(split));
-  job.estimated = std::any_of(split.comparisons.begin(), split.comparisons.end(),
-                              [](const Comparison& one) { return one.own != one.companion; });
+void report(Diagnostics& diagnostics, const Split& split, const Header& own,
+            const Header& companion) {
+  diagnostics.note("{}", describe(split));
   const bool far_apart =
       !split.comparisons.empty() && split.comparisons.front().difference() > kUnrelated;
   if (far_apart || program_of(own.command) != program_of(companion.command)) {
-    job.diagnostics.warn(
+    diagnostics.warn(
         "the two runs look unrelated ({} and {}), so the split may mislead; 'jitfix COMPANION --to "
         "cachegrind' needs only one run",
         excerpt(own.command), excerpt(companion.command));
@@ -75,8 +74,8 @@ void report(Job& job, const Split& split, const Header& own, const Header& compa
     std::vector<std::string> events = split.missing_events;
     std::erase_if(events, [&](const std::string& event) { return flag_for(event) != flag; });
     if (events.empty()) continue;
-    job.diagnostics.warn("the companion lacks {}, whose cost stays unnamed; record it with {}",
-                         fmt::join(events, ", "), flag);
+    diagnostics.warn("the companion lacks {}, whose cost stays unnamed; record it with {}",
+                     fmt::join(events, ", "), flag);
   }
 }
 

@@ -15,7 +15,7 @@ Error needs_companion(const Profile& profile, const callgrind::Header& header);
 /// How well the two runs agree, in one line.
 std::string describe(const Split& split);
 /// Notes that, and warns of what makes the split doubtful or incomplete.
-void report(Job& job, const Split& split, const callgrind::Header& own,
+void report(Diagnostics& diagnostics, const Split& split, const callgrind::Header& own,
             const callgrind::Header& companion);
 
 }  // namespace jitfix::cachegrind

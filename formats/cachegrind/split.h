@@ -26,6 +26,11 @@ struct Comparison {
 
 /// Cachegrind's one `???` line, shared out in the proportions of a Callgrind run.
 struct Split {
+  bool is_estimate() const {
+    return std::ranges::any_of(comparisons,
+                               [](const Comparison& one) { return one.own != one.companion; });
+  }
+
   /// The companion's JIT functions, and `???` for what has no name there either.
   std::map<FlatProfile::Key, FlatProfile::Lines> functions;
   /// Events with cost that the companion did not record.

@@ -11,9 +11,11 @@
 namespace jitfix::callgrind {
 namespace {
 
-bool recognises(std::string_view head) {
-  return head.starts_with("# callgrind format") || head.starts_with("events:") ||
-         contains(head, "\nevents:") || contains(head, "\ncreator: callgrind");
+Likeness recognise(std::string_view head) {
+  if (head.starts_with("# callgrind format")) return Likeness::kSignature;
+  return likeness_if(head.starts_with("events:") || contains(head, "\nevents:") ||
+                         contains(head, "\ncreator: callgrind"),
+                     Likeness::kKeyword);
 }
 
 Recording read_processes(Input& input, bool in_all_parts) {
@@ -30,22 +32,16 @@ Recording read_processes(Input& input, bool in_all_parts) {
 /// Callgrind writes a file per process, but users may join them.
 Recording recording_of_all_parts(Input& input) { return read_processes(input, true); }
 
-ProfileInfo inspect(Profile& profile, const FormatOptions& /*options*/) {
-  Input& input = profile.input();
-  // With --separate-threads=yes, the file that has the plain name stays empty.
-  return {recording_of(input), input.offset() > 0, recording_of_all_parts};
-}
-
-void convert_to_cachegrind(Job& job, Input& input) {
+Rewritten convert_to_cachegrind(const Job& job, Input& input) {
   const FlatProfile flat = name_and_flatten(job, input);
   if (flat.totals.empty()) {
     throw Error("{}: is empty, so there is nothing to convert", input.name());
   }
   write_cachegrind(job.destination.open({input.encoding().compression}), flat);
-  job.viewer = "cg_annotate {}";
+  return {flat.coverage, "cg_annotate " + job.output_word()};
 }
 
-void emit_machine_code(Job& job, const fs::path& path,
+void emit_machine_code(const Job& job, const fs::path& path,
                        const std::map<const Symbol*, const Function*>& used) {
   const image::CodeImage code = image::build_code_image(job.resolver, used);
   if (code.left_out > 0) {
@@ -54,32 +50,40 @@ void emit_machine_code(Job& job, const fs::path& path,
         "code (a jitdump or ELF objects have)",
         path.string(), counted(code.left_out, "symbol"));
   }
-  job.destination.add_side_file(path, code.elf);
+  job.add_elf_file(path, code.elf);
 }
 
-void rewrite(Job& job) {
+Rewritten rewrite(const Job& job) {
   Input& input = job.profile.input();
   if (job.options.to_cachegrind) return convert_to_cachegrind(job, input);
 
   const auto& elf = job.options.emit_elf;
   const std::string object =
       elf ? single_line(fs::absolute(*elf).lexically_normal().native()) : std::string(kJitObject);
-  const auto used = rewrite_profile(
+  Named named = rewrite_profile(
       job, input, object, [&]() -> Output& { return job.destination.open(input.encoding()); });
-  if (elf && job.coverage.named_anything()) emit_machine_code(job, *elf, used);
+  if (elf && named.coverage.named_anything()) emit_machine_code(job, *elf, named.symbols);
   if (input.offset() == 0) {
     job.diagnostics.warn(
         "{}: is empty; with --separate-threads=yes, the profiles are the files that end in -01, "
         "-02 and so on",
         input.name());
   }
-  job.viewer = "kcachegrind {}";
+  return {std::move(named.coverage), "kcachegrind " + job.output_word()};
+}
+
+ProfileInfo inspect(Profile& profile, const FormatOptions& /*options*/) {
+  Input& input = profile.input();
+  // With --separate-threads=yes, the file that has the plain name stays empty.
+  return {rewrite, recording_of(input), input.offset() > 0, recording_of_all_parts};
 }
 
 }  // namespace
 
 Recording recording_of(Input& input) { return read_processes(input, false); }
 
-Format format() { return {"callgrind", recognises, inspect, rewrite}; }
+Format format() {
+  return {"callgrind", recognise, inspect, {.emit_elf = true, .to_cachegrind = true}};
+}
 
 }  // namespace jitfix::callgrind

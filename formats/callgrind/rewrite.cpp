@@ -13,7 +13,7 @@ namespace {
 /// One pass over the profile.
 class Rewriter {
  public:
-  Rewriter(Job& job, Input& input, Names& names, AddressClassifier& classifier,
+  Rewriter(const Job& job, Input& input, Names& names, AddressClassifier& classifier,
            const std::string& object)
       : job_(job),
         input_(input),
@@ -23,7 +23,7 @@ class Rewriter {
         placer_(namer_, reader_.header(), job.resolver, classifier, job.options.load_addresses),
         writer_(names, layout_) {}
 
-  std::map<const Symbol*, const Function*> run(Output& output) {
+  Named run(Output& output) {
     OrderedPipeline::ByLane<ChunkOutput> outputs;
     OrderedPipeline pipeline;
     reader_.add_stages(pipeline);
@@ -44,7 +44,8 @@ class Rewriter {
           "results",
           input_.name());
     }
-    return placer_.used_symbols();
+    for (const std::string& object : placer_.objects()) coverage_.add_object(object);
+    return {std::move(coverage_), placer_.used_symbols()};
   }
 
  private:
@@ -53,19 +54,19 @@ class Rewriter {
 
     const bool changes = placer_.enter(block);
     if (placer_.is_anonymous() && !layout_.has_address) lacked_addresses_ = true;
-    if (changes) job_.coverage.add_mention();
+    if (changes) coverage_.add_mention();
     // A last block that is copied may be cut off, so that nothing can be added after it.
     if (!changes && block.ends_body && !graphs_.empty()) write_tail_calls_as_a_block();
     if (changes || !writer_.prepare_copy(block)) return rewrite(block);
 
     writer_.copy(block);
     if (placer_.is_anonymous() && !block.self_costs.empty()) {
-      job_.coverage.add({}, placer_.entry_address(), as_cost(block.self_costs.front()));
+      coverage_.add({}, placer_.entry_address(), as_cost(block.self_costs.front()));
     }
   }
 
   void handle_header(const Block& block) {
-    if (block.starts_part) job_.coverage.set_unit(layout_.events.front());
+    if (block.starts_part) coverage_.set_unit(layout_.events.front());
     namer_.follow_header();
     writer_.copy(block);
   }
@@ -108,8 +109,8 @@ class Rewriter {
       note_owner(stretch.attribution.owner);
       writer_.write_costs(stretch);
       if (stretch.attribution.verdict || placer_.is_anonymous()) {
-        job_.coverage.add(stretch.attribution.verdict, placer_.address_of(stretch.addresses.first),
-                          stretch.main_cost);
+        coverage_.add(stretch.attribution.verdict, placer_.address_of(stretch.addresses.first),
+                      stretch.main_cost);
       }
     }
   }
@@ -151,13 +152,14 @@ class Rewriter {
     writer_.end_rewrite(without_costs);
   }
 
-  Job& job_;
+  const Job& job_;
   Input& input_;
   Reader reader_;
   const Layout& layout_;
   Namer namer_;
   Placer placer_;
   Writer writer_;
+  Coverage coverage_;
   bool lacked_addresses_ = false;
   /// Of the functions that were split. Callgrind scatters some functions over several blocks, so a
   /// graph is complete only at the end of the body.
@@ -170,16 +172,14 @@ class Rewriter {
 
 }  // namespace
 
-std::map<const Symbol*, const Function*> rewrite_profile(
-    Job& job, Input& input, const std::string& object,
-    const std::function<Output&()>& open_output) {
+Named rewrite_profile(const Job& job, Input& input, const std::string& object,
+                      const std::function<Output&()>& open_output) {
   Names names;
   AddressClassifier classifier(job.resolver.map());
   auto used = Rewriter(job, input, names, classifier, object).run(open_output());
   if (classifier.answers_were_right()) return used;
 
   input.rewind();
-  job.coverage = {};
   return Rewriter(job, input, names, classifier, object).run(open_output());
 }
 

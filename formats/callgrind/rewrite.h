@@ -7,9 +7,16 @@
 
 namespace jitfix::callgrind {
 
+/// What a pass over a profile has named.
+struct Named {
+  Coverage coverage;
+  /// The symbols that own some cost.
+  std::map<const Symbol*, const Function*> symbols;
+};
+
 /// Rewrites the Callgrind profile in `input`, with named code in `object`. `open_output` may be
-/// called a second time, and must then start over. Returns the symbols that own some cost.
-std::map<const Symbol*, const Function*> rewrite_profile(
-    Job& job, Input& input, const std::string& object, const std::function<Output&()>& open_output);
+/// called a second time, and must then start over.
+Named rewrite_profile(const Job& job, Input& input, const std::string& object,
+                      const std::function<Output&()>& open_output);
 
 }  // namespace jitfix::callgrind

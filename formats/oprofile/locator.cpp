@@ -40,6 +40,7 @@ void Locator::observe(const Image& image, const std::vector<std::uint64_t>& keys
         names_anonymous_samples_ || std::any_of(keys.begin(), keys.end(), is_covered);
   }
   if (image.mapping || !is_of_interest(image)) return;
+  coverage_.add_object(image.name);
   std::vector<std::uint64_t>& strays = strays_[{image.name, image.process}];
   for (const std::uint64_t key : keys) {
     if (is_stray(image, key) && !base_of(image, key)) strays.push_back(key);
@@ -108,9 +109,9 @@ Locator::Found Locator::find(const Image& image, std::uint64_t key) {
 void Locator::count(const Image& image, const Found& found, Cost samples) {
   if (!found.answer && !found.is_anonymous) return;
   if (found.is_placed) {
-    job_.coverage.add(found.answer, found.address, samples);
+    coverage_.add(found.answer, found.address, samples);
   } else {
-    job_.coverage.add_unplaced(image.name, samples);
+    coverage_.add_unplaced(image.name, samples);
   }
 }
 

@@ -25,7 +25,7 @@ class Locator {
     bool is_anonymous = false;  ///< Whether the sample is certainly not the image's own code.
   };
 
-  explicit Locator(Job& job) : job_(job) {}
+  explicit Locator(const Job& job) : job_(job) {}
 
   /// Whether any key of `image` might get a name.
   bool is_of_interest(const Image& image) const;
@@ -36,6 +36,7 @@ class Locator {
   Found find(const Image& image, std::uint64_t key);
   /// Books samples to the coverage.
   void count(const Image& image, const Found& found, Cost samples);
+  const Coverage& coverage() const { return coverage_; }
 
  private:
   using ImageKey = std::pair<std::string, std::optional<ProcessId>>;
@@ -44,7 +45,8 @@ class Locator {
   std::optional<Address> base_of(const Image& image, std::uint64_t key) const;
   bool is_own_code(const Image& image, std::uint64_t key, Address address) const;
 
-  Job& job_;
+  const Job& job_;
+  Coverage coverage_;
   std::map<ImageKey, std::vector<std::uint64_t>> strays_;
   std::map<ImageKey, Address> inferred_;
   /// Where the process had its memory, and whether the symbols know any of it.

@@ -37,7 +37,7 @@ std::optional<FoldedLine> parse_line(std::string_view line) {
 
 bool is_filler(std::string_view line) { return trim(line).empty() || line.starts_with('#'); }
 
-bool recognise_folded(std::string_view head) {
+Likeness recognise_folded(std::string_view head) {
   std::size_t titles = 0;
   std::size_t stacks = 0;
   bool has_frames = false;
@@ -50,7 +50,7 @@ bool recognise_folded(std::string_view head) {
                  (folded &&
                   (contains(line, ";") || (has_hex_prefix(line) && !contains(folded->stack, " "))));
   }
-  return has_frames && stacks > titles;
+  return likeness_if(has_frames && stacks > titles, Likeness::kFaint);
 }
 
 struct BareFrame {
@@ -89,12 +89,11 @@ std::string_view without_annotation(std::string_view frame) {
   return annotated ? frame.substr(0, frame.size() - kLength) : frame;
 }
 
-void rewrite_line(Job& job, std::string_view raw, const FoldedLine& line, Output& output) {
+void rewrite_line(std::string_view raw, const FoldedLine& line, StackWalk walk, Output& output) {
   std::vector<std::string_view> frames;
   for (std::string_view rest = line.stack; !rest.empty();)
     frames.push_back(without_annotation(take_until(rest, ';')));
   std::vector<Answer> answers(frames.size());
-  StackWalk walk(job.resolver, job.coverage, line.count);
   for (std::size_t index = frames.size(); index-- > 0; walk.leave_leaf()) {
     if (const auto frame = parse_frame(frames[index])) {
       answers[index] = walk.name({.address = frame->address,
@@ -112,6 +111,26 @@ void rewrite_line(Job& job, std::string_view raw, const FoldedLine& line, Output
   named.finish();
 }
 
+Rewritten rewrite_folded(const Job& job) {
+  Input& input = job.profile.input();
+  Output& output = job.destination.open(input.encoding());
+  Coverage coverage;
+  std::uint64_t others = 0;
+  std::uint64_t first_other = 0;
+  for (LineReader lines(input); lines.next();) {
+    const bool filler = is_filler(lines.text());
+    const auto line = filler ? std::nullopt : parse_line(lines.text());
+    if (!line && !filler && others++ == 0) first_other = lines.number();
+    const FoldedLine stack = line.value_or(FoldedLine{});
+    rewrite_line(lines.raw(), stack, {job.resolver, coverage, stack.count}, output);
+  }
+  if (others > 0) {
+    job.diagnostics.warn("{}: left {} without a count as they were, the first at line {}",
+                         input.name(), counted(others, "line"), first_other);
+  }
+  return {std::move(coverage), fmt::format("flamegraph.pl {} > flame.svg", job.output_word())};
+}
+
 ProfileInfo inspect_folded(Profile& profile, const FormatOptions& /*options*/) {
   Recording recording;
   for (LineReader lines(profile.input()); lines.next();) {
@@ -122,29 +141,17 @@ ProfileInfo inspect_folded(Profile& profile, const FormatOptions& /*options*/) {
       if (frame && frame->process) recording.processes.insert(*frame->process);
     }
   }
-  return {recording};
-}
-
-void rewrite_folded(Job& job) {
-  Input& input = job.profile.input();
-  Output& output = job.destination.open(input.encoding());
-  std::uint64_t others = 0;
-  std::uint64_t first_other = 0;
-  for (LineReader lines(input); lines.next();) {
-    const bool filler = is_filler(lines.text());
-    const auto line = filler ? std::nullopt : parse_line(lines.text());
-    if (!line && !filler && others++ == 0) first_other = lines.number();
-    rewrite_line(job, lines.raw(), line.value_or(FoldedLine{}), output);
-  }
-  if (others > 0) {
-    job.diagnostics.warn("{}: left {} without a count as they were, the first at line {}",
-                         input.name(), counted(others, "line"), first_other);
-  }
-  job.viewer = "flamegraph.pl {} > flame.svg";
+  return {rewrite_folded, recording};
 }
 
 }  // namespace
 
-Format folded_format() { return {"folded", recognise_folded, inspect_folded, rewrite_folded}; }
+Format folded_format() {
+  Format format{"folded", recognise_folded, inspect_folded};
+  format.advice.lost_addresses =
+      "the stacks were folded without their addresses; give jitfix the text of 'perf script' and "
+      "fold the result, or fold with 'stackcollapse-perf.pl --addrs'";
+  return format;
+}
 
 }  // namespace jitfix::perf

@@ -15,45 +15,23 @@ namespace {
 
 constexpr Address kKernelSpace = Address{1} << 63;
 
-bool recognise_script(std::string_view head) {
+Likeness recognise_script(std::string_view head) {
   const RE2 sample(R"((?m)^[^\n]* \d+\.\d{6,9}: )"     // a time stamp
                    R"(|^\t *[0-9a-f]+( [^\n]*)?\r?$)"  // a frame
                    R"(|^# captured on)",
                    RE2::Latin1);
-  if (RE2::PartialMatch(head, sample)) return true;
+  if (RE2::PartialMatch(head, sample)) return Likeness::kShape;
   while (!head.empty()) {
     const std::string_view line = take_line(head);
-    if (!is_frame_line(line) && has_instruction_address(line)) return true;
+    if (!is_frame_line(line) && has_instruction_address(line)) return Likeness::kShape;
   }
-  return false;
+  return Likeness::kNone;
 }
 
 /// `#` begins a comment, and `|` a line of `-F +srccode`.
 bool is_sample_header(std::string_view line) {
   return !is_frame_line(line) && !trim(line).empty() && !line.starts_with('#') &&
          !line.starts_with('|') && kind_of_source_line(line) == SourceLineKind::kNone;
-}
-
-ProfileInfo inspect_script(Profile& profile, const FormatOptions& /*options*/) {
-  Recording recording;
-  SampleHeader header;
-  std::set<ProcessId> threads;
-  for (LineReader lines(profile.input()); lines.next();) {
-    const std::string_view line = lines.text();
-    if (is_sample_header(line)) header = parse_header(line);
-    // perf makes up events at time 0 for what was there before it started.
-    if (header.time > 0) recording.sample_times.include(*header.time);
-    if (header.process) recording.processes.insert(*header.process);
-    if (header.thread && threads.size() < 2) threads.insert(*header.thread);
-    const std::size_t map = line.rfind("/perf-");
-    if (map == std::string_view::npos) continue;
-    std::string_view object = line.substr(map);
-    if (const auto process = process_of_object(take_until(object, ')'))) {
-      recording.processes.insert(*process);
-    }
-  }
-  if (recording.processes.empty() && threads.size() == 1) recording.processes = threads;
-  return {recording};
 }
 
 /// Whether perf was asked for `+0x10` after names. It is the default, so no evidence means yes.
@@ -67,18 +45,19 @@ bool shows_offsets(Input& input) {
 
 class ScriptRewriter {
  public:
-  ScriptRewriter(Job& job, Input& input)
+  ScriptRewriter(const Job& job, Input& input)
       : job_(job),
         shows_offsets_(shows_offsets(input)),
         lines_(input),
         output_(job.destination.open(input.encoding())) {}
 
-  void run() {
+  Coverage run() {
     while (lines_.next()) {
       write_held_header(is_frame_line(lines_.text()));
       write_line(lines_.text());
     }
     write_held_header(false);
+    return std::move(coverage_);
   }
 
  private:
@@ -102,7 +81,7 @@ class ScriptRewriter {
   void begin_sample(const SampleHeader& header) {
     header_ = header;
     depth_ = 0;
-    walk_ = {job_.resolver, job_.coverage, 1};
+    walk_ = {job_.resolver, coverage_, 1};
     in_user_space_ = false;
   }
 
@@ -168,6 +147,7 @@ class ScriptRewriter {
     if (*frame.object == "[unknown]") {
       return role.is_return_address ? std::nullopt : std::optional(frame.address);
     }
+    coverage_.add_object(*frame.object);
     const auto base = base_of(*frame.object, frame.address);
     if (!role.has_file_offset) {
       return base || is_memory_file(*frame.object) ? std::optional(frame.address) : std::nullopt;
@@ -193,27 +173,51 @@ class ScriptRewriter {
     return is_main ? header_.thread : std::nullopt;
   }
 
-  Job& job_;
+  const Job& job_;
   bool shows_offsets_;
   LineReader lines_;
   Output& output_;
   std::map<ProcessId, LoadAddresses> memory_files_;
 
+  Coverage coverage_;
   SampleHeader header_;
-  StackWalk walk_{job_.resolver, job_.coverage, 1};
+  StackWalk walk_{job_.resolver, coverage_, 1};
   std::string held_header_;
   std::size_t depth_ = 0;
   bool in_user_space_ = false;
   SourceLine last_source_;
 };
 
-void rewrite_script(Job& job) {
-  ScriptRewriter(job, job.profile.input()).run();
-  job.viewer = "stackcollapse-perf.pl {} | flamegraph.pl > flame.svg";
+Rewritten rewrite_script(const Job& job) {
+  Coverage coverage = ScriptRewriter(job, job.profile.input()).run();
+  return {std::move(coverage),
+          fmt::format("stackcollapse-perf.pl {} | flamegraph.pl > flame.svg", job.output_word())};
+}
+
+ProfileInfo inspect_script(Profile& profile, const FormatOptions& /*options*/) {
+  Recording recording;
+  SampleHeader header;
+  std::set<ProcessId> threads;
+  for (LineReader lines(profile.input()); lines.next();) {
+    const std::string_view line = lines.text();
+    if (is_sample_header(line)) header = parse_header(line);
+    // perf makes up events at time 0 for what was there before it started.
+    if (header.time > 0) recording.sample_times.include(*header.time);
+    if (header.process) recording.processes.insert(*header.process);
+    if (header.thread && threads.size() < 2) threads.insert(*header.thread);
+    const std::size_t map = line.rfind("/perf-");
+    if (map == std::string_view::npos) continue;
+    std::string_view object = line.substr(map);
+    if (const auto process = process_of_object(take_until(object, ')'))) {
+      recording.processes.insert(*process);
+    }
+  }
+  if (recording.processes.empty() && threads.size() == 1) recording.processes = threads;
+  return {rewrite_script, recording};
 }
 
 }  // namespace
 
-Format script_format() { return {"perf-script", recognise_script, inspect_script, rewrite_script}; }
+Format script_format() { return {"perf-script", recognise_script, inspect_script}; }
 
 }  // namespace jitfix::perf

@@ -23,6 +23,7 @@ class ProfileMap {
       const auto mapping = parse_mapping(take_line(text));
       if (!mapping) continue;
       mapped_.push_back(mapping->extent);
+      objects_.insert(mapping->object);
       // `--base` says that the file holds code which the symbols are to name.
       if (load_addresses.given_base(mapping->object)) continue;
       if (mapping->is_native_code() || mapping->object == "[vdso]") {
@@ -36,9 +37,11 @@ class ProfileMap {
     return found != native_.end() && found->second <= address;
   }
   const std::vector<Extent>& mapped() const { return mapped_; }
+  const ObjectSet& objects() const { return objects_; }
 
  private:
   std::vector<Extent> mapped_;
+  ObjectSet objects_;
   std::map<Address, Address> native_;  ///< From last to first.
 };
 
@@ -68,34 +71,42 @@ Address place_stub(const std::vector<Extent>& used, std::uint64_t size, std::uin
 
 class LegacyRewriter {
  public:
-  LegacyRewriter(Job& job, Input& input)
+  LegacyRewriter(const Job& job, Input& input)
       : job_(job),
         bytes_(input.read_all()),
         body_(bytes_, 0, input.name()),
         map_(body_.map_text(), job.options.load_addresses),
         output_(job.destination.open(input.encoding())) {}
 
-  void run() {
-    job_.coverage.set_unit(std::string(body_.unit()));
-    job_.viewer = body_.kind() == LegacyBody::Kind::kJemalloc ? "jeprof --text PROGRAM {}"
-                                                              : "pprof -top PROGRAM {}";
+  Coverage run() {
+    coverage_.set_unit(std::string(body_.unit()));
     if (!body_.has_map()) {
       job_.diagnostics.warn("{}: ends without its memory map; it may be cut off",
                             job_.profile.name());
     }
     body_.for_each_stack([this](const LegacyBody::Stack& stack) { collect(stack); });
-    if (stub_.empty()) return output_.write(bytes_);
+    for (const std::string& object : map_.objects()) coverage_.add_object(object);
+    stub_.empty() ? output_.write(bytes_) : write_with_stub();
+    return std::move(coverage_);
+  }
 
+  std::string viewer() const {
+    return (body_.kind() == LegacyBody::Kind::kJemalloc ? "jeprof --text PROGRAM "
+                                                        : "pprof -top PROGRAM ") +
+           job_.output_word();
+  }
+
+ private:
+  void write_with_stub() {
     const std::string stub =
         stub_.build(image::Stub::Layout::kPacked,
                     [](const Function& function) { return function.linker_name; });
     const std::uint32_t fingerprint = image::fingerprint_of(stub);
     const fs::path path = stub_path(fingerprint);
-    job_.destination.add_side_file(path, stub);
+    job_.add_elf_file(path, stub);
     write(spelled_for_viewers(path), fingerprint);
   }
 
- private:
   /// Nothing for a native frame.
   std::optional<Query> query_of(const LegacyBody::Stack& stack, std::size_t depth) const {
     const Query query{.address = stack.frames[depth].address,
@@ -105,7 +116,7 @@ class LegacyRewriter {
   }
 
   void collect(const LegacyBody::Stack& stack) {
-    StackWalk walk(job_.resolver, job_.coverage, stack.cost);
+    StackWalk walk(job_.resolver, coverage_, stack.cost);
     for (std::size_t depth = 0; depth < stack.frames.size(); ++depth) {
       if (depth > 0 && body_.kind() == LegacyBody::Kind::kCpu) walk.leave_leaf();
       const auto query = query_of(stack, depth);
@@ -186,19 +197,29 @@ class LegacyRewriter {
         fmt::format("{:08x}-{:08x} r-xp 00000000 00:00 0 {}\n", base, base + size, stub_path));
   }
 
-  Job& job_;
+  const Job& job_;
   std::string_view bytes_;
   LegacyBody body_;
   ProfileMap map_;
   Output& output_;
+  Coverage coverage_;
   image::Stub stub_;
   std::unordered_set<Address> unnamed_pages_;
 };
 
-void rewrite_legacy(Job& job) { LegacyRewriter(job, job.profile.input()).run(); }
+Rewritten rewrite_legacy(const Job& job) {
+  LegacyRewriter rewriter(job, job.profile.input());
+  return {rewriter.run(), rewriter.viewer()};
+}
+
+Likeness recognise_legacy(std::string_view head) {
+  return likeness_if(LegacyBody::recognises(head), Likeness::kSignature);
+}
 
 }  // namespace
 
-Format legacy_format() { return {"pprof-legacy", LegacyBody::recognises, nullptr, rewrite_legacy}; }
+Format legacy_format() {
+  return {"pprof-legacy", recognise_legacy, nothing_to_inspect<rewrite_legacy>, {.emit_elf = true}};
+}
 
 }  // namespace jitfix::pprof

@@ -14,23 +14,23 @@ namespace {
 
 /// A proto has no magic number. It begins with one of its own fields, and soon has bytes that no
 /// text has.
-bool recognise_proto(std::string_view head) {
+Likeness recognise_proto(std::string_view head) {
   constexpr std::size_t kEvidence = 4096;
   constexpr std::uint32_t kLastKnownField = 15;
   head = head.substr(0, kEvidence);
   const auto is_control = [](char c) { return static_cast<unsigned char>(c) < '\t'; };
-  if (std::none_of(head.begin(), head.end(), is_control)) return false;
+  if (std::none_of(head.begin(), head.end(), is_control)) return Likeness::kNone;
 
   const auto first = static_cast<unsigned char>(head.front());
   const std::uint32_t tag = first >> 3U;
   const bool is_message = tag <= profile_field::kString || tag == 11;
-  return tag >= 1 && tag <= kLastKnownField && (first & 7U) == (is_message ? 2 : 0);
+  return likeness_if(tag >= 1 && tag <= kLastKnownField && (first & 7U) == (is_message ? 2 : 0),
+                     Likeness::kStructure);
 }
 
-ProfileInfo inspect_proto(Profile& profile, const FormatOptions& /*options*/) {
-  const ProtoIndex index(profile.input().read_all(), profile.name());
+Recording recording_in(const ProtoIndex& index) {
   Recording recording;
-  if (!index.has_context_labels()) return {recording};
+  if (!index.has_context_labels()) return recording;
   ProtoIndex::Sample sample;
   index.for_each_field([&](const Fields& field) {
     if (field.tag() != profile_field::kSample) return;
@@ -38,7 +38,7 @@ ProfileInfo inspect_proto(Profile& profile, const FormatOptions& /*options*/) {
     if (sample.process) recording.processes.insert(*sample.process);
     if (sample.time) recording.sample_times.include(*sample.time);
   });
-  return {recording};
+  return recording;
 }
 
 bool counts_memory_or_waiting(const ProtoIndex& index) {
@@ -49,10 +49,10 @@ bool counts_memory_or_waiting(const ProtoIndex& index) {
 
 class ProtoRewriter {
  public:
-  ProtoRewriter(Job& job, Input& input)
+  ProtoRewriter(const Job& job, const ProtoIndex& index)
       : job_(job),
-        input_(input),
-        index_(input.read_all(), input.name()),
+        input_(job.profile.input()),
+        index_(index),
         is_settled_(index_.locations().size()),
         last_location_id_(index_.last_ids().location),
         leaf_only_(!counts_memory_or_waiting(index_)) {
@@ -61,15 +61,19 @@ class ProtoRewriter {
     }
   }
 
-  void run() {
-    job_.coverage.set_unit(std::string(index_.unit()));
+  Coverage run() {
+    coverage_.set_unit(std::string(index_.unit()));
     Output& output = job_.destination.open(input_.encoding());
     index_.for_each_field([&](const Fields& field) {
       if (field.tag() == profile_field::kSample) return write_sample(field, output);
       if (field.tag() != profile_field::kLocation) output.write(field.raw());
     });
-    if (job_.coverage.named_anything()) return write_locations(output);
-    job_.destination.open(input_.encoding()).write(input_.window());
+    if (coverage_.named_anything()) {
+      write_locations(output);
+    } else {
+      job_.destination.open(input_.encoding()).write(input_.window());
+    }
+    return std::move(coverage_);
   }
 
  private:
@@ -88,12 +92,13 @@ class ProtoRewriter {
     std::vector<Variant> variants;
   };
 
-  State initial_state(const ProtoIndex::Location& location) const {
+  State initial_state(const ProtoIndex::Location& location) {
     State state;
     if (location.has_name || location.address == 0) return state;
     const auto found = index_.mappings().find(location.mapping_id);
     const ProtoIndex::Mapping mapping =
         found != index_.mappings().end() ? found->second : ProtoIndex::Mapping{};
+    coverage_.add_object(mapping.file);
     state.is_anonymous = has_no_image(mapping.file) || mapping.file == "jit";
     if (state.is_anonymous) state.address = location.address;
 
@@ -130,7 +135,7 @@ class ProtoRewriter {
 
   void write_sample(const Fields& field, Output& output) {
     index_.read_sample(field.bytes(), sample_);
-    StackWalk walk(job_.resolver, job_.coverage, sample_.cost);
+    StackWalk walk(job_.resolver, coverage_, sample_.cost);
     copies_.clear();
     for (std::size_t depth = 0; depth < sample_.locations.size(); ++depth) {
       const std::size_t location = sample_.locations[depth];
@@ -195,9 +200,10 @@ class ProtoRewriter {
     }
   }
 
-  Job& job_;
+  const Job& job_;
   Input& input_;
-  ProtoIndex index_;
+  const ProtoIndex& index_;
+  Coverage coverage_;
   std::vector<State> states_;  ///< By location.
   /// Whether no later sample can change a location's state. It spares most frames a cache miss.
   std::vector<bool> is_settled_;
@@ -209,13 +215,16 @@ class ProtoRewriter {
   std::string rewritten_;
 };
 
-void rewrite_proto(Job& job) {
-  ProtoRewriter(job, job.profile.input()).run();
-  job.viewer = "pprof -top {}";
+ProfileInfo inspect_proto(Profile& profile, const FormatOptions& /*options*/) {
+  const auto index = std::make_shared<const ProtoIndex>(profile.input().read_all(), profile.name());
+  const auto rewrite = [index](const Job& job) {
+    return Rewritten{ProtoRewriter(job, *index).run(), "pprof -top " + job.output_word()};
+  };
+  return {rewrite, recording_in(*index)};
 }
 
 }  // namespace
 
-Format proto_format() { return {"pprof", recognise_proto, inspect_proto, rewrite_proto}; }
+Format proto_format() { return {"pprof", recognise_proto, inspect_proto}; }
 
 }  // namespace jitfix::pprof

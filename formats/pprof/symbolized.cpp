@@ -10,7 +10,9 @@
 namespace jitfix::pprof {
 namespace {
 
-bool recognise_symbolized(std::string_view head) { return head.starts_with("--- symbol"); }
+Likeness recognise_symbolized(std::string_view head) {
+  return likeness_if(head.starts_with("--- symbol"), Likeness::kSignature);
+}
 
 /// The viewers split a name at `--`, taking its parts for inlined functions.
 std::string table_name(const Function& function) {
@@ -19,21 +21,22 @@ std::string table_name(const Function& function) {
 
 class SymbolizedRewriter {
  public:
-  SymbolizedRewriter(Job& job, Input& input)
+  SymbolizedRewriter(const Job& job, Input& input)
       : job_(job),
         file_(input.name()),
         bytes_(input.read_all()),
         output_(job.destination.open(input.encoding())) {}
 
-  void run() {
+  Coverage run() {
     std::string_view rest = bytes_;
     const std::size_t table_end = read_table(rest);
     // `--- profile` or `--- heap` comes next, unless that is the first line of the profile itself.
     if (rest.starts_with("--- ") && !LegacyBody::recognises(rest)) take_line(rest);
     const LegacyBody body(bytes_, offset_in(bytes_, rest), file_);
-    job_.coverage.set_unit(std::string(body.unit()));
+    coverage_.set_unit(std::string(body.unit()));
     body.for_each_stack([&](const LegacyBody::Stack& stack) { collect(stack, body.kind()); });
     write(table_end);
+    return std::move(coverage_);
   }
 
  private:
@@ -58,7 +61,7 @@ class SymbolizedRewriter {
   /// lists them less one.
   void collect(const LegacyBody::Stack& stack, LegacyBody::Kind kind) {
     const bool is_cpu = kind == LegacyBody::Kind::kCpu;
-    StackWalk walk(job_.resolver, job_.coverage, stack.cost);
+    StackWalk walk(job_.resolver, coverage_, stack.cost);
     for (std::size_t depth = 0; depth < stack.frames.size(); ++depth) {
       if (depth > 0 && is_cpu) walk.leave_leaf();
       const Address stored = stack.frames[depth].address;
@@ -92,22 +95,23 @@ class SymbolizedRewriter {
     profile.finish();
   }
 
-  Job& job_;
+  const Job& job_;
   std::string file_;
   std::string_view bytes_;
   Output& output_;
+  Coverage coverage_;
   std::map<Address, Entry> entries_;
 };
 
-void rewrite_symbolized(Job& job) {
-  SymbolizedRewriter(job, job.profile.input()).run();
-  job.viewer = "google-pprof --text {}";
+Rewritten rewrite_symbolized(const Job& job) {
+  Coverage coverage = SymbolizedRewriter(job, job.profile.input()).run();
+  return {std::move(coverage), "google-pprof --text " + job.output_word()};
 }
 
 }  // namespace
 
 Format symbolized_format() {
-  return {"pprof-symbolized", recognise_symbolized, nullptr, rewrite_symbolized};
+  return {"pprof-symbolized", recognise_symbolized, nothing_to_inspect<rewrite_symbolized>};
 }
 
 }  // namespace jitfix::pprof

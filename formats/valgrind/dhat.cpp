@@ -10,7 +10,9 @@ namespace {
 
 using nlohmann::json;
 
-bool recognise_dhat(std::string_view head) { return contains(head, "\"dhatFileVersion\""); }
+Likeness recognise_dhat(std::string_view head) {
+  return likeness_if(contains(head, "\"dhatFileVersion\""), Likeness::kStructure);
+}
 
 /// Checks the whole document, and keeps only its top level.
 json parse_top_level(Input& input) {
@@ -26,15 +28,6 @@ json parse_top_level(Input& input) {
   }
 }
 
-ProfileInfo inspect_dhat(Profile& profile, const FormatOptions& /*options*/) {
-  const json document = parse_top_level(profile.input());
-  Recording recording;
-  if (document.contains("pid") && document["pid"].is_number_unsigned()) {
-    recording.processes.insert(document["pid"].get<ProcessId>());
-  }
-  return {recording};
-}
-
 /// Removes and returns the next JSON string's content, still escaped.
 std::string_view take_string(std::string_view& text) {
   take_until(text, '"');
@@ -45,7 +38,8 @@ std::string_view take_string(std::string_view& text) {
   return content;
 }
 
-void rewrite_dhat(Job& job) {
+Rewritten rewrite_dhat(const Job& job) {
+  FrameNamer namer(job.resolver);
   Input& input = job.profile.input();
   std::string_view rest = input.read_all();
   Splicer document(job.destination.open(input.encoding()), rest);
@@ -54,18 +48,27 @@ void rewrite_dhat(Job& job) {
     const std::string_view text = take_string(rest);
     if (trim_left(rest).starts_with(':')) in_frame_table = text == "ftbl";
     const auto frame = in_frame_table ? find_text_frame(text) : std::nullopt;
-    const auto name = frame ? name_frame(job, *frame, std::nullopt) : std::nullopt;
+    const auto name = frame ? namer.name_of(*frame, std::nullopt) : std::nullopt;
     if (!name) continue;
 
     const std::string quoted = json(*name).dump();
     document.replace(frame->placeholder, std::string_view(quoted).substr(1, quoted.size() - 2));
   }
   document.finish();
-  job.viewer = "dh_view.html, and load {}";
+  return {namer.coverage(), "dh_view.html, and load " + job.output_word()};
+}
+
+ProfileInfo inspect_dhat(Profile& profile, const FormatOptions& /*options*/) {
+  const json document = parse_top_level(profile.input());
+  Recording recording;
+  if (document.contains("pid") && document["pid"].is_number_unsigned()) {
+    recording.processes.insert(document["pid"].get<ProcessId>());
+  }
+  return {rewrite_dhat, recording};
 }
 
 }  // namespace
 
-Format dhat_format() { return {"dhat", recognise_dhat, inspect_dhat, rewrite_dhat}; }
+Format dhat_format() { return {"dhat", recognise_dhat, inspect_dhat}; }
 
 }  // namespace jitfix::valgrind

@@ -17,17 +17,17 @@ std::optional<TextFrame> find_text_frame(std::string_view text) {
   return TextFrame{*address, text.substr(0, start), text.substr(colon + 2, 3), trim(after)};
 }
 
-Answer name_frame(Job& job, Address address, std::string_view object,
-                  std::optional<ProcessId> process) {
-  job.coverage.set_unit("frames");
-  return StackWalk(job.resolver, job.coverage, 1).name({address, process}, memory_of(object));
+Answer FrameNamer::name(Address address, std::string_view object,
+                        std::optional<ProcessId> process) {
+  coverage_.set_unit("frames");
+  return StackWalk(resolver_, coverage_, 1).name({address, process}, memory_of(object));
 }
 
-std::optional<std::string> name_frame(Job& job, const TextFrame& frame,
-                                      std::optional<ProcessId> process) {
+std::optional<std::string> FrameNamer::name_of(const TextFrame& frame,
+                                               std::optional<ProcessId> process) {
   std::string_view object = frame.after;
   take_prefix(object, "(in ");
-  const Answer answer = name_frame(job, frame.address, object, process);
+  const Answer answer = name(frame.address, object, process);
   if (!answer) return std::nullopt;
   const auto& [function, source] = answer.frames.front();
   if (source.file.empty() || !frame.after.empty()) return function->printable_name;
@@ -35,16 +35,16 @@ std::optional<std::string> name_frame(Job& job, const TextFrame& frame,
                      source.line);
 }
 
-void write_line(Job& job, const LineReader& lines, const std::optional<TextFrame>& frame,
-                std::optional<ProcessId> process, Output& output) {
+void FrameNamer::write_line(const LineReader& lines, const std::optional<TextFrame>& frame,
+                            std::optional<ProcessId> process, Output& output) {
   Splicer line(output, lines.raw());
-  if (const auto name = frame ? name_frame(job, *frame, process) : std::nullopt) {
+  if (const auto name = frame ? name_of(*frame, process) : std::nullopt) {
     line.replace(frame->placeholder, *name);
   }
   line.finish();
 }
 
-Output& open_filter(Job& job, Input& input, LineReader& lines) {
+Output& open_filter(const Job& job, Input& input, LineReader& lines) {
   if (!input.file().is_pipe()) return job.destination.open(input.encoding());
   input.file().stop_spooling();
   Output& output = job.destination.open_live(input.encoding());

@@ -30,14 +30,27 @@ std::optional<ProcessId> process_of_frame(const TextFrame& frame) {
   return process_at_end(trim_right(before.substr(0, before.size() - 3)));
 }
 
-bool recognise_log(std::string_view head) {
+Likeness recognise_log(std::string_view head) {
   while (!head.empty()) {
     const std::string_view line = take_line(head);
     const bool is_own_line =
         line.starts_with("==") || contains(line, " at 0x") || contains(line, " by 0x");
-    if (is_own_line && process_of_line(line)) return true;
+    if (is_own_line && process_of_line(line)) return Likeness::kSignature;
   }
-  return false;
+  return Likeness::kNone;
+}
+
+Rewritten rewrite_log(const Job& job) {
+  FrameNamer namer(job.resolver);
+  Input& input = job.profile.input();
+  LineReader lines(input);
+  Output& output = open_filter(job, input, lines);
+  while (lines.next()) {
+    const auto frame = find_text_frame(lines.text());
+    const auto process = frame ? process_of_frame(*frame) : std::nullopt;
+    namer.write_line(lines, process ? frame : std::nullopt, process, output);
+  }
+  return {namer.coverage(), "less " + job.output_word()};
 }
 
 ProfileInfo inspect_log(Profile& profile, const FormatOptions& /*options*/) {
@@ -52,23 +65,16 @@ ProfileInfo inspect_log(Profile& profile, const FormatOptions& /*options*/) {
   } else {
     for (LineReader lines(input); lines.next();) note(lines.text());
   }
-  return {recording};
-}
-
-void rewrite_log(Job& job) {
-  Input& input = job.profile.input();
-  LineReader lines(input);
-  Output& output = open_filter(job, input, lines);
-  while (lines.next()) {
-    const auto frame = find_text_frame(lines.text());
-    const auto process = frame ? process_of_frame(*frame) : std::nullopt;
-    write_line(job, lines, process ? frame : std::nullopt, process, output);
-  }
-  job.viewer = "less {}";
+  return {rewrite_log, recording};
 }
 
 }  // namespace
 
-Format log_format() { return {"valgrind-log", recognise_log, inspect_log, rewrite_log, true}; }
+Format log_format() {
+  return {.name = "valgrind-log",
+          .recognise = recognise_log,
+          .inspect = inspect_log,
+          .is_filter = true};
+}
 
 }  // namespace jitfix::valgrind

@@ -6,8 +6,9 @@
 namespace jitfix::valgrind {
 namespace {
 
-bool recognise_massif(std::string_view head) {
-  return contains(head, "\ncmd:") && contains(head, "\ntime_unit:");
+Likeness recognise_massif(std::string_view head) {
+  return likeness_if(contains(head, "\ncmd:") && contains(head, "\ntime_unit:"),
+                     Likeness::kStructure);
 }
 
 /// A node of a tree is `nCHILDREN: BYTES text`, indented by its depth. Nothing for other lines.
@@ -25,7 +26,8 @@ bool is_known_line(std::string_view line) {
          word == "cmd:" || word == "time_unit:";
 }
 
-void rewrite_massif(Job& job) {
+Rewritten rewrite_massif(const Job& job) {
+  FrameNamer namer(job.resolver);
   Input& input = job.profile.input();
   Output& output = job.destination.open(input.encoding());
   bool in_snapshots = false;
@@ -38,17 +40,17 @@ void rewrite_massif(Job& job) {
     }
     in_snapshots = in_snapshots || lines.text().starts_with("snapshot=");
     if (children) nodes_to_come = std::max<Wide>(nodes_to_come, 1) - 1 + *children;
-    write_line(job, lines, children ? find_text_frame(lines.text()) : std::nullopt, std::nullopt,
-               output);
+    namer.write_line(lines, children ? find_text_frame(lines.text()) : std::nullopt, std::nullopt,
+                     output);
   }
   if (nodes_to_come > 0) {
     throw error_at_line(input.name(), lines.number(), "a tree lacks nodes; the file is cut off");
   }
-  job.viewer = "ms_print {}";
+  return {namer.coverage(), "ms_print " + job.output_word()};
 }
 
 }  // namespace
 
-Format massif_format() { return {"massif", recognise_massif, nullptr, rewrite_massif}; }
+Format massif_format() { return {"massif", recognise_massif, nothing_to_inspect<rewrite_massif>}; }
 
 }  // namespace jitfix::valgrind

@@ -9,24 +9,15 @@
 namespace jitfix::valgrind {
 namespace {
 
-bool recognise_xml(std::string_view head) { return contains(head, "<valgrindoutput>"); }
-
-ProfileInfo inspect_xml(Profile& profile, const FormatOptions& /*options*/) {
-  Recording recording;
-  std::string_view head = profile.input().window();
-  head.remove_prefix(std::min(head.find("<pid>"), head.size()));
-  take_prefix(head, "<pid>");
-  if (const auto process = parse_process_id(take_until(head, '<'))) {
-    recording.processes.insert(*process);
-  }
-  return {recording};
+Likeness recognise_xml(std::string_view head) {
+  return likeness_if(contains(head, "<valgrindoutput>"), Likeness::kStructure);
 }
 
 /// Copies the document, adding elements to the frames that get a name.
 class XmlRewriter final : public XmlParser {
  public:
-  XmlRewriter(Job& job, Input& input, Output& output)
-      : XmlParser(input.name()), job_(job), output_(output) {}
+  XmlRewriter(FrameNamer& namer, Input& input, Output& output)
+      : XmlParser(input.name()), namer_(namer), output_(output) {}
 
   void add(const LineReader& lines) {
     if (held_.size() > limits::kLineBytes) throw lines.error("a frame or a comment never ends");
@@ -86,7 +77,7 @@ class XmlRewriter final : public XmlParser {
   void finish_frame() {
     const Frame frame = *std::exchange(frame_, std::nullopt);
     if (frame.has_name || !frame.address) return;
-    const Answer answer = name_frame(job_, *frame.address, frame.object, std::nullopt);
+    const Answer answer = namer_.name(*frame.address, frame.object, std::nullopt);
     if (!answer) return;
     const auto& [function, source] = answer.frames.front();
 
@@ -108,7 +99,7 @@ class XmlRewriter final : public XmlParser {
     written_ = offset;
   }
 
-  Job& job_;
+  FrameNamer& namer_;
   Output& output_;
   std::string held_;
   std::uint64_t held_from_ = 0;  ///< Like the next two, an offset into the input.
@@ -119,17 +110,34 @@ class XmlRewriter final : public XmlParser {
   std::string text_;
 };
 
-void rewrite_xml(Job& job) {
+Rewritten rewrite_xml(const Job& job) {
+  FrameNamer namer(job.resolver);
   Input& input = job.profile.input();
   LineReader lines(input);
-  XmlRewriter rewriter(job, input, open_filter(job, input, lines));
+  XmlRewriter rewriter(namer, input, open_filter(job, input, lines));
   while (lines.next()) rewriter.add(lines);
   rewriter.finish();
-  job.viewer = "less {}";
+  return {namer.coverage(), "less " + job.output_word()};
+}
+
+ProfileInfo inspect_xml(Profile& profile, const FormatOptions& /*options*/) {
+  Recording recording;
+  std::string_view head = profile.input().window();
+  head.remove_prefix(std::min(head.find("<pid>"), head.size()));
+  take_prefix(head, "<pid>");
+  if (const auto process = parse_process_id(take_until(head, '<'))) {
+    recording.processes.insert(*process);
+  }
+  return {rewrite_xml, recording};
 }
 
 }  // namespace
 
-Format xml_format() { return {"valgrind-xml", recognise_xml, inspect_xml, rewrite_xml, true}; }
+Format xml_format() {
+  return {.name = "valgrind-xml",
+          .recognise = recognise_xml,
+          .inspect = inspect_xml,
+          .is_filter = true};
+}
 
 }  // namespace jitfix::valgrind

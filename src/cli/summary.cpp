@@ -89,10 +89,7 @@ class Summary {
     add("written", output == kStandardStream ? "to standard output" : printable(output.native()));
     for (const fs::path& file : outcome_.side_files) add("", printable(file.native()));
     if (outcome_.viewer.empty()) return;
-    // opreport takes a relative session directory as relative to /var/lib/oprofile.
-    const fs::path path = outcome_.format == "oprofile" ? resolved(output) : output;
-    add("view with", terminal_.paint(Style::kGood, replace_all(outcome_.viewer, "{}",
-                                                               shell_word(path.native()))));
+    add("view with", terminal_.paint(Style::kGood, outcome_.viewer));
   }
 
   const Outcome& outcome_;

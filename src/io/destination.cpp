@@ -110,11 +110,12 @@ fs::path Destination::open_directory() {
   return main_->staged;
 }
 
-void Destination::add_side_file(const fs::path& path, std::string_view content) {
+void Destination::add_side_file(const fs::path& path, std::string_view content,
+                                std::string_view cure) {
   refuse_directory(path);
   bool taken = is_stream_path(path) || same_file(path, path_);
   for (const fs::path& input : options_.inputs) taken = taken || same_file(path, input);
-  if (taken) throw Error("{}: is in use; choose another file with --emit-elf", path.string());
+  if (taken) throw Error("{}: is in use; {}", path.string(), cure);
 
   const Staging::Move& move = moves_.emplace_back(stage(path));
   File::create(move.staged, path).write(content);

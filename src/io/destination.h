@@ -34,7 +34,8 @@ class Destination {
   Output& open_live(const Encoding& encoding);
   /// Begins a main output that is a directory, and returns where to build it.
   fs::path open_directory();
-  void add_side_file(const fs::path& path, std::string_view content);
+  /// `cure` says what to do if `path` is an input or the output.
+  void add_side_file(const fs::path& path, std::string_view content, std::string_view cure);
 
   void publish();
 
@@ -63,7 +64,7 @@ class Destination {
 
 /// The absolute path without links, dots or a closing slash. It need not exist.
 fs::path resolved(const fs::path& path);
-/// Whether `path` is `place` or is inside it. Both must be resolved.
+/// Whether `path` is `place` or is inside it. Both must be resolved, or relative to one place.
 bool lies_in(const fs::path& path, const fs::path& place);
 /// Whether `path` is `-`, a pipe or a device.
 bool is_stream_path(const fs::path& path);

@@ -22,6 +22,7 @@ struct Evidence {
   const Coverage& coverage;
   const symbols::LoadedSymbols& symbols;
   const Recording& recording;
+  const Advice& advice;
 
   const SymbolMap& map() const { return *symbols.map; }
   Cost missing() const { return coverage.anonymous() - coverage.named(); }
@@ -51,10 +52,7 @@ using Cause = std::optional<std::string>;
 Cause lacks_addresses(const Evidence& evidence) {
   for (const auto& [object, cost] : evidence.coverage.unplaced()) {
     if (cost <= evidence.missing() / 2 || is_anonymous_memory(object)) continue;
-    if (object == kUnknownFrame) {
-      return "the stacks were folded without their addresses; give jitfix the text of 'perf "
-             "script' and fold the result, or fold with 'stackcollapse-perf.pl --addrs'";
-    }
+    if (object == kUnknownFrame) return std::string(evidence.advice.lost_addresses);
     return fmt::format(
         "the profile holds offsets into {}, not addresses; say where it was loaded with --base "
         "{}=ADDRESS or --maps FILE",
@@ -79,8 +77,10 @@ Cause other_processes(const Evidence& evidence) {
         "that process's symbol file too",
         *tied.begin());
   }
-  return "symbols cover the addresses, but not at the time of the samples; record with "
-         "'perf record -k mono', or ignore time with --reuse last";
+  return fmt::format(
+      "symbols cover the addresses, but not at the time of the samples; {}, or ignore time with "
+      "--reuse last",
+      evidence.advice.one_clock);
 }
 
 Cause sizes_read_as_ends(const Evidence& evidence) {
@@ -143,8 +143,8 @@ std::string likely_cause(const Evidence& evidence) {
 }  // namespace
 
 void diagnose(const Coverage& coverage, const symbols::LoadedSymbols& symbols,
-              const Recording& recording, Diagnostics& diagnostics) {
-  const Evidence evidence{coverage, symbols, recording};
+              const Recording& recording, const Advice& advice, Diagnostics& diagnostics) {
+  const Evidence evidence{coverage, symbols, recording, advice};
   if (!coverage.named_anything()) {
     diagnostics.warn("no symbol matched, so nothing has changed: {}", likely_cause(evidence));
   } else if (coverage.percent() < kPoorCoverage) {
@@ -156,9 +156,8 @@ void diagnose(const Coverage& coverage, const symbols::LoadedSymbols& symbols,
     diagnostics.warn(
         "{:.1f}% of the anonymous cost is shared: the JIT reused addresses, and the profile cannot "
         "tell which function ran. To avoid that, keep the JIT from freeing code (a larger code "
-        "cache, no forced collections or flushes), or sample with 'perf record -k mono' and a "
-        "jitdump, which have times",
-        shown_percent(shared));
+        "cache, no forced collections or flushes), or {}",
+        shown_percent(shared), advice.reuse);
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "advice.h"
 #include "support/diagnostics.h"
 #include "symbolize/coverage.h"
 #include "symbolize/resolver.h"
@@ -9,6 +10,6 @@ namespace jitfix::cli {
 
 /// When little or nothing got a name, or much is shared, says the likely cause and the cure.
 void diagnose(const Coverage& coverage, const symbols::LoadedSymbols& symbols,
-              const Recording& recording, Diagnostics& diagnostics);
+              const Recording& recording, const Advice& advice, Diagnostics& diagnostics);
 
 }  // namespace jitfix::cli

@@ -135,11 +135,10 @@ class Search {
 
 }  // namespace
 
-std::vector<std::vector<fs::path>> discover_symbols(const Profile& profile,
-                                                    const Recording& recording,
-                                                    const FormatOptions& options,
+std::vector<std::vector<fs::path>> discover_symbols(const Profile& profile, const ProfileInfo& info,
                                                     Diagnostics& diagnostics) {
-  const fs::path run = options.companion.value_or(profile.path);
+  const Recording& recording = info.recording;
+  const fs::path run = info.run_file.value_or(profile.path);
   const std::set<ProcessId> processes =
       recording.processes.empty() ? processes_in_name(run) : recording.processes;
   if (processes.empty()) {

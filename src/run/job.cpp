@@ -12,24 +12,8 @@
 namespace jitfix::cli {
 namespace {
 
-void check_options_apply(const Profile& profile, const Format& format, const FormatOptions& options,
-                         Diagnostics& diagnostics) {
-  const bool is_cachegrind = format.name == "cachegrind";
-  if (options.to_cachegrind && format.name != "callgrind" && !is_cachegrind) {
-    throw Error("{}: --to cachegrind needs a Callgrind profile, and this is {}", profile.name(),
-                format.name);
-  }
-  if (options.companion && !is_cachegrind) {
-    throw Error("{}: --companion is for Cachegrind files, and this is {}", profile.name(),
-                format.name);
-  }
-  if (options.emit_elf && format.name != "callgrind" && format.name != "pprof-legacy") {
-    diagnostics.warn("--emit-elf does not apply to the {} format", format.name);
-  }
-}
-
 ProfileInfo inspect(Profile& profile, const Format& format, const FormatOptions& options) {
-  ProfileInfo info = format.inspect != nullptr ? format.inspect(profile, options) : ProfileInfo{};
+  ProfileInfo info = format.inspect(profile, options);
   if (!profile.is_directory()) profile.input().rewind();
   return info;
 }
@@ -61,8 +45,7 @@ const symbols::LoadedSymbols& symbols_for(Profile& profile, ProfileInfo& info,
   if (options.symbols.empty() && info.needs_symbols) {
     complete(info, profile);
     std::vector<fs::path> paths;
-    for (const std::vector<fs::path>& choice :
-         discover_symbols(profile, info.recording, options.format_options, diagnostics)) {
+    for (const std::vector<fs::path>& choice : discover_symbols(profile, info, diagnostics)) {
       paths.push_back(first_whole(choice, context.symbols, diagnostics));
     }
     return context.symbols.get(paths);
@@ -100,26 +83,28 @@ void rewrite(const RunContext& context, const ProgressCallback& progress, Outcom
   if (!options.in_place && !options.dry_run) refuse_to_replace(symbols.files, outcome.task.output);
   if (const auto& elf = options.format_options.emit_elf) refuse_to_replace(symbols.files, *elf);
   Resolver resolver(*symbols.map, options.rules, options.reuse);
-  resolver.calibrate(info.recording, diagnostics);
+  resolver.calibrate(info.recording, format.advice.one_clock, diagnostics);
 
   Destination destination(context.staging, outcome.task.output,
                           {options.dry_run, options.in_place, options.inputs});
-  const FormatOptions format_options = options.format_options;
-  Job job{profile, format_options, resolver, destination, outcome.coverage, diagnostics};
-  format.rewrite(job);
-  for (const std::string& object : format_options.load_addresses.unused_bases()) {
+  Rewritten rewritten =
+      info.rewrite({profile, options.format_options, resolver, destination, diagnostics});
+  outcome.coverage = std::move(rewritten.coverage);
+  for (const std::string& object :
+       options.format_options.load_addresses.bases_besides(outcome.coverage.objects())) {
     diagnostics.note("--base was not used: no unnamed code lies in {}", excerpt(object));
   }
   warn_of_encoding(profile, diagnostics);
-  if (info.needs_symbols) diagnose(outcome.coverage, symbols, info.recording, diagnostics);
+  if (info.needs_symbols)
+    diagnose(outcome.coverage, symbols, info.recording, format.advice, diagnostics);
   if (options.strict && !diagnostics.warnings().empty()) {
     throw Error("{}: not written, since --strict makes warnings errors", profile.name());
   }
   destination.publish();
 
   outcome.side_files = destination.side_files();
-  outcome.estimated = job.estimated;
-  if (!destination.is_stream()) outcome.viewer = job.viewer;
+  outcome.estimated = rewritten.is_estimate;
+  if (!destination.is_stream()) outcome.viewer = rewritten.viewer;
   outcome.below_min_coverage = outcome.coverage.percent() < options.min_coverage.value_or(0);
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "support/address.h"
+#include "symbolize/memory_map.h"
 #include "symbolize/query.h"
 
 namespace jitfix {
@@ -29,6 +30,10 @@ class Coverage {
   void add_unplaced(const std::string& object, Cost cost);
   /// Records that a name was written where it carries no cost, as in a caller's frame.
   void add_mention() { mentioned_ = true; }
+  /// Records that the profile has code without a name in `object`.
+  void add_object(std::string_view object) {
+    if (!objects_.contains(object)) objects_.emplace(object);
+  }
   void set_unit(std::string unit) { unit_ = std::move(unit); }
 
   const std::string& unit() const { return unit_; }
@@ -45,6 +50,7 @@ class Coverage {
   std::vector<Row> hottest_unnamed(std::size_t count) const;
   const std::unordered_map<Address, Cost>& unnamed() const { return unnamed_; }
   const std::unordered_map<std::string, Cost>& unplaced() const { return unplaced_; }
+  const ObjectSet& objects() const { return objects_; }
 
  private:
   std::string unit_ = "samples";
@@ -56,6 +62,7 @@ class Coverage {
   std::size_t function_count_ = 0;
   std::unordered_map<Address, Cost> unnamed_;
   std::unordered_map<std::string, Cost> unplaced_;
+  ObjectSet objects_;
 };
 
 /// `part` as a percentage of `whole`; 0 when that is 0.

@@ -74,19 +74,18 @@ void LoadAddresses::add(Mapping mapping) {
 
 std::optional<Address> LoadAddresses::given_base(std::string_view object) const {
   for (const Base& base : bases_) {
-    if (!same_object(base.object, object)) continue;
-    base.is_used = true;
-    return base.address;
+    if (same_object(base.object, object)) return base.address;
   }
   return std::nullopt;
 }
 
-std::vector<std::string> LoadAddresses::unused_bases() const {
-  std::vector<std::string> objects;
+std::vector<std::string> LoadAddresses::bases_besides(const ObjectSet& objects) const {
+  std::vector<std::string> others;
   for (const Base& base : bases_) {
-    if (!base.is_used) objects.push_back(base.object);
+    const auto is_its = [&](const std::string& object) { return same_object(base.object, object); };
+    if (std::ranges::none_of(objects, is_its)) others.push_back(base.object);
   }
-  return objects;
+  return others;
 }
 
 std::optional<Address> LoadAddresses::base(std::string_view object, std::uint64_t offset) const {

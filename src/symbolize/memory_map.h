@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,6 +21,8 @@ bool is_memory_file(std::string_view object);
 inline bool has_no_image(std::string_view object) {
   return is_anonymous_memory(object) || is_memory_file(object);
 }
+
+using ObjectSet = std::set<std::string, std::less<>>;
 
 /// One line of /proc/PID/maps.
 struct Mapping {
@@ -51,14 +54,13 @@ class LoadAddresses {
   std::optional<Address> base(std::string_view object, std::uint64_t offset) const;
   /// Whether the mappings show `address` to be in the code of `object`.
   bool is_code_of(std::string_view object, Address address) const;
-  /// The objects of `--base` that nothing has asked about.
-  std::vector<std::string> unused_bases() const;
+  /// The objects of `--base` that are none of `objects`.
+  std::vector<std::string> bases_besides(const ObjectSet& objects) const;
 
  private:
   struct Base {
     std::string object;
     Address address = 0;
-    mutable bool is_used = false;  ///< So each job has a copy of its own.
   };
 
   std::vector<Base> bases_;

@@ -19,9 +19,10 @@ double in_seconds(Nanoseconds time) { return static_cast<double>(time) / kSecond
 Resolver::Resolver(const SymbolMap& map, const NameRules& rules, Reuse reuse)
     : map_(map), reuse_(reuse), functions_(map.symbols(), rules) {}
 
-void Resolver::calibrate(const Recording& recording, Diagnostics& diagnostics) {
+void Resolver::calibrate(const Recording& recording, std::string_view clock_advice,
+                         Diagnostics& diagnostics) {
   calibrate_processes(recording, diagnostics);
-  calibrate_clocks(recording, diagnostics);
+  calibrate_clocks(recording, clock_advice, diagnostics);
 }
 
 void Resolver::calibrate_processes(const Recording& recording, Diagnostics& diagnostics) {
@@ -40,7 +41,8 @@ void Resolver::calibrate_processes(const Recording& recording, Diagnostics& diag
   }
 }
 
-void Resolver::calibrate_clocks(const Recording& recording, Diagnostics& diagnostics) {
+void Resolver::calibrate_clocks(const Recording& recording, std::string_view advice,
+                                Diagnostics& diagnostics) {
   const Extent& samples = recording.sample_times;
   const Extent& loads = map_.load_times();
   if (reuse_ != Reuse::kAuto || samples.empty() || loads.empty()) return;
@@ -51,10 +53,10 @@ void Resolver::calibrate_clocks(const Recording& recording, Diagnostics& diagnos
   if (!use_time_) {
     diagnostics.warn(
         "samples ({:.3f} to {:.3f} s) and symbols ({:.3f} to {:.3f} s) seem to be on different "
-        "clocks, so time is not used; record with 'perf record -k mono'. If you did, and began "
+        "clocks, so time is not used; {}. If you did, and began "
         "after the last compilation, --reuse last is right",
         in_seconds(samples.first), in_seconds(samples.last), in_seconds(loads.first),
-        in_seconds(loads.last));
+        in_seconds(loads.last), advice);
   }
 }
 

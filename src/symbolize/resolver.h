@@ -31,7 +31,9 @@ class Resolver {
   Resolver(const SymbolMap& map, const NameRules& rules, Reuse reuse);
 
   /// Decides how far the recording's process ids and times can be held against the symbols'.
-  void calibrate(const Recording& recording, Diagnostics& diagnostics);
+  /// `clock_advice` says how to record so that they can.
+  void calibrate(const Recording& recording, std::string_view clock_advice,
+                 Diagnostics& diagnostics);
 
   Answer symbolize(const Query& query);
 
@@ -54,7 +56,8 @@ class Resolver {
   };
 
   void calibrate_processes(const Recording& recording, Diagnostics& diagnostics);
-  void calibrate_clocks(const Recording& recording, Diagnostics& diagnostics);
+  void calibrate_clocks(const Recording& recording, std::string_view advice,
+                        Diagnostics& diagnostics);
   Contest* known_contest(Address address);
   Contest& add_contest(const Claims& claims);
   Answer answer_of(const Choice& choice, Address address, const Extent& extent);

@@ -67,7 +67,7 @@ class Resolving : public testing::Test {
              const Recording& recording = {}) {
     resolver_.reset();
     map_.emplace(table_of(symbols));
-    resolver_.emplace(*map_, rules_, reuse).calibrate(recording, diagnostics_);
+    resolver_.emplace(*map_, rules_, reuse).calibrate(recording, "", diagnostics_);
   }
 
   std::string name_at(const Query& query) {

@@ -98,6 +98,7 @@ bool Placer::has_line_to_move(const Record& record) {
 std::optional<Address> Placer::base_of(const Identity& identity, Address address) {
   if (!load_addresses_.empty()) {
     const std::string& object = namer_.text_of(identity.object);
+    objects_.insert(object);
     // An executable that is not position-independent has addresses already.
     if (!load_addresses_.given_base(object) && load_addresses_.is_code_of(object, address)) {
       return 0;

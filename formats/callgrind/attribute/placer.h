@@ -40,6 +40,7 @@ class Placer {
 
   /// The symbols that own some cost.
   const std::map<const Symbol*, const Function*>& used_symbols() const { return used_symbols_; }
+  const ObjectSet& objects() const { return objects_; }
 
  private:
   /// Where the latest call to an unnamed function went. The next nearly always goes there too.
@@ -72,6 +73,7 @@ class Placer {
   const LoadAddresses& load_addresses_;
 
   ByName<Target> targets_;
+  ObjectSet objects_;
   std::map<const Symbol*, const Function*> used_symbols_;
 
   // `enter` sets these, and they hold for the block.

@@ -91,14 +91,17 @@ std::string format_sums(const Sums& sums) {
 
 }  // namespace
 
-FlatProfile name_and_flatten(Job& job, Input& input) {
+FlatProfile name_and_flatten(const Job& job, Input& input) {
   std::optional<Output> named;
-  rewrite_profile(job, input, std::string(kJitObject),
-                  [&]() -> Output& { return named.emplace(File::scratch(), Encoding{}); });
+  Named result = rewrite_profile(job, input, std::string(kJitObject), [&]() -> Output& {
+    return named.emplace(File::scratch(), Encoding{});
+  });
   File file = named->finish().duplicate(input.name());
   file.seek(0);
   Input named_input(std::move(file));
-  return Flattener(named_input, job.resolver).run();
+  FlatProfile flat = Flattener(named_input, job.resolver).run();
+  flat.coverage = std::move(result.coverage);
+  return flat;
 }
 
 void write_cachegrind_lines(Output& output, const FlatProfile::Key& key,

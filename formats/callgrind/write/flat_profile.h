@@ -27,11 +27,12 @@ struct FlatProfile {
   Header header;
   std::map<Key, Lines> functions;
   Sums totals;
+  Coverage coverage;
 };
 
 /// Names the JIT code in the Callgrind profile `input`, and flattens the result. Parts, recursion
 /// levels and chains of callers are added up.
-FlatProfile name_and_flatten(Job& job, Input& input);
+FlatProfile name_and_flatten(const Job& job, Input& input);
 
 /// Writes `file`'s and `function`'s lines in Cachegrind's syntax.
 void write_cachegrind_lines(Output& output, const FlatProfile::Key& key,

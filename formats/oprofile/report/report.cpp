@@ -21,10 +21,10 @@ void mention_root_option(std::string_view loader, Diagnostics& diagnostics) {
       base_name(loader));
 }
 
-ProfileInfo inspect_report(Profile& profile, const FormatOptions& /*options*/) {
+Recording recording_in_report(Input& input) {
   constexpr std::string_view kMark = " (tgid:";
   Recording recording;
-  for (LineReader lines(profile.input()); lines.next();) {
+  for (LineReader lines(input); lines.next();) {
     const std::size_t mark = lines.text().find(kMark);
     if (mark == std::string_view::npos || contains(lines.text(), "[vdso]")) continue;
     std::string_view rest = lines.text().substr(mark + kMark.size());
@@ -32,7 +32,7 @@ ProfileInfo inspect_report(Profile& profile, const FormatOptions& /*options*/) {
       recording.processes.insert(*process);
     }
   }
-  return {recording};
+  return recording;
 }
 
 }  // namespace jitfix::oprofile

@@ -15,6 +15,11 @@ Error report_lacks_addresses(std::string_view file, std::string_view options);
 void mention_root_option(std::string_view loader, Diagnostics& diagnostics);
 
 /// Finds the processes in the labels of anonymous mappings.
-ProfileInfo inspect_report(Profile& profile, const FormatOptions& options);
+Recording recording_in_report(Input& input);
+
+template <Rewritten (*rewrite)(const Job&)>
+ProfileInfo inspect_report(Profile& profile, const FormatOptions& /*options*/) {
+  return {rewrite, recording_in_report(profile.input())};
+}
 
 }  // namespace jitfix::oprofile

@@ -13,10 +13,12 @@ namespace {
 using Row = TextTable::Row;
 using Detail = TextTable::Detail;
 
-bool recognise_text(std::string_view head) {
-  return (contains(head, "CPU: ") &&
-          (contains(head, "\nCounted ") || contains(head, "\nProfiling through"))) ||
-         head.starts_with("vma      samples") || contains(head, "\nvma      samples");
+Likeness recognise_text(std::string_view head) {
+  return likeness_if((contains(head, "CPU: ") &&
+                      (contains(head, "\nCounted ") || contains(head, "\nProfiling through"))) ||
+                         head.starts_with("vma      samples") ||
+                         contains(head, "\nvma      samples"),
+                     Likeness::kKeyword);
 }
 
 /// A row whose details are keys: that of an anonymous mapping, or of a file without symbols.
@@ -61,7 +63,7 @@ std::string spell_source(const SourceLine& source) {
 
 class TextRewriter {
  public:
-  TextRewriter(Job& job, Input& input) : job_(job), table_(input), locator_(job) {}
+  TextRewriter(const Job& job, Input& input) : job_(job), table_(input), locator_(job) {}
 
   /// Returns whether anything has changed.
   bool name_rows() {
@@ -94,6 +96,8 @@ class TextRewriter {
     }
     table_.write(output);
   }
+
+  const Coverage& coverage() const { return locator_.coverage(); }
 
  private:
   struct NamedRow {
@@ -140,24 +144,27 @@ class TextRewriter {
     }
   }
 
-  Job& job_;
+  const Job& job_;
   TextTable table_;
   Locator locator_;
   std::map<std::pair<std::uint32_t, std::string>, NamedRow> named_;
 };
 
-void rewrite_text(Job& job) {
+Rewritten rewrite_text(const Job& job) {
   Input& input = job.profile.input();
   Output& output = job.destination.open(input.encoding());
-  job.viewer = "less {}";
   TextRewriter rewriter(job, input);
-  if (rewriter.name_rows()) return rewriter.write(output);
-  input.rewind();
-  output.copy_rest_of(input);
+  if (rewriter.name_rows()) {
+    rewriter.write(output);
+  } else {
+    input.rewind();
+    output.copy_rest_of(input);
+  }
+  return {rewriter.coverage(), "less " + job.output_word()};
 }
 
 }  // namespace
 
-Format text_format() { return {"opreport", recognise_text, inspect_report, rewrite_text}; }
+Format text_format() { return {"opreport", recognise_text, inspect_report<rewrite_text>}; }
 
 }  // namespace jitfix::oprofile

@@ -14,8 +14,9 @@ namespace {
 
 using CountsByClass = std::map<std::string, Cost>;
 
-bool recognise_xml(std::string_view head) {
-  return contains(head, "<profile") && contains(head, "schemaversion=");
+Likeness recognise_xml(std::string_view head) {
+  return likeness_if(contains(head, "<profile") && contains(head, "schemaversion="),
+                     Likeness::kStructure);
 }
 
 std::list<Element> as_elements(const CountsByClass& counts) {
@@ -29,7 +30,7 @@ std::list<Element> as_elements(const CountsByClass& counts) {
 
 class XmlRewriter {
  public:
-  XmlRewriter(Job& job, Element& profile)
+  XmlRewriter(const Job& job, Element& profile)
       : job_(job), profile_(profile), tables_(profile, job.profile.name()), locator_(job) {
     Element* options = profile.child("options");
     shows_source_ = options != nullptr && options->attribute("debuginfo") == "true";
@@ -57,6 +58,8 @@ class XmlRewriter {
     tables_.commit();
     return true;
   }
+
+  const Coverage& coverage() const { return locator_.coverage(); }
 
  private:
   /// A `<symbol>` whose details are keys.
@@ -184,7 +187,7 @@ class XmlRewriter {
     owner.children.push_back(std::move(module));
   }
 
-  Job& job_;
+  const Job& job_;
   Element& profile_;
   DetailTables tables_;
   Locator locator_;
@@ -198,17 +201,21 @@ class XmlRewriter {
   std::map<const Function*, std::string> ids_;
 };
 
-void rewrite_xml(Job& job) {
+Rewritten rewrite_xml(const Job& job) {
   Input& input = job.profile.input();
   Output& output = job.destination.open(input.encoding());
-  job.viewer = "less {}";
   XmlTree tree(input.read_all(), input.name());
-  if (XmlRewriter(job, tree.root).name_symbols()) return tree.write(output);
-  output.write(input.window());
+  XmlRewriter rewriter(job, tree.root);
+  if (rewriter.name_symbols()) {
+    tree.write(output);
+  } else {
+    output.write(input.window());
+  }
+  return {rewriter.coverage(), "less " + job.output_word()};
 }
 
 }  // namespace
 
-Format xml_format() { return {"opreport-xml", recognise_xml, inspect_report, rewrite_xml}; }
+Format xml_format() { return {"opreport-xml", recognise_xml, inspect_report<rewrite_xml>}; }
 
 }  // namespace jitfix::oprofile

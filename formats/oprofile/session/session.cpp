@@ -33,7 +33,7 @@ bool may_be_replaced(const fs::path& output, const SessionTree& input) {
   return old.files == input.files || std::ranges::any_of(old.files, is_stub);
 }
 
-void check_paths(Job& job, const SessionTree& tree) {
+void check_paths(const Job& job, const SessionTree& tree) {
   const fs::path& output = job.destination.path();
   if (lies_in(resolved(output).parent_path(), resolved(tree.root))) {
     throw Error("{}: the output cannot lie inside the input", output.string());
@@ -42,8 +42,7 @@ void check_paths(Job& job, const SessionTree& tree) {
     throw Error("{}: exists and is no output of jitfix, so it is not replaced", output.string());
   }
   for (const fs::path& link : tree.links) {
-    const std::string current = tree.current().native() + "/";
-    if (link.native().starts_with(current) || current.starts_with(link.native() + "/")) {
+    if (lies_in(link, tree.current()) || lies_in(tree.current(), link)) {
       job.diagnostics.warn("{}: is a link; it is copied, and samples behind it are not rewritten",
                            (tree.root / link).string());
     }
@@ -57,20 +56,23 @@ std::string event_of(const Table& table) {
 
 class SessionRewriter {
  public:
-  explicit SessionRewriter(Job& job)
+  explicit SessionRewriter(const Job& job)
       : job_(job), tree_(job.profile.path), locator_(job), earlier_names_(tree_) {}
 
-  void run() {
+  Rewritten run() {
     check_paths(job_, tree_);
     read_tables();
     find_names();
     TreeWriter writer(job_.destination.open_directory());
-    if (job_.coverage.named_anything()) {
+    if (locator_.coverage().named_anything()) {
       earlier_names_.set_aside(writer, replaced_, job_.diagnostics);
       write_tables(writer, write_stub(writer));
     }
     writer.finish(tree_, replaced_);
-    job_.viewer = tree_.is_archive() ? "opreport -l archive:{}" : "opreport -l --session-dir={}";
+    // opreport takes a relative session directory as relative to /var/lib/oprofile.
+    const std::string output = shell_word(resolved(job_.destination.path()).native());
+    return {locator_.coverage(),
+            (tree_.is_archive() ? "opreport -l archive:" : "opreport -l --session-dir=") + output};
   }
 
  private:
@@ -157,7 +159,7 @@ class SessionRewriter {
     rekeyer.write(writer);
   }
 
-  Job& job_;
+  const Job& job_;
   SessionTree tree_;
   Locator locator_;
   EarlierNames earlier_names_;
@@ -167,19 +169,19 @@ class SessionRewriter {
   std::set<fs::path> replaced_;
 };
 
+Rewritten rewrite_session(const Job& job) { return SessionRewriter(job).run(); }
+
 ProfileInfo inspect_session(Profile& profile, const FormatOptions& /*options*/) {
   Recording recording;
   for (const auto& [file, path] : SessionTree(profile.path).samples) {
     const Image image = path.image_of(path.image);
     if (image.process && image.name != "[vdso]") recording.processes.insert(*image.process);
   }
-  return {recording};
+  return {rewrite_session, recording};
 }
-
-void rewrite_session(Job& job) { SessionRewriter(job).run(); }
 
 }  // namespace
 
-Format session_format() { return {"oprofile", nullptr, inspect_session, rewrite_session}; }
+Format session_format() { return {"oprofile", nullptr, inspect_session}; }
 
 }  // namespace jitfix::oprofile
