@@ -40,20 +40,24 @@ add_library(jitfix_image STATIC
   image/stub.cpp)
 target_link_libraries(jitfix_image PUBLIC jitfix_symbolize PRIVATE jitfix_io PkgConfig::Elfutils)
 
-add_library(jitfix_cli STATIC
+add_library(jitfix_run STATIC
   run/diagnosis.cpp
   run/discovery.cpp
+  run/fix.cpp
   run/job.cpp
+  run/tasks.cpp)
+target_link_libraries(jitfix_run PUBLIC jitfix_formats)
+
+add_library(jitfix_cli STATIC
   cli/options.cpp
   cli/report.cpp
   cli/run.cpp
   cli/signal_guard.cpp
   cli/summary.cpp
-  run/tasks.cpp
   cli/terminal.cpp)
 target_compile_definitions(jitfix_cli PRIVATE JITFIX_VERSION="${PROJECT_VERSION}")
 target_link_libraries(jitfix_cli
-  PUBLIC jitfix_formats
+  PUBLIC jitfix_run
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 add_executable(jitfix main.cpp)

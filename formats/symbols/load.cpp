@@ -78,6 +78,14 @@ class Loader {
         {path, format, sink.loaded(), sink.skipped(), sink.is_cut_off(), format == "ranges"});
   }
 
+  void load_first_whole(const SymbolSource& source) {
+    const fs::path* path = &source.path;
+    for (const fs::path& fallback : source.fallbacks) {
+      if (try_whole(*std::exchange(path, &fallback))) return;
+    }
+    load_file(*path);
+  }
+
   /// A folder may hold other things too, and an object may hold no function.
   void load_folder(const fs::path& folder) {
     const SymbolId before = table_->size();
@@ -108,6 +116,23 @@ class Loader {
   }
 
  private:
+  /// Leaves only a note of a file that is cut off or unusable.
+  bool try_whole(const fs::path& path) {
+    const SymbolId first = table_->size();
+    Diagnostics before = result_.diagnostics;
+    try {
+      load_file(path);
+      if (!result_.files.back().is_cut_off) return true;
+      result_.files.pop_back();
+      before.note("{}: not used: it is cut off", path.string());
+    } catch (const Error& error) {
+      before.note("not used: {}", error.what());
+    }
+    table_->forget_from(first);
+    result_.diagnostics = std::move(before);
+    return false;
+  }
+
   static Error nothing_usable(const SymbolSink& sink, std::string_view format) {
     std::string reason = sink.first_skipped();
     if (reason.empty() && format == "pattern") reason = "nothing matches --symbols-pattern";
@@ -124,14 +149,14 @@ class Loader {
 
 }  // namespace
 
-LoadedSymbols load(const std::vector<fs::path>& paths, const LoadOptions& options) {
+LoadedSymbols load(const std::vector<SymbolSource>& sources, const LoadOptions& options) {
   Loader loader(options);
-  for (const fs::path& path : paths) {
+  for (const SymbolSource& source : sources) {
     std::error_code ignored;
-    if (fs::is_directory(path, ignored)) {
-      loader.load_folder(path);
+    if (fs::is_directory(source.path, ignored)) {
+      loader.load_folder(source.path);
     } else {
-      loader.load_file(path);
+      loader.load_first_whole(source);
     }
   }
   return loader.finish();

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "io/file.h"
@@ -36,8 +37,19 @@ struct LoadedSymbols {
   Diagnostics diagnostics;
 };
 
+/// A symbol file or a folder of them, and the files that can stand in for it, the best first.
+struct SymbolSource {
+  fs::path path;
+  /// For when it is cut off or unusable: a runtime can give up on its dump and go on with its map.
+  std::vector<fs::path> fallbacks = {};
+
+  bool operator<(const SymbolSource& other) const {
+    return std::tie(path, fallbacks) < std::tie(other.path, other.fallbacks);
+  }
+};
+
 /// Reads symbol files, and folders of them, into one map. Later files hold the newer symbols; in a
 /// folder, `2.o` comes before `10.o`. A path that yields no symbol is an Error.
-LoadedSymbols load(const std::vector<fs::path>& paths, const LoadOptions& options);
+LoadedSymbols load(const std::vector<SymbolSource>& sources, const LoadOptions& options);
 
 }  // namespace jitfix::symbols

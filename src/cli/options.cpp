@@ -118,14 +118,14 @@ class Parser {
     group_ = "Input";
     add("-s,--symbols,--external_symbols", "PATH", arguments.symbols,
         "A symbol file or folder (default: found by pid)");
-    add("--format", "NAME", options.format, "The profile's format (default: detected)")
+    add("--format", "NAME", options.request.format, "The profile's format (default: detected)")
         ->check(one_of(format_names()));
     add("--symbols-format", "NAME", arguments.symbols_format,
         fmt::to_string(fmt::join(symbol_format_names(), ", ")))
         ->check(one_of(symbol_format_names()));
     add("--symbols-pattern", "RE", arguments.pattern, "Read a log through named groups")
         ->excludes("--symbols-format");
-    add_path("--companion", "FILE", options.format_options.companion,
+    add_path("--companion", "FILE", options.request.format_options.companion,
              "The Callgrind run that splits Cachegrind's ???");
     add("--base", "OBJECT=ADDRESS", arguments.bases, "Where an object was loaded");
     add("--maps", "FILE", arguments.maps, "The same, from a copy of /proc/PID/maps");
@@ -142,21 +142,22 @@ class Parser {
   void add_output_options(Arguments& arguments, Options& options) {
     group_ = "Output";
     add("-o,--output", "PATH", arguments.output, "Default: fixed.NAME beside the input");
-    add_path("--output-dir", "DIR", options.output_directory, "Write fixed.NAME into DIR");
-    add_flag("--in-place", options.in_place, "Replace the input");
+    add_path("--output-dir", "DIR", options.request.output_directory, "Write fixed.NAME into DIR");
+    add_flag("--in-place", options.request.in_place, "Replace the input");
     add("--to", "cachegrind", arguments.to, "Convert a Callgrind profile")
         ->check(one_of({"cachegrind"}))
         ->excludes("--companion");
-    add_path("--emit-elf", "PATH", options.format_options.emit_elf,
+    add_path("--emit-elf", "PATH", options.request.format_options.emit_elf,
              "Where the stub or the machine code goes");
   }
 
   void add_pipeline_options(Options& options) {
     group_ = "Pipelines";
     add_path("--report", "FILE", options.report, "Write the summary as JSON");
-    add("--min-coverage", "PERCENT", options.min_coverage, "Exit with 3 if less gets a name");
-    add_flag("--dry-run", options.dry_run, "Write no profile");
-    add_flag("--strict", options.strict, "Make warnings errors");
+    add("--min-coverage", "PERCENT", options.request.min_coverage,
+        "Exit with 3 if less gets a name");
+    add_flag("--dry-run", options.request.dry_run, "Write no profile");
+    add_flag("--strict", options.request.strict, "Make warnings errors");
     add("--top", "N", options.top, "Functions to list (default: 10)")
         ->check(CLI::Range(0, 1 << 30));
     add_flag("-q,--quiet", options.quiet, "Print only warnings and errors");
@@ -202,9 +203,9 @@ LoadAddresses load_addresses(const Arguments& arguments) {
   return addresses;
 }
 
-symbols::LoadOptions symbol_options(const Arguments& arguments, const Options& options) {
+symbols::LoadOptions symbol_options(const Arguments& arguments, const Request& request) {
   symbols::LoadOptions result;
-  result.keep_code = options.format_options.emit_elf.has_value();
+  result.keep_code = request.format_options.emit_elf.has_value();
   if (arguments.pattern) result.pattern.emplace(*arguments.pattern);
   if (arguments.symbols_format) result.reader = symbols::reader_named(*arguments.symbols_format);
   return result;
@@ -217,22 +218,24 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
   Options options;
   if (!Parser(arguments, options).parse(argc, argv)) return std::nullopt;
   if (arguments.profiles.empty()) throw UsageError("no profile was given");
-  if (options.min_coverage && !(*options.min_coverage >= 0 && *options.min_coverage <= 100)) {
+  if (options.request.min_coverage &&
+      !(*options.request.min_coverage >= 0 && *options.request.min_coverage <= 100)) {
     throw UsageError("--min-coverage needs a percentage from 0 to 100");
   }
-  options.reuse = reuse_named(arguments.reuse);
-  options.rules = NameRules(arguments.merge_tiers, arguments.renames);
-  options.symbols.assign(arguments.symbols.begin(), arguments.symbols.end());
-  options.symbol_options = symbol_options(arguments, options);
-  options.format_options.to_cachegrind = !arguments.to.empty();
+  Request& request = options.request;
+  request.reuse = reuse_named(arguments.reuse);
+  request.rules = NameRules(arguments.merge_tiers, arguments.renames);
+  for (const std::string& path : arguments.symbols) request.symbols.push_back({path});
+  request.symbol_options = symbol_options(arguments, request);
+  request.format_options.to_cachegrind = !arguments.to.empty();
 
-  options.inputs = options.symbols;
-  options.inputs.insert(options.inputs.end(), arguments.profiles.begin(), arguments.profiles.end());
-  if (arguments.maps) options.inputs.emplace_back(*arguments.maps);
-  if (options.format_options.companion) options.inputs.push_back(*options.format_options.companion);
-  options.tasks = plan_tasks(arguments.profiles, arguments.output, options);
+  request.inputs.assign(arguments.symbols.begin(), arguments.symbols.end());
+  request.inputs.insert(request.inputs.end(), arguments.profiles.begin(), arguments.profiles.end());
+  if (arguments.maps) request.inputs.emplace_back(*arguments.maps);
+  if (request.format_options.companion) request.inputs.push_back(*request.format_options.companion);
+  request.tasks = plan_tasks(arguments.profiles, arguments.output, options.report, request);
 
-  options.format_options.load_addresses = load_addresses(arguments);
+  request.format_options.load_addresses = load_addresses(arguments);
   return options;
 }
 

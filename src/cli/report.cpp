@@ -46,7 +46,7 @@ Json describe(const symbols::LoadedFile& file) {
 }
 
 Json describe(const Outcome& outcome, const Options& options) {
-  const bool is_written = !outcome.error && !options.dry_run;
+  const bool is_written = !outcome.error && !options.request.dry_run;
   const auto path = [](const fs::path& one) { return text(one.native()); };
   const char* status = outcome.below_min_coverage ? "low-coverage" : "ok";
   return {

@@ -47,11 +47,11 @@ class Summary {
     for (const symbols::LoadedFile& file : files) {
       all.symbols += file.symbols;
       all.skipped += file.skipped;
-      if (files.size() > kMostListed && !options_.symbols.empty()) continue;
+      if (files.size() > kMostListed && !options_.request.symbols.empty()) continue;
       add_file(&file == &files.front() ? "symbols" : "", file,
                fmt::format("{} ({})", file.path.string(), file.format));
     }
-    if (files.size() > kMostListed && !options_.symbols.empty()) {
+    if (files.size() > kMostListed && !options_.request.symbols.empty()) {
       add_file("symbols", all, counted(files.size(), "file"));
     }
   }
@@ -84,7 +84,7 @@ class Summary {
   }
 
   void add_outputs() {
-    if (options_.dry_run) return add("written", "nothing (--dry-run)");
+    if (options_.request.dry_run) return add("written", "nothing (--dry-run)");
     const fs::path& output = outcome_.task.output;
     add("written", output == kStandardStream ? "to standard output" : printable(output.native()));
     for (const fs::path& file : outcome_.side_files) add("", printable(file.native()));
@@ -107,7 +107,7 @@ void print_outcome(const Outcome& outcome, const Options& options, Terminal& ter
 
   // Without a summary above them, messages about one of several profiles must say which.
   const std::string subject =
-      has_summary || options.tasks.size() == 1 ? "" : outcome.task.input.string() + ": ";
+      has_summary || options.request.tasks.size() == 1 ? "" : outcome.task.input.string() + ": ";
   const auto about = [&](const std::string& message) {
     return message.starts_with(subject) ? message : subject + message;
   };
@@ -122,7 +122,7 @@ void print_outcome(const Outcome& outcome, const Options& options, Terminal& ter
     terminal.say(Style::kError, "error",
                  about(fmt::format("coverage is {:.1f}%, below --min-coverage {}",
                                    shown_percent(outcome.coverage.percent()),
-                                   options.min_coverage.value_or(0))));
+                                   options.request.min_coverage.value_or(0))));
   }
 }
 

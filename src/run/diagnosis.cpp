@@ -7,7 +7,7 @@
 #include "support/text.h"
 #include "symbolize/memory_map.h"
 
-namespace jitfix::cli {
+namespace jitfix {
 namespace {
 
 constexpr double kPoorCoverage = 75;
@@ -161,4 +161,4 @@ void diagnose(const Coverage& coverage, const symbols::LoadedSymbols& symbols,
   }
 }
 
-}  // namespace jitfix::cli
+}  // namespace jitfix

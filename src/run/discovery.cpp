@@ -9,7 +9,7 @@
 #include "support/text.h"
 #include "symbols/readers.h"
 
-namespace jitfix::cli {
+namespace jitfix {
 namespace {
 
 /// Process ids are reused, and files in /tmp linger.
@@ -135,7 +135,7 @@ class Search {
 
 }  // namespace
 
-std::vector<std::vector<fs::path>> discover_symbols(const Profile& profile, const ProfileInfo& info,
+std::vector<symbols::SymbolSource> discover_symbols(const Profile& profile, const ProfileInfo& info,
                                                     Diagnostics& diagnostics) {
   const Recording& recording = info.recording;
   const fs::path run = info.run_file.value_or(profile.path);
@@ -146,13 +146,14 @@ std::vector<std::vector<fs::path>> discover_symbols(const Profile& profile, cons
                 profile.name());
   }
   Search search(run, diagnostics);
-  std::vector<std::vector<fs::path>> found;
+  std::vector<symbols::SymbolSource> found;
   for (const ProcessId process : processes) {
-    if (auto paths = search.find(process); !paths.empty()) found.push_back(std::move(paths));
+    const std::vector<fs::path> paths = search.find(process);
+    if (!paths.empty()) found.push_back({paths.front(), {paths.begin() + 1, paths.end()}});
   }
   if (recording.processes.empty() && found.size() > 1) {
     throw Error("{}: names no process, and both {} and {} fit its file name; pass --symbols FILE",
-                profile.name(), found[0].front().string(), found[1].front().string());
+                profile.name(), found[0].path.string(), found[1].path.string());
   }
   if (recording.processes.empty() && !found.empty()) {
     diagnostics.note("{}: names no process, so the number in its file name is taken for one",
@@ -166,4 +167,4 @@ std::vector<std::vector<fs::path>> discover_symbols(const Profile& profile, cons
               search.describe_places());
 }
 
-}  // namespace jitfix::cli
+}  // namespace jitfix

@@ -9,27 +9,13 @@
 #include "run/tasks.h"
 #include "support/text.h"
 
-namespace jitfix::cli {
+namespace jitfix {
 namespace {
 
 ProfileInfo inspect(Profile& profile, const Format& format, const FormatOptions& options) {
   ProfileInfo info = format.inspect(profile, options);
   if (!profile.is_directory()) profile.input().rewind();
   return info;
-}
-
-/// A runtime can give up on its dump and go on with its perf map.
-fs::path first_whole(const std::vector<fs::path>& choice, SymbolCache& cache,
-                     Diagnostics& diagnostics) {
-  for (const fs::path& path : std::span(choice).first(choice.size() - 1)) {
-    try {
-      if (!cache.get({path}).files.front().is_cut_off) return path;
-      diagnostics.note("{}: not used: it is cut off", path.string());
-    } catch (const Error& error) {
-      diagnostics.note("not used: {}", error.what());
-    }
-  }
-  return choice.back();
 }
 
 void complete(ProfileInfo& info, Profile& profile) {
@@ -41,16 +27,12 @@ void complete(ProfileInfo& info, Profile& profile) {
 /// Completes the info only if it matters which processes there are.
 const symbols::LoadedSymbols& symbols_for(Profile& profile, ProfileInfo& info,
                                           const RunContext& context, Diagnostics& diagnostics) {
-  const Options& options = context.options;
-  if (options.symbols.empty() && info.needs_symbols) {
+  const Request& request = context.request;
+  if (request.symbols.empty() && info.needs_symbols) {
     complete(info, profile);
-    std::vector<fs::path> paths;
-    for (const std::vector<fs::path>& choice : discover_symbols(profile, info, diagnostics)) {
-      paths.push_back(first_whole(choice, context.symbols, diagnostics));
-    }
-    return context.symbols.get(paths);
+    return context.symbols.get(discover_symbols(profile, info, diagnostics));
   }
-  const symbols::LoadedSymbols& symbols = context.symbols.get(options.symbols);
+  const symbols::LoadedSymbols& symbols = context.symbols.get(request.symbols);
   const std::set<ProcessId>& tied = symbols.map->processes();
   if (!tied.empty() && tied != info.recording.processes) complete(info, profile);
   return symbols;
@@ -68,36 +50,36 @@ void warn_of_encoding(const Profile& profile, Diagnostics& diagnostics) {
 }
 
 void rewrite(const RunContext& context, const ProgressCallback& progress, Outcome& outcome) {
-  const Options& options = context.options;
+  const Request& request = context.request;
   Diagnostics& diagnostics = outcome.diagnostics;
   Profile profile(outcome.task.input);
   if (!profile.is_directory()) profile.input().file().on_progress(progress);
-  const Format format = options.format ? format_named(*options.format) : detect_format(profile);
+  const Format format = request.format ? format_named(*request.format) : detect_format(profile);
   outcome.format = format.name;
-  check_options_apply(profile, format, options.format_options, diagnostics);
-  ProfileInfo info = inspect(profile, format, options.format_options);
+  check_options_apply(profile, format, request.format_options, diagnostics);
+  ProfileInfo info = inspect(profile, format, request.format_options);
 
   const symbols::LoadedSymbols& symbols = symbols_for(profile, info, context, diagnostics);
   outcome.symbol_files = symbols.files;
   diagnostics.append(symbols.diagnostics);
-  if (!options.in_place && !options.dry_run) refuse_to_replace(symbols.files, outcome.task.output);
-  if (const auto& elf = options.format_options.emit_elf) refuse_to_replace(symbols.files, *elf);
-  Resolver resolver(*symbols.map, options.rules, options.reuse);
+  if (!request.in_place && !request.dry_run) refuse_to_replace(symbols.files, outcome.task.output);
+  if (const auto& elf = request.format_options.emit_elf) refuse_to_replace(symbols.files, *elf);
+  Resolver resolver(*symbols.map, request.rules, request.reuse);
   resolver.calibrate(info.recording, format.advice.one_clock, diagnostics);
 
   Destination destination(context.staging, outcome.task.output,
-                          {options.dry_run, options.in_place, options.inputs});
+                          {request.dry_run, request.in_place, request.inputs});
   Rewritten rewritten =
-      info.rewrite({profile, options.format_options, resolver, destination, diagnostics});
+      info.rewrite({profile, request.format_options, resolver, destination, diagnostics});
   outcome.coverage = std::move(rewritten.coverage);
   for (const std::string& object :
-       options.format_options.load_addresses.bases_besides(outcome.coverage.objects())) {
+       request.format_options.load_addresses.bases_besides(outcome.coverage.objects())) {
     diagnostics.note("--base was not used: no unnamed code lies in {}", excerpt(object));
   }
   warn_of_encoding(profile, diagnostics);
   if (info.needs_symbols)
     diagnose(outcome.coverage, symbols, info.recording, format.advice, diagnostics);
-  if (options.strict && !diagnostics.warnings().empty()) {
+  if (request.strict && !diagnostics.warnings().empty()) {
     throw Error("{}: not written, since --strict makes warnings errors", profile.name());
   }
   destination.publish();
@@ -105,7 +87,7 @@ void rewrite(const RunContext& context, const ProgressCallback& progress, Outcom
   outcome.side_files = destination.side_files();
   outcome.estimated = rewritten.is_estimate;
   if (!destination.is_stream()) outcome.viewer = rewritten.viewer;
-  outcome.below_min_coverage = outcome.coverage.percent() < options.min_coverage.value_or(0);
+  outcome.below_min_coverage = outcome.coverage.percent() < request.min_coverage.value_or(0);
 }
 
 }  // namespace
@@ -128,4 +110,4 @@ Outcome run_job(const Task& task, const RunContext& context, const ProgressCallb
   return outcome;
 }
 
-}  // namespace jitfix::cli
+}  // namespace jitfix

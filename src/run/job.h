@@ -4,13 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "cli/options.h"
 #include "io/staging.h"
+#include "run/request.h"
 #include "run/symbol_cache.h"
 #include "support/diagnostics.h"
 #include "symbolize/coverage.h"
 
-namespace jitfix::cli {
+namespace jitfix {
 
 /// All that is to be said about one profile afterwards.
 struct Outcome {
@@ -28,7 +28,7 @@ struct Outcome {
 
 /// What the jobs of one run share.
 struct RunContext {
-  const Options& options;
+  const Request& request;
   Staging& staging;
   SymbolCache& symbols;
 };
@@ -36,4 +36,4 @@ struct RunContext {
 /// Rewrites one profile. A failure is not thrown but reported in the outcome, and leaves no output.
 Outcome run_job(const Task& task, const RunContext& context, const ProgressCallback& progress = {});
 
-}  // namespace jitfix::cli
+}  // namespace jitfix

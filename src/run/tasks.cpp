@@ -3,35 +3,35 @@
 #include <algorithm>
 #include <set>
 
-namespace jitfix::cli {
+namespace jitfix {
 namespace {
 
 void require(bool condition, std::string_view complaint) {
   if (!condition) throw UsageError("{}", complaint);
 }
 
-void check_combinations(std::size_t profile_count, bool has_output, const Options& options) {
-  const FormatOptions& format = options.format_options;
+void check_combinations(std::size_t profile_count, bool has_output, const Request& request) {
+  const FormatOptions& format = request.format_options;
   const bool has_one = profile_count == 1;
   require(has_one || !has_output, "-o takes one profile; use --output-dir for several");
   require(has_one || !format.emit_elf, "--emit-elf takes one profile");
-  require(!options.output_directory || (!has_output && !options.in_place),
+  require(!request.output_directory || (!has_output && !request.in_place),
           "--output-dir cannot be combined with -o or --in-place");
   require(!format.to_cachegrind || !format.emit_elf, "--to cannot be combined with --emit-elf");
-  require(std::count(options.inputs.begin(), options.inputs.end(), kStandardStream) <= 1,
+  require(std::count(request.inputs.begin(), request.inputs.end(), kStandardStream) <= 1,
           "standard input can be read only once");
-  require(std::none_of(options.inputs.begin(), options.inputs.end(),
+  require(std::none_of(request.inputs.begin(), request.inputs.end(),
                        [](const fs::path& path) { return path.empty(); }),
           "an input's path is empty");
 }
 
 /// A prefix, because KCachegrind adds up all files whose names begin like the one it is given.
-fs::path default_output(const fs::path& profile, const Options& options) {
-  if (!options.output_directory && is_stream_path(profile)) return kStandardStream;
+fs::path default_output(const fs::path& profile, const Request& request) {
+  if (!request.output_directory && is_stream_path(profile)) return kStandardStream;
   fs::path path = profile == kStandardStream ? "stdin" : profile;
   if (!path.has_filename()) path = path.parent_path();
   if (path.filename() == "." || path.filename() == "..") path = resolved(path);
-  return options.output_directory.value_or(path.parent_path()) /
+  return request.output_directory.value_or(path.parent_path()) /
          ("fixed." + path.filename().string());
 }
 
@@ -77,24 +77,25 @@ class OutputClaims {
 }  // namespace
 
 std::vector<Task> plan_tasks(const std::vector<std::string>& profiles,
-                             const std::optional<std::string>& output, const Options& options) {
-  check_combinations(profiles.size(), output.has_value(), options);
-  OutputClaims claims(options.inputs);
+                             const std::optional<std::string>& output,
+                             const std::optional<fs::path>& report, const Request& request) {
+  check_combinations(profiles.size(), output.has_value(), request);
+  OutputClaims claims(request.inputs);
   std::vector<Task> tasks;
   for (const std::string& profile : profiles) {
-    if (options.in_place) {
+    if (request.in_place) {
       require(!is_stream_path(profile), "--in-place needs a file, not a stream");
       require(!output || same_file(*output, profile), "--in-place cannot be combined with -o");
       tasks.push_back({profile, profile});
     } else {
-      tasks.push_back({profile, output ? fs::path(*output) : default_output(profile, options)});
+      tasks.push_back({profile, output ? fs::path(*output) : default_output(profile, request)});
     }
-    if (!options.dry_run) claims.claim(tasks.back().output, options.in_place);
+    if (!request.dry_run) claims.claim(tasks.back().output, request.in_place);
   }
-  if (options.format_options.emit_elf) claims.claim(*options.format_options.emit_elf, false);
-  if (options.report) {
-    claims.claim(*options.report, false);
-    check_lies_outside(*options.report, tasks);
+  if (request.format_options.emit_elf) claims.claim(*request.format_options.emit_elf, false);
+  if (report) {
+    claims.claim(*report, false);
+    check_lies_outside(*report, tasks);
   }
   return tasks;
 }
@@ -110,4 +111,4 @@ void refuse_to_replace(const std::vector<symbols::LoadedFile>& files, const fs::
   }
 }
 
-}  // namespace jitfix::cli
+}  // namespace jitfix

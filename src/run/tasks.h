@@ -4,16 +4,17 @@
 #include <string>
 #include <vector>
 
-#include "cli/options.h"
+#include "run/request.h"
 
-namespace jitfix::cli {
+namespace jitfix {
 
 /// Gives each profile its output path. Options that contradict each other, and outputs that would
 /// replace an input or each other, are a UsageError.
 std::vector<Task> plan_tasks(const std::vector<std::string>& profiles,
-                             const std::optional<std::string>& output, const Options& options);
+                             const std::optional<std::string>& output,
+                             const std::optional<fs::path>& report, const Request& request);
 
 /// An Error if `output` is or holds one of `files`, which the command line need not have named.
 void refuse_to_replace(const std::vector<symbols::LoadedFile>& files, const fs::path& output);
 
-}  // namespace jitfix::cli
+}  // namespace jitfix

@@ -3,6 +3,7 @@
 #include <fstream>
 #include <optional>
 
+#include "cli/options.h"
 #include "formats.h"
 #include "run/job.h"
 #include "support/text.h"
@@ -55,7 +56,7 @@ struct Target::Setup {
   std::vector<fs::path> inputs = {directory / "input"};
   bool fuzzes_symbols = false;
   cli::Options options;
-  std::optional<cli::SymbolCache> symbols;
+  std::optional<SymbolCache> symbols;
 
   std::vector<std::string> symbol_arguments(std::string_view kind) {
     fuzzes_symbols = true;
@@ -105,10 +106,10 @@ Target::~Target() { setup_->staging.remove(setup_->directory); }
 std::string Target::run(std::string_view input) {
   for (const fs::path& path : setup_->inputs) write_file(path, input);
   if (!setup_->symbols || setup_->fuzzes_symbols) {
-    setup_->symbols.emplace(setup_->options.symbol_options);
+    setup_->symbols.emplace(setup_->options.request.symbol_options);
   }
-  const cli::RunContext context{setup_->options, setup_->staging, *setup_->symbols};
-  return cli::run_job(setup_->options.tasks.front(), context).error.value_or("");
+  const RunContext context{setup_->options.request, setup_->staging, *setup_->symbols};
+  return run_job(setup_->options.request.tasks.front(), context).error.value_or("");
 }
 
 }  // namespace jitfix::fuzz

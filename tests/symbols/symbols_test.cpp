@@ -20,7 +20,7 @@ class Symbols : public Sandbox {
   std::string load_path(const fs::path& path, const symbols::LoadOptions& options = {}) {
     messages_.clear();
     try {
-      const symbols::LoadedSymbols loaded = symbols::load({path_of(path)}, options);
+      const symbols::LoadedSymbols loaded = symbols::load({{path_of(path)}}, options);
       for (const std::string& warning : loaded.diagnostics.warnings()) messages_ += warning + "\n";
       std::string listing;
       for (const Symbol& symbol : loaded.map->symbols()) listing += describe(symbol) + "\n";

@@ -6,9 +6,9 @@ namespace jitfix::oprofile {
 
 EarlierNames::EarlierNames(const SessionTree& tree) : tree_(tree) {
   // A process has a file for each kind of mapping, such as `anon` and `[heap]`.
-  std::map<std::optional<ProcessId>, std::vector<fs::path>> objects;
+  std::map<std::optional<ProcessId>, std::vector<symbols::SymbolSource>> objects;
   for (const fs::path& object : tree.jit_objects) {
-    objects[parse_process_id(object.stem().native())].push_back(tree.root / object);
+    objects[parse_process_id(object.stem().native())].push_back({tree.root / object});
   }
   for (const auto& [process, paths] : objects) {
     processes_[process] = std::make_unique<Process>(paths);

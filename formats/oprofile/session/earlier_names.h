@@ -24,7 +24,7 @@ class EarlierNames {
 
  private:
   struct Process {
-    explicit Process(const std::vector<fs::path>& objects)
+    explicit Process(const std::vector<symbols::SymbolSource>& objects)
         : loaded(symbols::load(objects, {})), resolver(*loaded.map, rules, Reuse::kLast) {}
 
     symbols::LoadedSymbols loaded;

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "format.h"
+#include "symbolize/name_rules.h"
+#include "symbolize/resolver.h"
+#include "symbols/load.h"
+
+namespace jitfix {
+
+/// One profile, and where its result goes.
+struct Task {
+  fs::path input;
+  fs::path output;
+};
+
+/// What is to be done, checked and ready for use.
+struct Request {
+  std::vector<Task> tasks;
+  std::vector<symbols::SymbolSource> symbols;  ///< Empty if they are to be looked for.
+  /// Every file that the user has named as an input.
+  std::vector<fs::path> inputs;
+
+  std::optional<std::string> format;
+  FormatOptions format_options;
+  symbols::LoadOptions symbol_options;
+  NameRules rules;
+  Reuse reuse = Reuse::kAuto;
+
+  std::optional<fs::path> output_directory;
+  std::optional<double> min_coverage;
+  bool in_place = false;
+  bool dry_run = false;
+  bool strict = false;
+};
+
+}  // namespace jitfix
