@@ -34,11 +34,10 @@ target_link_libraries(jitfix_io
   PRIVATE EXPAT::EXPAT PkgConfig::Zstd ZLIB::ZLIB)
 
 add_library(jitfix_image STATIC
-  image/code_image.cpp
   image/dwarf_writer.cpp
   image/elf_writer.cpp
-  image/stub.cpp)
-target_link_libraries(jitfix_image PUBLIC jitfix_symbolize PRIVATE jitfix_io PkgConfig::Elfutils)
+  image/image_builder.cpp)
+target_link_libraries(jitfix_image PUBLIC jitfix_symbolize PRIVATE jitfix_io PkgConfig::Elfutils ZLIB::ZLIB)
 
 add_library(jitfix_run STATIC
   run/diagnosis.cpp

@@ -4,7 +4,6 @@
 
 #include "callgrind/rewrite.h"
 #include "callgrind/write/flat_profile.h"
-#include "image/code_image.h"
 #include "io/line_reader.h"
 #include "support/text.h"
 
@@ -41,16 +40,15 @@ Rewritten convert_to_cachegrind(const Job& job, Input& input) {
   return {flat.coverage, "cg_annotate " + job.output_word()};
 }
 
-void emit_machine_code(const Job& job, const fs::path& path,
-                       const std::map<const Symbol*, const Function*>& used) {
-  const image::CodeImage code = image::build_code_image(job.resolver, used);
+void emit_machine_code(const Job& job, const fs::path& path, const image::ImageBuilder& used) {
+  const image::Image code = used.build_code(job.resolver.map());
   if (code.left_out > 0) {
     job.diagnostics.warn(
         "{} lacks the machine code of {}: their addresses were reused, or the symbol file has no "
         "code (a jitdump or ELF objects have)",
         path.string(), counted(code.left_out, "symbol"));
   }
-  job.add_elf_file(path, code.elf);
+  job.add_elf_file(path, code.bytes);
 }
 
 Rewritten rewrite(const Job& job) {

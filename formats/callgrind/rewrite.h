@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "format.h"
+#include "image/image_builder.h"
 
 namespace jitfix::callgrind {
 
@@ -11,7 +12,7 @@ namespace jitfix::callgrind {
 struct Named {
   Coverage coverage;
   /// The symbols that own some cost.
-  std::map<const Symbol*, const Function*> symbols;
+  image::ImageBuilder symbols;
 };
 
 /// Rewrites the Callgrind profile in `input`, with named code in `object`. `open_output` may be

@@ -2,7 +2,7 @@
 #include <map>
 #include <unordered_set>
 
-#include "image/stub.h"
+#include "image/image_builder.h"
 #include "io/splicer.h"
 #include "pprof/legacy_body.h"
 #include "pprof/pprof.h"
@@ -98,13 +98,10 @@ class LegacyRewriter {
 
  private:
   void write_with_stub() {
-    const std::string stub =
-        stub_.build(image::Stub::Layout::kPacked,
-                    [](const Function& function) { return function.linker_name; });
-    const std::uint32_t fingerprint = image::fingerprint_of(stub);
-    const fs::path path = stub_path(fingerprint);
-    job_.add_elf_file(path, stub);
-    write(spelled_for_viewers(path), fingerprint);
+    const image::Image stub = stub_.build_packed();
+    const fs::path path = stub_path(stub.fingerprint());
+    job_.add_elf_file(path, stub.bytes);
+    write(spelled_for_viewers(path), stub);
   }
 
   /// Nothing for a native frame.
@@ -175,11 +172,11 @@ class LegacyRewriter {
     return path;
   }
 
-  void write(std::string_view stub_path, std::uint32_t fingerprint) {
+  void write(std::string_view stub_path, const image::Image& stub) {
     std::vector<Extent> used = map_.mapped();
     for (const Address page : unnamed_pages_) used.push_back(extent_of(page * kPage, kPage));
-    const std::uint64_t size = align_up(stub_.size() + 1, kPage);
-    const Address base = place_stub(used, size, fingerprint, body_.last_address());
+    const std::uint64_t size = align_up(stub.code_size + 1, kPage);
+    const Address base = place_stub(used, size, stub.fingerprint(), body_.last_address());
 
     Splicer profile(output_, bytes_);
     body_.for_each_stack([&](const LegacyBody::Stack& stack) {
@@ -188,7 +185,7 @@ class LegacyRewriter {
         const Answer answer = query ? job_.resolver.symbolize(*query) : Answer{};
         if (!answer) continue;
         const auto& [stored, spelling] = stack.frames[depth];
-        profile.replace(spelling, body_.spell(base + stub_.file_offset(*answer.function, stored)));
+        profile.replace(spelling, body_.spell(base + stub_.file_offset(answer, stored)));
       }
     });
     profile.finish();
@@ -203,7 +200,7 @@ class LegacyRewriter {
   ProfileMap map_;
   Output& output_;
   Coverage coverage_;
-  image::Stub stub_;
+  image::ImageBuilder stub_;
   std::unordered_set<Address> unnamed_pages_;
 };
 

@@ -134,7 +134,7 @@ void Placer::look_up(Address address) {
   answer_.extent.narrow_to(jit_addresses_);
   if (!answer_) return;
 
-  if (answer_.symbol != nullptr) used_symbols_.emplace(answer_.symbol, answer_.function);
+  used_symbols_.add(answer_);
   // A native function's recursion says nothing about the JIT code that it has fallen into.
   owner_ = namer_.identity_of(*answer_.function, block_->identity.function, base_.has_value());
 }

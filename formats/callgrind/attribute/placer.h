@@ -7,6 +7,7 @@
 
 #include "callgrind/attribute/namer.h"
 #include "callgrind/read/run_scanner.h"
+#include "image/image_builder.h"
 #include "symbolize/memory_map.h"
 
 namespace jitfix::callgrind {
@@ -39,7 +40,7 @@ class Placer {
   OutputPosition target_of(const Record& transfer);
 
   /// The symbols that own some cost.
-  const std::map<const Symbol*, const Function*>& used_symbols() const { return used_symbols_; }
+  const image::ImageBuilder& used_symbols() const { return used_symbols_; }
   const ObjectSet& objects() const { return objects_; }
 
  private:
@@ -74,7 +75,7 @@ class Placer {
 
   ByName<Target> targets_;
   ObjectSet objects_;
-  std::map<const Symbol*, const Function*> used_symbols_;
+  image::ImageBuilder used_symbols_;
 
   // `enter` sets these, and they hold for the block.
   const Block* block_ = nullptr;

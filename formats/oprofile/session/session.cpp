@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <set>
 
-#include "image/stub.h"
+#include "image/image_builder.h"
 #include "oprofile/locator.h"
 #include "oprofile/oprofile.h"
 #include "oprofile/session/earlier_names.h"
@@ -123,10 +123,10 @@ class SessionRewriter {
 
   /// Returns the stub as a sample file's path spells it.
   std::string write_stub(TreeWriter& writer) {
-    const std::string stub = stub_.build(image::Stub::Layout::kTrueAddresses, symbol_name);
+    const image::Image stub = stub_.build_at_true_addresses();
     const fs::path path =
-        tree_.session / fmt::format("{}{:08x}.elf", kStubPrefix, image::fingerprint_of(stub));
-    writer.write(path, stub);
+        tree_.session / fmt::format("{}{:08x}.elf", kStubPrefix, stub.fingerprint());
+    writer.write(path, stub.bytes);
     replaced_.insert(path);
     set_mtime(writer.root() / path, kStubTime);
 
@@ -142,8 +142,7 @@ class SessionRewriter {
     if (!locator_.is_of_interest(image)) return std::nullopt;
     const Locator::Found found = locator_.find(image, offset);
     const Answer answer = found.answer ? found.answer : earlier_name(image, found);
-    return answer ? Rekeyer::Move(stub_.file_offset(*answer.function, found.address))
-                  : std::nullopt;
+    return answer ? Rekeyer::Move(stub_.file_offset(answer, found.address)) : std::nullopt;
   }
 
   void write_tables(TreeWriter& writer, std::string stub_image) {
@@ -165,7 +164,7 @@ class SessionRewriter {
   EarlierNames earlier_names_;
   std::vector<Table> tables_;
   std::string main_event_;  ///< The one that coverage is counted in.
-  image::Stub stub_;
+  image::ImageBuilder stub_{symbol_name};
   std::set<fs::path> replaced_;
 };
 

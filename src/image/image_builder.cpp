@@ -1,0 +1,141 @@
+#include "image/image_builder.h"
+
+#include <zlib.h>
+
+#include <algorithm>
+
+namespace jitfix::image {
+namespace {
+
+constexpr std::uint64_t kSlotBytes = 4;
+constexpr std::uint64_t kInSlot = 2;
+/// OProfile's call graphs hold file offsets in 32 bits, and each lone function takes a section.
+constexpr std::uint64_t kMostTrueBytes = 1 << 30;
+constexpr std::size_t kMostTrueFunctions = 30'000;
+
+std::string_view code_of(const Symbol& symbol) {
+  const bool whole = symbol.details != nullptr &&
+                     symbol.details->bytes.size() == symbol.extent.last - symbol.extent.first + 1;
+  return whole ? symbol.details->bytes : "";
+}
+
+/// A symbol that has the code of `symbol` (a perf map's entry has none, its twin in a jitdump has),
+/// or null if there is none or the addresses were reused.
+const Symbol* sole_code_for(const Symbol& symbol, const SymbolMap& map) {
+  Claims claims;
+  map.find(symbol.extent.first, claims);
+  if (claims.extent != symbol.extent) return nullptr;
+  const Symbol* found = nullptr;
+  for (const SymbolId id : claims.newest_first) {
+    const Symbol& other = map.symbols()[id];
+    if (other.extent != symbol.extent) return nullptr;
+    if (code_of(other).empty()) continue;
+    if (found != nullptr && code_of(*found) != code_of(other)) return nullptr;
+    found = &other;
+  }
+  return found;
+}
+
+}  // namespace
+
+std::uint32_t Image::fingerprint() const {
+  return static_cast<std::uint32_t>(
+      crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+}
+
+void ImageBuilder::add(const Answer& answer) {
+  const auto key = std::tuple(answer.symbol, answer.function, answer.code.first);
+  if (piece_numbers_.try_emplace(key, pieces_.size()).second)
+    pieces_.push_back({answer.symbol, answer.function, answer.code});
+}
+
+void ImageBuilder::add(const Answer& answer, Address address) {
+  Slots& slots = slots_.try_emplace(answer.function, Slots{answer.code, {}}).first->second;
+  if (slots.home != answer.code || !answer.code.contains(address)) slots.home = {};
+  if (!slots.by_address.try_emplace(address, Slot{answer.frames}).second) return;
+  add(answer);
+  ++slot_count_;
+}
+
+std::vector<ImageBuilder::Placed> ImageBuilder::place_slots(bool keeps_addresses) const {
+  std::vector<Placed> order;
+  for (const auto& [function, entry] : slots_) order.push_back({function, entry.home.first});
+  std::sort(order.begin(), order.end(), [](const Placed& a, const Placed& b) {
+    return std::tie(a.address, a.function->name) < std::tie(b.address, b.function->name);
+  });
+
+  Address next_packed = 0;
+  Address free_from = (slot_count_ + 1) * kSlotBytes;
+  std::uint64_t true_bytes = 0;
+  std::size_t true_functions = 0;
+  for (Placed& placed : order) {
+    const Slots& entry = slots_.at(placed.function);
+    const Address last = entry.by_address.rbegin()->first;
+    placed.is_packed = !keeps_addresses || entry.home.empty() || placed.address < free_from ||
+                       last > kLastAddress - kLargestGap ||
+                       last - placed.address + true_bytes > kMostTrueBytes ||
+                       true_functions == kMostTrueFunctions;
+    if (placed.is_packed) {
+      placed.address = next_packed;
+      next_packed += entry.by_address.size() * kSlotBytes;
+    } else {
+      free_from = last + 1;
+      true_bytes += last - placed.address + kLargestGap;
+      ++true_functions;
+    }
+  }
+  std::stable_partition(order.begin(), order.end(),
+                        [](const Placed& one) { return one.is_packed; });
+  return order;
+}
+
+Image ImageBuilder::build_slots(bool keeps_addresses) {
+  const std::vector<Placed> order = place_slots(keeps_addresses);
+  std::vector<ImageFunction> images;
+  for (const Placed& placed : order) {
+    ImageFunction image{speller_(*placed.function), placed.address, 0, placed.function->source};
+    for (auto& [address, slot] : slots_.at(placed.function).by_address) {
+      const std::uint64_t begin = placed.is_packed ? image.size : address - placed.address;
+      slot.offset = begin + (placed.is_packed ? kInSlot : 0);
+      image.size = begin + (placed.is_packed ? kSlotBytes : 1);
+      image.lines.push_back({begin, slot.frames.front().source});
+    }
+    images.push_back(std::move(image));
+  }
+
+  ElfFile file = write_elf(images, host_machine());
+  for (std::size_t index = 0; index < order.size(); ++index) {
+    slots_.at(order[index].function).file_offset = file.file_offsets[index];
+  }
+  return {std::move(file.bytes),
+          images.empty() ? 0 : file.file_offsets.back() + images.back().size};
+}
+
+std::uint64_t ImageBuilder::file_offset(const Answer& answer, Address address) const {
+  const Slots& entry = slots_.at(answer.function);
+  return entry.file_offset + entry.by_address.at(address).offset;
+}
+
+Image ImageBuilder::build_code(const SymbolMap& map) const {
+  Image image;
+  std::vector<ImageFunction> functions;
+  std::uint16_t machine = host_machine();
+  for (const Piece& piece : pieces_) {
+    if (piece.symbol == nullptr) continue;
+    const Symbol* code = sole_code_for(*piece.symbol, map);
+    if (code == nullptr) {
+      ++image.left_out;
+      continue;
+    }
+    functions.push_back({speller_(*piece.function), code->extent.first, code_of(*code).size(),
+                         piece.function->source, code->details->lines, code_of(*code)});
+    machine = code->details->machine;
+  }
+  std::ranges::stable_sort(functions, {}, &ImageFunction::address);
+  const auto is_twin = [](const auto& a, const auto& b) { return a.address == b.address; };
+  functions.erase(std::unique(functions.begin(), functions.end(), is_twin), functions.end());
+  image.bytes = write_elf(functions, machine).bytes;
+  return image;
+}
+
+}  // namespace jitfix::image
