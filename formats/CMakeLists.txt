@@ -17,8 +17,8 @@ add_folder(cachegrind
   cachegrind.cpp contents.cpp messages.cpp split.cpp)
 add_folder(callgrind
   callgrind.cpp rewrite.cpp
-  attribute/address_classifier.cpp attribute/crossings.cpp attribute/namer.cpp attribute/placer.cpp
-  attribute/tail_calls.cpp
+  attribute/address_classifier.cpp attribute/attributor.cpp attribute/crossings.cpp
+  attribute/known_facts.cpp attribute/namer.cpp attribute/plan.cpp attribute/tail_calls.cpp
   read/chunk_cutter.cpp read/cost_line.cpp read/function_name.cpp read/header.cpp read/lexer.cpp
   read/names.cpp read/reader.cpp read/run_scanner.cpp
   write/chunk_output.cpp write/flat_profile.cpp write/name_encoder.cpp write/writer.cpp)

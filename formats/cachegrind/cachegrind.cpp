@@ -33,18 +33,8 @@ Likeness recognise(std::string_view head) {
   return Likeness::kNone;
 }
 
-void check_totals(const Split& split, const Sums& unnamed) {
-  Sums written(unnamed.size());
-  for (const auto& [key, lines] : split.functions) {
-    for (const auto& [line, sums] : lines) {
-      for (std::size_t event = 0; event < sums.size(); ++event) written[event] += sums[event];
-    }
-  }
-  if (written != unnamed) throw Error("{}", kTotalChanged);
-}
-
 /// Copies the profile without its unnamed cost, and adds the split's lines before `summary:`.
-void write_split(Input& input, Output& output, const Split& split) {
+void write_split(Input& input, Output& output, const Split& split, const Sums& unnamed) {
   bool in_unnamed_file = false;
   bool in_unnamed_function = false;
   for (LineReader lines(input); lines.next();) {
@@ -52,9 +42,7 @@ void write_split(Input& input, Output& output, const Split& split) {
     if (line.starts_with("cmd:")) {
       output.write(fmt::format("desc: {}{}{}", kMark, describe(split), lines.ending()));
     }
-    if (line.starts_with("summary:")) {
-      for (const auto& [key, costs] : split.functions) write_cachegrind_lines(output, key, costs);
-    }
+    if (line.starts_with("summary:")) write_cachegrind_lines(output, split.functions, unnamed);
     const bool is_cost = !line.empty() && callgrind::starts_cost_line(line.front());
     const bool is_function = take_prefix(line, "fn=");
     if (is_function) in_unnamed_function = trim(line) == "???";
@@ -106,9 +94,8 @@ Rewritten split_by(const Job& job, const Contents& contents, Input& companion_in
   if (std::ranges::none_of(companion.functions, is_jit)) return pass_on(job, companion.coverage);
 
   const Split split = split_unnamed(contents.header.layout.events, contents.unnamed, companion);
-  check_totals(split, contents.unnamed);
   report(job.diagnostics, split, contents.header, companion.header);
-  write_split(input, job.destination.open(input.encoding()), split);
+  write_split(input, job.destination.open(input.encoding()), split, contents.unnamed);
   return {coverage_of(job, split, companion, contents.header), viewer(job), split.is_estimate()};
 }
 

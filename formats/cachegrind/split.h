@@ -32,7 +32,7 @@ struct Split {
   }
 
   /// The companion's JIT functions, and `???` for what has no name there either.
-  std::map<FlatProfile::Key, FlatProfile::Lines> functions;
+  FlatProfile::Functions functions;
   /// Events with cost that the companion did not record.
   std::vector<std::string> missing_events;
   /// For each event that both runs have.

@@ -58,8 +58,7 @@ Rewritten rewrite(const Job& job) {
   const auto& elf = job.options.emit_elf;
   const std::string object =
       elf ? single_line(fs::absolute(*elf).lexically_normal().native()) : std::string(kJitObject);
-  Named named = rewrite_profile(
-      job, input, object, [&]() -> Output& { return job.destination.open(input.encoding()); });
+  Named named = rewrite_profile(job, input, object);
   if (elf && named.coverage.named_anything()) emit_machine_code(job, *elf, named.symbols);
   if (input.offset() == 0) {
     job.diagnostics.warn(

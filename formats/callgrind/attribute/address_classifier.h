@@ -22,6 +22,16 @@ namespace jitfix::callgrind {
 /// end, and in the rare case that one was wrong the rewrite runs again with all the facts at hand.
 class AddressClassifier {
  public:
+  /// Where the lines of a block are taken to be JIT code, if a symbol covers them.
+  struct Guess {
+    Identity identity;
+    Extent addresses;
+    std::optional<Address> anonymous_entry;  ///< Of a block of anonymous code.
+    Extent jit_addresses;
+    bool is_doubtful = false;  ///< Whether a later fact could change it.
+    Extent moved = {};         ///< The lines that were moved because of it.
+  };
+
   explicit AddressClassifier(const SymbolMap& map) : map_(map) {}
 
   void saw_call(const Identity& callee, Address target, bool in_real_object) {
@@ -32,29 +42,15 @@ class AddressClassifier {
   /// A function that is called by its address has turned out to be in a real object, or not.
   void saw_unnamed_function(Address address, bool in_real_object);
 
-  void next_block() { doubted_ = nullptr; }
-  /// Where the lines of a block are JIT code, if a symbol covers them. `anonymous_entry` is the
-  /// entry address of a block of anonymous code.
-  Extent jit_addresses(const Block& block, std::optional<Address> anonymous_entry);
-  /// The current block has had its line at `address` moved.
-  void moved_line(Address address) {
-    if (doubted_ != nullptr) doubted_->moved.include(address);
-  }
+  Guess guess(const Block& block, std::optional<Address> anonymous_entry) const;
+  /// Keeps a guess that was acted on, with the lines that it moved, to be checked at the end.
+  void rely_on(const Guess& guess, const Extent& moved);
+  /// Decides whether `address`, met without its object, is JIT code, and keeps that likewise.
+  bool decide_on_caller(Address address);
 
-  /// Whether `address`, met without its object, is to be taken for JIT code.
-  bool is_jit_caller(Address address);
-
-  bool answers_were_right();
+  bool guesses_were_right() const;
 
  private:
-  struct Answer {
-    Identity identity;
-    Extent addresses;
-    std::optional<Address> anonymous_entry;
-    Address lowest_jit_address = 0;
-    Extent moved = {};
-  };
-
   /// Writes only if it must, so that the caches of all processors can keep `extent`.
   static void widen(Extent& extent, Address address) {
     if (!extent.contains(address)) extent.include(address);
@@ -62,7 +58,7 @@ class AddressClassifier {
 
   /// Past the last function that was called in any real object.
   Address end_of_offsets() const;
-  Address lowest_jit_address(const Answer& question);
+  Address lowest_jit_address(const Guess& guess) const;
   bool is_offset(Address address) const;
 
   const SymbolMap& map_;
@@ -72,8 +68,7 @@ class AddressClassifier {
   std::unordered_set<Address> absolute_;
 
   /// Keyed so that a function which recurs in many parts takes room once.
-  std::map<std::tuple<NameId, Address, Address, Address>, Answer> answers_;
-  Answer* doubted_ = nullptr;
+  std::map<std::tuple<NameId, Address, Address, Address>, Guess> guesses_;
   std::set<std::pair<Address, bool>> callers_;
 };
 

@@ -29,15 +29,12 @@ Cost less_jumps(Cost executions, const Jumps& jumps, Address address) {
 
 class CrossingFinder {
  public:
-  CrossingFinder(const Block& block, std::span<const Stretch> stretches, const Layout& layout,
-                 Placer& placer, TailCallGraph& graph)
-      : layout_(layout), placer_(placer), graph_(graph) {
-    pieces_.reserve(stretches.size() + block.records.size());
-    for (const Stretch& stretch : stretches) add_stretch(stretch);
-    for (const Record& record : block.records) {
-      if (record.kind == Record::Kind::kCall) add_call(record);
-      if (record.is_jump()) add_jump(record);
-    }
+  CrossingFinder(const Plan& plan, const Layout& layout, TailCallGraph& graph)
+      : layout_(layout), entry_(plan.entry_column), graph_(graph) {
+    pieces_.reserve(plan.stretches.size() + plan.transfers.size());
+    for (const Stretch& stretch : plan.stretches) add_stretch(stretch);
+    for (const Transfer& transfer : plan.transfers)
+      transfer.record->is_jump() ? add_jump(transfer) : add_call(transfer);
     std::ranges::sort(jumps_from_);
     std::ranges::sort(jumps_to_);
     std::ranges::stable_sort(pieces_, {}, [](const Piece& piece) { return piece.addresses.first; });
@@ -73,7 +70,7 @@ class CrossingFinder {
     Extent addresses;
     NodeId node = 0;
     const Stretch* stretch = nullptr;
-    const Record* call = nullptr;
+    const Transfer* call = nullptr;
   };
 
   NodeId node_of(NameId function) {
@@ -92,23 +89,22 @@ class CrossingFinder {
     }
   }
 
-  void add_call(const Record& call) {
-    const NodeId node = node_of(placer_.place(call.from, call.file).owner.function);
-    pieces_.push_back({call.addresses, node, nullptr, &call});
-    if (!call.text.empty()) scan_costs(call.text.data(), graph_.inclusive_costs(node));
+  void add_call(const Transfer& call) {
+    const NodeId node = node_of(call.site.owner.function);
+    const std::string_view costs = call.record->text;
+    pieces_.push_back({call.record->addresses, node, nullptr, &call});
+    if (!costs.empty()) scan_costs(costs.data(), graph_.inclusive_costs(node));
   }
 
-  void add_jump(const Record& jump) {
-    const std::uint64_t count = times_taken(jump.count);
-    jumps_from_.emplace_back(jump.from[0], count);
-    jumps_to_.emplace_back(jump.to[0], count);
-    const OutputPosition site = placer_.place(jump.from, jump.file);
-    const OutputPosition target = placer_.target_of(jump);
-    if (leaves_function(jump, site, target) && count > 0) graph_.add_crossing(site, target, count);
+  void add_jump(const Transfer& jump) {
+    const std::uint64_t count = times_taken(jump.record->count);
+    jumps_from_.emplace_back(jump.record->from[0], count);
+    jumps_to_.emplace_back(jump.record->to[0], count);
+    if (jump.crosses() && count > 0) graph_.add_crossing(jump.site, jump.target, count);
   }
 
   OutputPosition position_in(const Piece& piece, Address address) {
-    if (piece.call != nullptr) return placer_.place(piece.call->from, piece.call->file);
+    if (piece.call != nullptr) return piece.call->site;
     Position position = piece.stretch->start;
     scan_position(piece.stretch->lines.data(), layout_.columns, position);
     position[0] = address;
@@ -143,7 +139,7 @@ class CrossingFinder {
     const Address from = pieces_[before].addresses.last;
     const Address to = pieces_[after].addresses.first;
     // There, calls arrive too. So nothing tells a fall-through from a return that lies before it.
-    if (placer_.address_of(to) == placer_.entry_address()) return;
+    if (to == entry_) return;
     const Cost count = std::min(less_jumps(executions(from, before), jumps_from_, from),
                                 unexplained_arrivals(after));
     if (count == 0) return;
@@ -151,7 +147,7 @@ class CrossingFinder {
   }
 
   const Layout& layout_;
-  Placer& placer_;
+  std::uint64_t entry_;
   TailCallGraph& graph_;
 
   std::pair<std::optional<NameId>, NodeId> latest_;
@@ -162,9 +158,9 @@ class CrossingFinder {
 
 }  // namespace
 
-void find_crossings(const Block& block, std::span<const Stretch> stretches, const Layout& layout,
-                    Placer& placer, bool jumps_recorded, TailCallGraph& graph) {
-  CrossingFinder finder(block, stretches, layout, placer, graph);
+void find_crossings(const Plan& plan, const Layout& layout, bool jumps_recorded,
+                    TailCallGraph& graph) {
+  CrossingFinder finder(plan, layout, graph);
   finder.add_lowest_instructions();
   if (jumps_recorded) finder.add_fall_throughs();
 }

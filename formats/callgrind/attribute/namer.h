@@ -6,75 +6,51 @@
 #include <tuple>
 #include <vector>
 
-#include "callgrind/attribute/address_classifier.h"
 #include "callgrind/attribute/attribution.h"
-#include "callgrind/read/block.h"
-#include "callgrind/read/header.h"
-#include "symbolize/resolver.h"
+#include "callgrind/attribute/known_facts.h"
 
 namespace jitfix::callgrind {
 
-/// Knows what the names of the input stand for, and makes up those of the output.
+/// Makes up the names of the output. It remembers them only to save time: an answer does not depend
+/// on the questions before it.
 class Namer {
  public:
-  /// Every call needs this, so it is kept small.
-  struct FunctionFacts {
-    std::optional<Address> entry;
-    NameId renamed = kNoName;  ///< With the addresses of its callers named.
-    bool is_known = false;
-    bool is_unnamed = false;
-    bool has_suffix = false;
-  };
-  enum class ObjectKind : std::uint8_t { kUnknown, kReal, kAnonymous, kNamedJit };
-
   /// Named code goes into `object`.
-  Namer(Names& names, const Header& header, Resolver& resolver, AddressClassifier& classifier,
-        std::string_view object);
+  Namer(Names& names, const KnownFacts& facts, Resolver& resolver, std::string_view object);
 
-  /// The same address in a chain of callers is other code in another process.
-  void follow_header();
-
-  const FunctionFacts& facts_of(NameId function) {
-    const FunctionFacts& facts = functions_[function];
-    return facts.is_known ? facts : learn_function(function);
+  /// What ran at `address`, in a call that began at `entry`.
+  Answer symbolize(Address address, std::optional<Address> entry) {
+    return resolver_.symbolize({address, facts_.header().process, {}, entry});
   }
-  ObjectKind kind_of(NameId object) {
-    const ObjectKind kind = objects_[object];
-    return kind != ObjectKind::kUnknown ? kind : learn_object(object);
-  }
-  const std::string& text_of(NameId name) const { return names_[name].text; }
 
-  NameId renamed(NameId function) { return facts_of(function).renamed; }
-  /// `name` with its head renamed too, for a function that is mentioned without its object.
-  NameId caller_named(NameId name);
   /// `head`, followed by the recursion level and the callers of `function`.
   NameId with_suffix_of(NameId function, std::string head);
-
-  /// `function` with the callers, and perhaps the recursion level, of the one that it replaces.
-  Identity identity_of(const Function& function, NameId in_place_of, bool keeps_level);
-  /// Where the instruction at `address` goes, which `match` says is of `owner`.
-  Attribution attribution_of(const Answer& answer, const Identity& owner);
+  /// Where the instructions of `answer` go. They get the callers, and perhaps the recursion level,
+  /// of the function that they were listed under.
+  Attribution attribution_of(const Answer& answer, NameId in_place_of, bool keeps_level);
+  /// Where a call to a function without a name goes. Null if it stays as it is.
+  const Attribution* named_target(const Record& transfer);
 
  private:
-  const FunctionFacts& learn_function(NameId function);
-  ObjectKind learn_object(NameId object);
-  std::string name_callers(std::string_view callers);
+  /// Where the latest call to an unnamed function went. The next nearly always goes there too.
+  struct Target {
+    std::optional<std::tuple<Address, NameId, std::optional<ProcessId>>> question;
+    Attribution attribution;
+  };
+
+  Identity identity_of(const Function& function, NameId in_place_of, bool keeps_level);
   NameId file_named(std::string_view file);
 
   Names& names_;
-  const Header& header_;
+  const KnownFacts& facts_;
   Resolver& resolver_;
-  AddressClassifier& classifier_;
   NameId object_;
 
-  std::optional<ProcessId> process_;
-  ByName<FunctionFacts> functions_;
-  std::vector<NameId> with_jit_callers_;
-  ByName<ObjectKind> objects_;
   std::vector<Identity> identities_;  ///< By function, for names without a suffix.
   /// By function and the name that it takes its suffix from.
   std::map<std::tuple<std::uint32_t, NameId, bool>, NameId> suffixed_;
   std::map<std::pair<const char*, std::size_t>, NameId> files_;
+  ByName<Target> targets_;
 };
 
 }  // namespace jitfix::callgrind

@@ -83,6 +83,10 @@ class ByName {
     return values_[id];
   }
 
+  Value at(NameId id) const { return id < size_ ? values_[id] : Value{}; }
+  /// For a name that has a value.
+  const Value& operator[](NameId id) const { return values_[id]; }
+
  private:
   [[gnu::noinline]] void make_room_for(NameId id) {
     size_ = std::size_t{id} + id / 2 + 1;

@@ -2,9 +2,10 @@
 
 #include <optional>
 
+#include "callgrind/attribute/attributor.h"
 #include "callgrind/read/function_name.h"
 #include "callgrind/read/reader.h"
-#include "callgrind/rewrite.h"
+#include "callgrind/write/chunk_output.h"
 
 namespace jitfix::callgrind {
 namespace {
@@ -21,21 +22,22 @@ std::string_view jit_name_without_suffix(std::string_view name, const Resolver& 
              : name;
 }
 
+/// One pass over the profile.
 class Flattener {
  public:
-  Flattener(Input& input, const Resolver& resolver)
-      : input_(input), resolver_(resolver), reader_(input, names_, repeated_diagnostics_) {}
+  Flattener(const Job& job, Input& input, Attributor::Memory& memory)
+      : input_(input),
+        resolver_(job.resolver),
+        names_(memory.names),
+        reader_(input, memory.names, job.diagnostics),
+        attributor_(job, memory, reader_.header(), kJitObject) {}
 
   FlatProfile run() {
     reader_.read([this](const Block& block) {
       if (block.starts_part) begin_part();
-      for (const Record& record : block.records) {
-        if (record.kind == Record::Kind::kCosts) add(block, record);
-      }
-      for (std::size_t event = 0; event < block.self_costs.size(); ++event) {
-        result_.totals[event] += block.self_costs[event];
-      }
+      block.kind == Block::Kind::kHeader ? attributor_.follow_header(block) : add(block);
     });
+    result_.coverage = attributor_.finish(input_.name()).coverage;
     return std::move(result_);
   }
 
@@ -50,24 +52,42 @@ class Flattener {
     }
   }
 
-  FlatProfile::Key key_of(const Identity& identity, NameId file) const {
-    const std::string& text = names_[identity.function].text;
-    if (names_[identity.object].text == kJitObject) {
-      return {names_[file].text, std::string(jit_name_without_suffix(text, resolver_)), true};
+  void add(const Block& block) {
+    for (std::size_t event = 0; event < block.self_costs.size(); ++event)
+      result_.totals[event] += block.self_costs[event];
+    const BlockFacts facts = attributor_.learn(block);
+    if (attributor_.changes(block, facts)) {
+      for (const Stretch& stretch : attributor_.plan(block, facts).stretches)
+        add(stretch.lines, stretch.start, stretch.attribution);
+      return;
     }
-    const FunctionName name(text);
-    if (name.is_unnamed()) return {"???", "???"};
-    return {names_[file].text, std::string(name.head)};
+    attributor_.leave(block, facts);
+    for (const Record& record : block.records) {
+      if (record.kind == Record::Kind::kCosts)
+        add(record.text, record.from, {block.identity, record.file});
+    }
   }
 
-  void add(const Block& block, const Record& record) {
+  FlatProfile::Key key_of(const Attribution& attribution) const {
+    const std::string& file = names_[attribution.file].text;
+    if (attribution.verdict) return {file, attribution.verdict.function->name, true};
+    const std::string& text = names_[attribution.owner.function].text;
+    if (names_[attribution.owner.object].text == kJitObject)
+      return {file, std::string(jit_name_without_suffix(text, resolver_)), true};
+    const FunctionName name(text);
+    if (name.is_unnamed()) return {"???", "???"};
+    return {file, std::string(name.head)};
+  }
+
+  void add(std::string_view text, const Position& start, const Attribution& attribution) {
     const Layout& layout = reader_.header().layout;
-    const FlatProfile::Key key = key_of(block.identity, record.file);
+    const FlatProfile::Key key = key_of(attribution);
     const bool has_lines = layout.line_column && key.function != "???";
     FlatProfile::Lines& lines = result_.functions[key];
-    for_each_cost_line(record.text, layout.columns, record.from,
+    for_each_cost_line(text, layout.columns, start,
                        [&](const Position& position, std::string_view costs) {
-                         Sums& sums = lines[has_lines ? position[*layout.line_column] : 0];
+                         const Position placed = attribution.position_of(position, layout).position;
+                         Sums& sums = lines[has_lines ? placed[*layout.line_column] : 0];
                          sums.resize(layout.events.size());
                          if (!costs.empty()) scan_costs(costs.data(), sums);
                        });
@@ -75,9 +95,9 @@ class Flattener {
 
   Input& input_;
   const Resolver& resolver_;
-  Names names_;
-  Diagnostics repeated_diagnostics_;
+  const Names& names_;
   Reader reader_;
+  Attributor attributor_;
   FlatProfile result_;
 };
 
@@ -92,24 +112,23 @@ std::string format_sums(const Sums& sums) {
 }  // namespace
 
 FlatProfile name_and_flatten(const Job& job, Input& input) {
-  std::optional<Output> named;
-  Named result = rewrite_profile(job, input, std::string(kJitObject), [&]() -> Output& {
-    return named.emplace(File::scratch(), Encoding{});
-  });
-  File file = named->finish().duplicate(input.name());
-  file.seek(0);
-  Input named_input(std::move(file));
-  FlatProfile flat = Flattener(named_input, job.resolver).run();
-  flat.coverage = std::move(result.coverage);
-  return flat;
+  return until_right(
+      job, input, [&](Attributor::Memory& memory) { return Flattener(job, input, memory).run(); });
 }
 
-void write_cachegrind_lines(Output& output, const FlatProfile::Key& key,
-                            const FlatProfile::Lines& lines) {
-  output.write(fmt::format("fl={}\nfn={}\n", key.file, key.function));
-  for (const auto& [line, sums] : lines) {
-    output.write(fmt::format("{}{}\n", line, format_sums(sums)));
+void write_cachegrind_lines(Output& output, const FlatProfile::Functions& functions,
+                            const Sums& totals) {
+  ChunkOutput text;
+  for (const auto& [key, lines] : functions) {
+    text.buffer().append(fmt::format("fl={}\nfn={}\n", key.file, key.function));
+    for (const auto& [line, sums] : lines)
+      text.buffer().append(fmt::format("{}{}\n", line, format_sums(sums)));
   }
+  std::span expected(totals);
+  while (!expected.empty() && expected.back() == 0) expected = expected.first(expected.size() - 1);
+  text.expect(0, expected, {.events = std::vector<std::string>(totals.size())});
+  text.audit();
+  output.write(text.text());
 }
 
 void write_cachegrind(Output& output, const FlatProfile& profile) {
@@ -122,7 +141,7 @@ void write_cachegrind(Output& output, const FlatProfile& profile) {
   output.write(fmt::format("cmd: {}\nevents:", header.command.empty() ? "???" : header.command));
   for (const std::string& event : header.layout.events) output.write(" " + event);
   output.write("\n");
-  for (const auto& [key, lines] : profile.functions) write_cachegrind_lines(output, key, lines);
+  write_cachegrind_lines(output, profile.functions, profile.totals);
   output.write(fmt::format("summary:{}\n", format_sums(profile.totals)));
 }
 

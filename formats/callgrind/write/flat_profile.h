@@ -23,9 +23,10 @@ struct FlatProfile {
     }
   };
   using Lines = std::map<std::uint64_t, Sums>;
+  using Functions = std::map<Key, Lines>;
 
   Header header;
-  std::map<Key, Lines> functions;
+  Functions functions;
   Sums totals;
   Coverage coverage;
 };
@@ -34,9 +35,10 @@ struct FlatProfile {
 /// levels and chains of callers are added up.
 FlatProfile name_and_flatten(const Job& job, Input& input);
 
-/// Writes `file`'s and `function`'s lines in Cachegrind's syntax.
-void write_cachegrind_lines(Output& output, const FlatProfile::Key& key,
-                            const FlatProfile::Lines& lines);
+/// Writes `functions` in Cachegrind's syntax. An Error unless the text adds up to `totals`.
+void write_cachegrind_lines(Output& output, const FlatProfile::Functions& functions,
+                            const Sums& totals);
+
 void write_cachegrind(Output& output, const FlatProfile& profile);
 
 }  // namespace jitfix::callgrind

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
+#include <utility>
 
 namespace jitfix::callgrind {
 namespace {
@@ -12,6 +13,11 @@ namespace {
 constexpr std::size_t kLongestNumber = 24;
 /// Enough for a line without its names, counts and costs.
 constexpr std::size_t kRoomForSyntax = (kMostColumns + 1) * kLongestNumber;
+
+template <typename Item>
+const Item& take_first(std::span<const Item>& items) {
+  return std::exchange(items, items.subspan(1)).front();
+}
 
 char* put(char* at, std::string_view text) { return at + text.copy(at, text.size()); }
 
@@ -78,17 +84,24 @@ void Writer::copy(const Block& block) {
   output_->copy(block.text);
 }
 
-void Writer::begin_rewrite(const Block& block) {
+void Writer::write(const Block& block, const Plan& plan, std::span<const TailCall> tail_calls) {
   text_ = &output_->buffer();
-  block_begin_ = text_->size();
+  const std::size_t begin = text_->size();
   in_step_ = false;
   may_be_relative_ = false;
   if (current_) current_->function = kNoName;
   encoder_.forget_definitions(block);
-}
 
-void Writer::end_rewrite(const Block& block) {
-  output_->expect(block_begin_, block.self_costs, layout_);
+  // Added calls go before the blank line, or the torn line, that ends the block.
+  auto tail = block.records.end();
+  while (tail != block.records.begin() && std::prev(tail)->addresses.empty()) --tail;
+  Remaining remaining{plan.stretches, plan.transfers, plan.callers};
+  for (auto record = block.records.begin(); record != tail; ++record)
+    write_record(*record, remaining);
+  for (const TailCall& call : tail_calls) write_tail_call(call);
+  for (auto record = tail; record != block.records.end(); ++record)
+    write_record(*record, remaining);
+  output_->expect(begin, block.self_costs, layout_);
 }
 
 inline char* Writer::put_line_end(char* at) const {
@@ -119,7 +132,21 @@ void Writer::write_name_in_full(std::string_view key, NameId id) {
   text_->end_at(put_line_end(put(put(text_->room(kRoomForSyntax + name.size()), key), name)));
 }
 
-void Writer::write_caller(NameId function) { write_name("frfn=", function); }
+void Writer::write_record(const Record& record, Remaining& plan) {
+  if (record.kind == Record::Kind::kOther) return text_->append(record.text);
+  if (record.kind == Record::Kind::kCaller) return write_name("frfn=", take_first(plan.callers));
+  if (record.kind == Record::Kind::kCosts) {
+    for (std::size_t written = 0; written < record.text.size();) {
+      const Stretch& stretch = take_first(plan.stretches);
+      write_costs(stretch);
+      written += stretch.lines.size();
+    }
+    return;
+  }
+  const Transfer& transfer = take_first(plan.transfers);
+  if (!record.is_jump()) return write_call(transfer.site, transfer.target, record);
+  if (!transfer.crosses()) write_jump(transfer.site, transfer.target, record);
+}
 
 void Writer::set_object_and_file(const Identity& identity) {
   if (!current_ || current_->object != identity.object) write_name("ob=", identity.object);

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "callgrind/attribute/attribution.h"
+#include "callgrind/attribute/plan.h"
 #include "callgrind/attribute/tail_calls.h"
 #include "callgrind/write/chunk_output.h"
 #include "callgrind/write/name_encoder.h"
@@ -23,16 +23,22 @@ class Writer {
   bool prepare_copy(const Block& block);
   void copy(const Block& block);
 
-  void begin_rewrite(const Block& block);
+  /// Writes a block anew, with `tail_calls` added.
+  void write(const Block& block, const Plan& plan, std::span<const TailCall> tail_calls);
+
+ private:
+  /// The parts of a plan that are still to be written.
+  struct Remaining {
+    std::span<const Stretch> stretches;
+    std::span<const Transfer> transfers;
+    std::span<const NameId> callers;
+  };
+
+  void write_record(const Record& record, Remaining& plan);
   void write_costs(const Stretch& stretch);
   void write_call(const OutputPosition& site, const OutputPosition& target, const Record& call);
   void write_tail_call(const TailCall& call);
   void write_jump(const OutputPosition& site, const OutputPosition& target, const Record& jump);
-  void write_caller(NameId function);
-  void write_other(std::string_view lines) { text_->append(lines); }
-  void end_rewrite(const Block& block);
-
- private:
   void write_name(std::string_view key, NameId id);
   void write_name_in_full(std::string_view key, NameId id);
   void set_object_and_file(const Identity& identity);
@@ -51,7 +57,6 @@ class Writer {
 
   ChunkOutput* output_ = nullptr;
   Buffer* text_ = nullptr;
-  std::size_t block_begin_ = 0;
 
   /// Whether the last body block was copied, so that a viewer is in the state that the input left.
   bool in_step_ = true;

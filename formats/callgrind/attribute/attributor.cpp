@@ -1,0 +1,62 @@
+#include "callgrind/attribute/attributor.h"
+
+namespace jitfix::callgrind {
+
+Attributor::Attributor(const Job& job, Memory& memory, const Header& header,
+                       std::string_view object)
+    : job_(job),
+      classifier_(memory.classifier),
+      layout_(header.layout),
+      known_(memory.names, header, job.resolver, classifier_, job.options.load_addresses, object),
+      namer_(memory.names, known_, job.resolver, object) {}
+
+void Attributor::follow_header(const Block& block) {
+  if (block.starts_part) named_.coverage.set_unit(layout_.events.front());
+  known_.follow_header();
+}
+
+BlockFacts Attributor::learn(const Block& block) {
+  const BlockFacts facts = known_.learn(block);
+  if (facts.is_anonymous && !layout_.has_address) lacked_addresses_ = true;
+  return facts;
+}
+
+bool Attributor::changes(const Block& block, const BlockFacts& facts) {
+  const bool result = callgrind::changes(block, facts, {known_, namer_, scanner_});
+  if (result) named_.coverage.add_mention();
+  return result;
+}
+
+Plan Attributor::plan(const Block& block, const BlockFacts& facts) {
+  Plan plan = plan_for(block, facts, {known_, namer_, scanner_});
+  classifier_.rely_on(facts.guess, plan.moved);
+  for (const Stretch& stretch : plan.stretches) {
+    if (!stretch.attribution.verdict && !facts.is_anonymous) continue;
+    named_.coverage.add(stretch.attribution.verdict,
+                        facts.address_of(stretch.addresses.first, layout_), stretch.main_cost);
+  }
+  if (job_.options.emit_elf) {
+    for (const Answer& answer : plan.symbols) named_.symbols.add(answer);
+  }
+  return plan;
+}
+
+void Attributor::leave(const Block& block, const BlockFacts& facts) {
+  classifier_.rely_on(facts.guess, {});
+  if (facts.is_anonymous && !block.self_costs.empty())
+    named_.coverage.add({}, facts.entry_address(), as_cost(block.self_costs.front()));
+}
+
+Named Attributor::finish(std::string_view file) {
+  if (lacked_addresses_) {
+    job_.diagnostics.warn(
+        "{}: has no instruction addresses, so code that was reached by a jump counts towards the "
+        "function that was called; record with --dump-instr=yes --collect-jumps=yes for exact "
+        "results",
+        file);
+  }
+  for (const std::string& object : known_.objects()) named_.coverage.add_object(object);
+  return std::move(named_);
+}
+
+}  // namespace jitfix::callgrind

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "callgrind/attribute/plan.h"
+#include "format.h"
+#include "image/image_builder.h"
+
+namespace jitfix::callgrind {
+
+/// What a pass over a profile has named.
+struct Named {
+  Coverage coverage;
+  image::ImageBuilder symbols;  ///< Only with `--emit-elf`.
+};
+
+/// The stage between reading and writing, for one pass: learns from each block, has it planned, and
+/// keeps the books.
+class Attributor {
+ public:
+  /// What lasts from one pass to the next.
+  struct Memory {
+    Names names;
+    AddressClassifier classifier;
+  };
+
+  /// Named code goes into `object`.
+  Attributor(const Job& job, Memory& memory, const Header& header, std::string_view object);
+
+  void follow_header(const Block& block);
+  BlockFacts learn(const Block& block);
+  bool changes(const Block& block, const BlockFacts& facts);
+  /// Each block ends in one of these two.
+  Plan plan(const Block& block, const BlockFacts& facts);
+  void leave(const Block& block, const BlockFacts& facts);
+
+  /// `file` is for messages.
+  Named finish(std::string_view file);
+
+ private:
+  const Job& job_;
+  AddressClassifier& classifier_;
+  const Layout& layout_;
+  KnownFacts known_;
+  Namer namer_;
+  RunScanner scanner_;
+  Named named_;
+  bool lacked_addresses_ = false;
+};
+
+/// Returns what `pass(memory)` does. If that has relied on a wrong guess, it runs once more.
+template <typename Pass>
+auto until_right(const Job& job, Input& input, Pass pass) {
+  Attributor::Memory memory{{}, AddressClassifier(job.resolver.map())};
+  if (auto result = pass(memory); memory.classifier.guesses_were_right()) return result;
+  input.rewind();
+  return pass(memory);
+}
+
+}  // namespace jitfix::callgrind
