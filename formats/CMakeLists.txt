@@ -7,6 +7,12 @@ target_link_libraries(jitfix_formats
 set_target_properties(jitfix_formats PROPERTIES UNITY_BUILD_MODE GROUP)
 target_sources(jitfix_formats PRIVATE format.cpp formats.cpp)
 
+# In a larger unit, the compiler inlines less into the loops that these spend their time in.
+set_source_files_properties(
+  callgrind/read/lexer.cpp callgrind/read/reader.cpp callgrind/read/run_scanner.cpp
+  callgrind/attribute/plan.cpp callgrind/write/writer.cpp pprof/proto_index.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 function(add_folder folder)
   list(TRANSFORM ARGN PREPEND ${folder}/ OUTPUT_VARIABLE files)
   target_sources(jitfix_formats PRIVATE ${files})

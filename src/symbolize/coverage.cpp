@@ -32,13 +32,10 @@ void Coverage::add(const Verdict& verdict, Address address, Cost cost) {
   }
   named_ += cost;
   if (verdict.certainty == Certainty::kShared) shared_ += cost;
-  if (function->index >= functions_.size()) functions_.resize(function->index + 1);
-  std::optional<Row>& row = functions_[function->index];
-  if (!row) {
-    row = {function->name};
-    ++function_count_;
-  }
-  row->cost += cost;
+  if (function->index >= costs_.size()) costs_.resize(function->index + 1);
+  std::optional<Cost>& sum = costs_[function->index];
+  if (!sum) functions_.emplace_back(function->index, function->name);
+  sum = sum.value_or(0) + cost;
 }
 
 void Coverage::add_unplaced(const std::string& object, Cost cost) {
@@ -50,9 +47,8 @@ double Coverage::percent() const { return anonymous_ == 0 ? 100 : percent_of(nam
 
 std::vector<Coverage::Row> Coverage::hottest_functions(std::size_t count) const {
   std::vector<Row> rows;
-  for (const std::optional<Row>& row : functions_) {
-    if (row) rows.push_back(*row);
-  }
+  rows.reserve(functions_.size());
+  for (const auto& [index, name] : functions_) rows.push_back({name, *costs_[index]});
   return hottest(std::move(rows), count);
 }
 

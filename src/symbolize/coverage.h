@@ -45,7 +45,7 @@ class Coverage {
   /// The share of the anonymous cost that got a name; 100 when there is none.
   double percent() const;
 
-  std::size_t function_count() const { return function_count_; }
+  std::size_t function_count() const { return functions_.size(); }
   std::vector<Row> hottest_functions(std::size_t count) const;
   std::vector<Row> hottest_unnamed(std::size_t count) const;
   const std::unordered_map<Address, Cost>& unnamed() const { return unnamed_; }
@@ -58,8 +58,9 @@ class Coverage {
   Cost named_ = 0;
   Cost shared_ = 0;
   bool mentioned_ = false;
-  std::vector<std::optional<Row>> functions_;  ///< By index.
-  std::size_t function_count_ = 0;
+  /// By index. The costs lie apart, so that they fit the processor's cache.
+  std::vector<std::optional<Cost>> costs_;
+  std::vector<std::pair<std::uint32_t, std::string>> functions_;
   std::unordered_map<Address, Cost> unnamed_;
   std::unordered_map<std::string, Cost> unplaced_;
   ObjectSet objects_;
