@@ -99,8 +99,7 @@ TEST_F(Cachegrind, ConversionAddsUpPartsAndSuffixes) {
 }
 
 TEST_F(Cachegrind, ComesCloseToATwinWithSymbols) {
-  const fs::path recording = corpus("cachegrind/sqlite-twin");
-  if (!fs::exists(recording)) GTEST_SKIP() << "the corpus is not beside the project";
+  const fs::path recording = testdata("cachegrind/sqlite-twin");
   EXPECT_THAT(split_by(recording), ExitsWith(0, "an estimate"));
   const CallgrindModel model(read("out"));
   EXPECT_EQ(model.totals, CallgrindModel(read(recording / "cachegrind.out.gz")).totals);

@@ -104,15 +104,8 @@ TEST_F(Callgrind, AnnotateHasNothingNewToSay) {
   }
 }
 
-class CallgrindCorpus : public Callgrind {
- protected:
-  void SetUp() override {
-    if (!fs::exists(corpus("callgrind"))) GTEST_SKIP() << "the corpus is not beside the project";
-  }
-};
-
-TEST_F(CallgrindCorpus, EqualsValgrindsOwnProfileOfATwinWithSymbols) {
-  const fs::path recording = corpus("callgrind/sqlite-twin");
+TEST_F(Callgrind, EqualsValgrindsOwnProfileOfATwinWithSymbols) {
+  const fs::path recording = testdata("callgrind/sqlite-twin");
   const CallgrindModel model = model_of(recording, "symbols.ranges");
   CallgrindModel reference(
       replace_all(read(recording / "reference.callgrind.out.gz"), "(below main)", "_start"));
@@ -143,10 +136,10 @@ TEST_F(CallgrindCorpus, EqualsValgrindsOwnProfileOfATwinWithSymbols) {
   EXPECT_LT(error, total(reference.inclusive_costs()) / 100);
 }
 
-TEST_F(CallgrindCorpus, LlvmCostHasSourceLines) {
+TEST_F(Callgrind, LlvmCostHasSourceLines) {
   for (const auto& [name, symbols] :
        {std::pair{"llvm-mcjit", "symbols.dump"}, {"llvm-orc-objects", "objects"}}) {
-    const CallgrindModel model = model_of(corpus("callgrind") / name, symbols);
+    const CallgrindModel model = model_of(testdata("callgrind") / name, symbols);
     std::uint64_t placed = 0;
     for (const auto& line : model.lines) {
       if (line.file.ends_with("kernels.c") && line.line != 0) placed += line.cost;
@@ -155,8 +148,8 @@ TEST_F(CallgrindCorpus, LlvmCostHasSourceLines) {
   }
 }
 
-TEST_F(CallgrindCorpus, NodesFunctionsLieInTheFilesThatTheirNamesSay) {
-  const CallgrindModel model = model_of(corpus("callgrind/node-js"), "symbols.dump.gz");
+TEST_F(Callgrind, NodesFunctionsLieInTheFilesThatTheirNamesSay) {
+  const CallgrindModel model = model_of(testdata("callgrind/node-js"), "symbols.dump.gz");
   std::set<std::string> files;
   for (const auto& line : model.lines) {
     if (contains(line.function, "/hot.js:")) files.insert(line.file);
@@ -164,8 +157,8 @@ TEST_F(CallgrindCorpus, NodesFunctionsLieInTheFilesThatTheirNamesSay) {
   EXPECT_THAT(files, testing::ElementsAre(testing::EndsWith("/hot.js")));
 }
 
-TEST_F(CallgrindCorpus, ReadsPyPysLogDirectly) {
-  const fs::path recording = corpus("callgrind/pypy");
+TEST_F(Callgrind, ReadsPyPysLogDirectly) {
+  const fs::path recording = testdata("callgrind/pypy");
   const std::string pattern =
       R"(^(?P<name>.*) has address.*\n.*\n.*: (?P<start>0x\w+)\n.*\n.*\n *end: (?P<end>0x\w+))";
   EXPECT_EQ(
@@ -173,20 +166,22 @@ TEST_F(CallgrindCorpus, ReadsPyPysLogDirectly) {
       read_table(read(recording / "expected.tsv")));
 }
 
-TEST_F(CallgrindCorpus, MergesTiers) {
+TEST_F(Callgrind, MergesTiers) {
   const Costs costs =
-      model_of(corpus("callgrind/node-wasm"), "symbols.map.gz", "--merge-tiers").self_costs();
-  const Costs tiers = read_table(read(corpus("callgrind/node-wasm/expected.tsv")));
+      model_of(testdata("callgrind/node-wasm"), "symbols.map.gz", "--merge-tiers").self_costs();
+  const Costs tiers = read_table(read(testdata("callgrind/node-wasm/expected.tsv")));
   EXPECT_EQ(costs.at("JS:wasm_sieve-1"),
             tiers.at("JS:wasm_sieve-1-turbofan") + tiers.at("JS:wasm_sieve-1-liftoff"));
 }
 
-TEST_F(CallgrindCorpus, SaysThatNearlyAllOfAChurningNodeIsShared) {
-  EXPECT_THAT(run(corpus("callgrind/node-reuse"), "symbols.map.gz").err,
+TEST_F(Callgrind, SaysThatNearlyAllOfAChurningNodeIsShared) {
+  EXPECT_THAT(run(testdata("callgrind/node-reuse"), "symbols.map.gz").err,
               testing::ContainsRegex("99\\.9% of the anonymous cost is shared.*To avoid that"));
 }
 
-TEST_F(CallgrindCorpus, OtherProducersFilesComeBackUnchanged) {
+TEST_F(Callgrind, OtherProducersFilesComeBackUnchanged) {
+  if (!fs::exists(corpus("public")))
+    GTEST_SKIP() << "these files belong to others, and are in the corpus alone";
   write("far.ranges", "0x77771000 0x77772000 x\n");
   write("low.ranges", "0x1000 0x30000 x\n");
   for (const fs::path& file : files_in(corpus("public"), "!(README.md|cachegrind-ann1.out)")) {
@@ -197,13 +192,13 @@ TEST_F(CallgrindCorpus, OtherProducersFilesComeBackUnchanged) {
   }
 }
 
-TEST_F(CallgrindCorpus, EmittedCodeHasAnInstructionAtEachAddressWithCost) {
+TEST_F(Callgrind, EmittedCodeHasAnInstructionAtEachAddressWithCost) {
   REQUIRE_TOOLS("objdump");
   const CallgrindModel model =
-      model_of(corpus("callgrind/llvm-mcjit"), "symbols.dump", "--emit-elf code.so");
+      model_of(testdata("callgrind/llvm-mcjit"), "symbols.dump", "--emit-elf code.so");
   const std::string listing = output_of("objdump -d --insn-width=16 code.so");
   EXPECT_EQ(model.self_costs(path_of("code.so")),
-            read_table(read(corpus("callgrind/llvm-mcjit/expected.tsv"))));
+            read_table(read(testdata("callgrind/llvm-mcjit/expected.tsv"))));
   for (const auto& line : model.lines) {
     if (line.object != path_of("code.so")) continue;
     EXPECT_THAT(listing, HasSubstr(fmt::format(" {:x}:\t", line.address)));

@@ -43,7 +43,8 @@ TEST_F(Robustness, SurvivesRecordingsThatAreCutOrChanged) {
   std::mt19937 random(1);
   for (const auto& entry : fs::recursive_directory_iterator(testdata(""))) {
     if (!entry.is_regular_file() || entry.path().extension() == ".tsv") continue;
-    const std::string whole = read(entry.path());
+    constexpr std::size_t kMostBytes = 1 << 20;
+    const std::string whole = read(entry.path()).substr(0, kMostBytes);
     const bool is_symbols =
         entry.path().extension() == ".dump" || entry.path().extension() == ".ranges";
     for (int round = 0; round < 6; ++round) {
