@@ -114,7 +114,7 @@ TEST_F(Cachegrind, ComesCloseToATwinWithSymbols) {
 
 TEST_F(Cachegrind, AGeneratedProfileGetsTheCostsOfANaiveModel) {
   for (const Workload& workload : workloads()) {
-    std::string companion = "version: 1\ncmd: vm\npositions: instr\nevents: Ir\nfn=0x50000000\n";
+    std::string companion = "version: 1\ncmd: vm\npositions: instr\nevents: Ir\nfn=0x4fffffff\n";
     for (const Workload::Stack& stack : workload.stacks) {
       companion += fmt::format("{:#x} {}\n", stack.instructions.front(), stack.count);
     }
@@ -122,7 +122,7 @@ TEST_F(Cachegrind, AGeneratedProfileGetsTheCostsOfANaiveModel) {
     write("profile", fmt::format("cmd: vm\nevents: Ir\nfl=???\nfn=???\n0 {0}\nsummary: {0}\n",
                                  3 * workload.total()));
     write("symbols", workload.range_file());
-    rewrite_and_check("profile", "symbols", "--reuse last --companion companion");
+    rewrite_and_check("profile", "symbols", workload.options() + " --companion companion");
 
     Costs expected = workload.flat();
     expected["???"] = workload.total() - total(expected);

@@ -339,7 +339,7 @@ TEST_F(OProfile, AGeneratedSessionGetsTheCostsOfANaiveModel) {
   const std::string spec = "CPU_CLK_UNHALTED.1000.0.all.all.all";
   for (const Workload& workload : workloads()) {
     const auto name_at = [&](std::uint64_t address) {
-      const Workload::Symbol* symbol = workload.symbol_at(address);
+      const auto symbol = workload.symbol_at(address);
       return symbol ? symbol->name : "[7.0x50000000.0x50000fff]";
     };
     std::map<std::uint64_t, std::uint64_t> arcs;
@@ -354,7 +354,7 @@ TEST_F(OProfile, AGeneratedSessionGetsTheCostsOfANaiveModel) {
     write(image + spec, sample_file_of(workload.leaves()));
     write(fs::path(image) / "{cg}" / cache / spec, sample_file_of(arcs));
     write("symbols", workload.range_file());
-    output_of("jitfix session -s symbols --reuse last -o out");
+    output_of("jitfix session -s symbols -o out " + workload.options());
 
     const Decoded after = decode("out");
     EXPECT_EQ(named(after.flat), workload.flat());
@@ -383,7 +383,7 @@ TEST_F(OProfile, AGeneratedTextReportGetsTheCostsOfANaiveModel) {
 
 TEST_F(OProfile, AGeneratedXmlReportGetsTheCostsOfANaiveModel) {
   REQUIRE_TOOLS("xmllint");
-  const Workload workload(1);
+  const Workload workload(1, true);
   std::string details;
   std::size_t rows = 0;
   for (const auto& [offset, count] : workload.leaves()) {

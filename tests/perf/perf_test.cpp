@@ -182,7 +182,7 @@ std::string script_of(const Workload& workload, bool with_names) {
   for (const Workload::Stack& stack : workload.stacks) {
     script += fmt::format("vm 7 1.000001: {} cycles:\n", stack.count);
     for (std::size_t depth = 0; depth < stack.instructions.size(); ++depth) {
-      const auto* symbol = with_names ? workload.symbol_at(stack.instructions[depth]) : nullptr;
+      const auto symbol = with_names ? workload.symbol_at(stack.instructions[depth]) : std::nullopt;
       const std::uint64_t address = stack.address(depth);
       const std::string name =
           symbol ? fmt::format("{}+{:#x}", symbol->name, address - symbol->start) : "[unknown]";
@@ -198,7 +198,7 @@ std::string folded_stacks_of(const Workload& workload, bool with_names) {
   for (const Workload::Stack& stack : workload.stacks) {
     folded += "vm";
     for (std::size_t depth = stack.instructions.size(); depth-- > 0;) {
-      const auto* symbol = with_names ? workload.symbol_at(stack.instructions[depth]) : nullptr;
+      const auto symbol = with_names ? workload.symbol_at(stack.instructions[depth]) : std::nullopt;
       folded += ";" + (symbol ? symbol->name : fmt::format("{:#x}", stack.address(depth)));
     }
     folded += fmt::format(" {}\n", stack.count);

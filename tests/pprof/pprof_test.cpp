@@ -323,7 +323,7 @@ std::string heap_profile_of(const Workload& workload) {
 
 Costs named(Costs costs) {
   std::erase_if(costs, [](const auto& row) {
-    return row.second == 0 || !RE2::FullMatch(row.first, R"(f\d+)");
+    return row.second == 0 || !RE2::FullMatch(row.first, R"(f\d+( \|.*)?)");
   });
   return costs;
 }

@@ -80,7 +80,7 @@ Result Sandbox::rewrite_and_check(const fs::path& profile, const fs::path& symbo
 std::string Sandbox::rewrite_and_check(const Workload& workload, std::string_view profile) const {
   write("profile", profile);
   write("symbols", workload.range_file());
-  rewrite_and_check("profile", "symbols", Workload::kOptions);
+  rewrite_and_check("profile", "symbols", workload.options());
   return read("out");
 }
 

@@ -1,13 +1,14 @@
 #include "support/workload.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <random>
 #include <set>
 
 namespace jitfix::test {
 
-Workload::Workload(unsigned seed) : symbols(40), stacks(300) {
+Workload::Workload(unsigned seed, bool all) : lists_all(all), symbols(40), stacks(300) {
   std::mt19937_64 random(seed);
   for (Symbol& symbol : symbols) {
     symbol.start = kCache + random() % kCacheSize;
@@ -27,12 +28,21 @@ Workload::Workload(unsigned seed) : symbols(40), stacks(300) {
   }
 }
 
-const Workload::Symbol* Workload::symbol_at(std::uint64_t address) const {
-  const Symbol* found = nullptr;
-  for (const Symbol& symbol : symbols) {
-    if (symbol.start <= address && address < symbol.end) found = &symbol;
+std::optional<Workload::Symbol> Workload::symbol_at(std::uint64_t address) const {
+  std::optional<Symbol> newest;
+  std::vector<std::string> names;
+  std::uint64_t last_edge = 0;
+  for (auto symbol = symbols.rbegin(); symbol != symbols.rend(); ++symbol) {
+    if (symbol->start <= address)
+      last_edge = std::max(last_edge, symbol->end <= address ? symbol->end : symbol->start);
+    if (address < symbol->start || symbol->end <= address) continue;
+    if (!newest) newest = *symbol;
+    if (std::ranges::count(names, symbol->name) == 0) names.push_back(symbol->name);
   }
-  return found;
+  if (!lists_all || names.size() < 2) return newest;
+  const std::string more = names.size() > 3 ? fmt::format(" | +{} more", names.size() - 3) : "";
+  names.resize(std::min<std::size_t>(names.size(), 3));
+  return Symbol{last_edge, 0, fmt::format("{}{}", fmt::join(names, " | "), more)};
 }
 
 std::string Workload::range_file() const {
@@ -46,7 +56,7 @@ std::string Workload::range_file() const {
 Costs Workload::flat() const {
   Costs costs;
   for (const auto& [offset, count] : leaves()) {
-    if (const Symbol* symbol = symbol_at(kCache + offset)) costs[symbol->name] += count;
+    if (const auto symbol = symbol_at(kCache + offset)) costs[symbol->name] += count;
   }
   return costs;
 }
@@ -56,7 +66,7 @@ Costs Workload::cumulative() const {
   for (const Stack& stack : stacks) {
     std::set<std::string> names;
     for (const std::uint64_t address : stack.instructions) {
-      if (const Symbol* symbol = symbol_at(address)) names.insert(symbol->name);
+      if (const auto symbol = symbol_at(address)) names.insert(symbol->name);
     }
     for (const std::string& name : names) costs[name] += stack.count;
   }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,11 +11,11 @@
 namespace jitfix::test {
 
 /// Random symbols, which overlap and leave gaps, and random stacks over them. It works out what a
-/// profile of them should show by scanning all symbols, of which the last one wins.
+/// profile of them should show by scanning all symbols, of which the last one wins, or else
+/// all are listed.
 struct Workload {
   static constexpr std::uint64_t kCache = 0x50000000;
   static constexpr std::uint64_t kCacheSize = 2048;
-  static constexpr const char* kOptions = "--reuse last";
 
   struct Symbol {
     std::uint64_t start = 0;
@@ -31,10 +32,12 @@ struct Workload {
     }
   };
 
-  explicit Workload(unsigned seed);
+  Workload(unsigned seed, bool lists_all);
 
-  /// Null in a gap.
-  const Symbol* symbol_at(std::uint64_t address) const;
+  std::string options() const { return lists_all ? "--reuse auto" : "--reuse last"; }
+
+  /// Nothing in a gap. For several names, the stretch that the same symbols share.
+  std::optional<Symbol> symbol_at(std::uint64_t address) const;
   std::string range_file() const;
   /// These two leave out what has no name.
   Costs flat() const;
@@ -43,10 +46,13 @@ struct Workload {
   std::map<std::uint64_t, std::uint64_t> leaves() const;
   std::uint64_t total() const;
 
+  bool lists_all;
   std::vector<Symbol> symbols;
   std::vector<Stack> stacks;
 };
 
-inline std::array<Workload, 3> workloads() { return {Workload(1), Workload(2), Workload(3)}; }
+inline std::array<Workload, 4> workloads() {
+  return {Workload(1, false), Workload(2, false), Workload(3, false), Workload(4, true)};
+}
 
 }  // namespace jitfix::test

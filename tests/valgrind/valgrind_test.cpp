@@ -109,7 +109,7 @@ struct ReportForm {
     std::string text = head;
     for (const Workload::Stack& stack : workload.stacks) {
       for (const std::uint64_t address : stack.instructions) {
-        const auto* symbol = with_names ? workload.symbol_at(address) : nullptr;
+        const auto symbol = with_names ? workload.symbol_at(address) : std::nullopt;
         text += fmt::format(fmt::runtime(frame), address,
                             symbol ? fmt::format(fmt::runtime(name), symbol->name) : no_name);
       }
