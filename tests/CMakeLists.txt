@@ -31,6 +31,7 @@ add_executable(jitfix_tests
   pprof/pprof_test.cpp
   support/callgrind_model.cpp
   support/sandbox.cpp
+  support/totals_test.cpp
   support/workload.cpp
   symbols/symbols_test.cpp
   valgrind/valgrind_test.cpp)

@@ -267,7 +267,7 @@ TEST_F(OProfile, NeverWritesThroughALinkOrOverOtherData) {
       "mkdir outside && ln -s $PWD/outside "
       "'oprofile_data/samples/current/{root}/opt/sample/op/jit/{dep}/{root}'/$(echo $PWD | cut -d/ "
       "-f2)");
-  jitfix(command);
+  EXPECT_THAT(jitfix(command), ExitsWith(1, "File exists"));
   EXPECT_EQ(output_of("ls -A outside"), "");
   write("precious/file", "");
   EXPECT_THAT(jitfix(command + " -o precious"), ExitsWith(1, "not replaced"));
