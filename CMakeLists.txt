@@ -5,6 +5,7 @@ project(jitfix VERSION 1.0.0 DESCRIPTION "Gives JIT code its names in a finished
 option(BUILD_TESTING "Build the tests" ON)
 option(JITFIX_WERROR "Make the compiler's warnings errors" OFF)
 option(JITFIX_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(JITFIX_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 option(JITFIX_FUZZ "Build the libFuzzer target (needs Clang)" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -41,6 +42,11 @@ if(JITFIX_SANITIZE OR JITFIX_FUZZ)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
                       $<$<BOOL:${JITFIX_FUZZ}>:-fsanitize=fuzzer-no-link>)
   add_link_options(-fsanitize=address,undefined)
+endif()
+
+if(JITFIX_SANITIZE_THREADS)
+  add_compile_options(-fsanitize=thread)
+  add_link_options(-fsanitize=thread)
 endif()
 
 # Most of a build's time goes to the headers and templates that all files use, so each folder is

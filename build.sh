@@ -8,6 +8,7 @@ usage='Usage: ./build.sh [COMMAND]
   demo      profile a small JIT, and show the profile before and after jitfix
   test      run the tests
   sanitize  run the tests under AddressSanitizer and UBSan
+  threads   run the tests of threaded code under ThreadSanitizer
   lint      run clang-format, clang-tidy and shellcheck
   package   make a .deb and a tarball in build/
   bench     time jitfix beside its peers'
@@ -66,11 +67,11 @@ build_program() {
 }
 
 run_tests() {
-  local directory=$1
-  shift
+  local directory=$1 tests=$2
+  shift 2
   configure "$directory" -DBUILD_TESTING=ON -DJITFIX_WERROR="${CI:-OFF}" "$@"
   cmake --build "$directory" -j "$(nproc)"
-  ctest --test-dir "$directory" -j "$(nproc)" --output-on-failure --no-tests=error
+  ctest --test-dir "$directory" -j "$(nproc)" --output-on-failure --no-tests=error -R "$tests"
 }
 
 record_demo() {
@@ -128,11 +129,16 @@ case ${1:-build} in
     ;;
   test)
     install_missing "${test_packages[@]}"
-    run_tests build
+    run_tests build .
     ;;
   sanitize)
     install_missing "${test_packages[@]}"
-    run_tests build-sanitize -DJITFIX_SANITIZE=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-g1
+    run_tests build-sanitize . -DJITFIX_SANITIZE=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-g1
+    ;;
+  threads)
+    install_missing "${test_packages[@]}"
+    run_tests build-threads '^(OrderedPipeline|Cli|Cachegrind|CallgrindSyntax)|/(node_js|tiny_.*)$' \
+      -DJITFIX_SANITIZE_THREADS=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-g1
     ;;
   lint)
     install_missing "${test_packages[@]}" "${lint_packages[@]}"

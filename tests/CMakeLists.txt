@@ -38,7 +38,7 @@ add_executable(jitfix_tests
 add_dependencies(jitfix_tests jitfix)
 target_compile_definitions(jitfix_tests PRIVATE
   JITFIX_PROGRAM="$<TARGET_FILE:jitfix>"
-  JITFIX_SANITIZED=$<BOOL:${JITFIX_SANITIZE}>
+  JITFIX_SANITIZED=$<OR:$<BOOL:${JITFIX_SANITIZE}>,$<BOOL:${JITFIX_SANITIZE_THREADS}>>
   JITFIX_VERSION="${PROJECT_VERSION}")
 # The tests spend their time in other programs, so optimising them would only slow the build.
 target_compile_options(jitfix_tests PRIVATE -O0)

@@ -40,7 +40,8 @@ Result Sandbox::sh(const std::string& command) const {
   const fs::path outside = directory_.parent_path();
   const std::string script = fmt::format(
       "cd {} && export PATH={}:\"$PATH\" TMPDIR={} ASAN_OPTIONS=exitcode=99 "
-      "UBSAN_OPTIONS=exitcode=99 && exec bash -o pipefail -c {} </dev/null >../out 2>../err",
+      "TSAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 && exec bash -o pipefail -c {} "
+      "</dev/null >../out 2>../err",
       quote(directory_), quote(fs::path(JITFIX_PROGRAM).parent_path()), quote(outside / "tmp"),
       shell_word(command));
   const int status = std::system(script.c_str());
