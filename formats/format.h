@@ -62,6 +62,8 @@ struct Rewritten {
   std::string viewer;
   /// Whether the names were shared out in another run's proportions.
   bool is_estimate = false;
+  /// Why no name could be given, if the format knows.
+  std::string obstacle = {};
 };
 
 /// What a format has found out about a profile before its symbols are loaded.

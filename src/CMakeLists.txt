@@ -7,10 +7,13 @@ target_include_directories(jitfix_support PUBLIC .)
 target_link_libraries(jitfix_support PUBLIC fmt::fmt Threads::Threads)
 
 add_library(jitfix_symbolize STATIC
+  symbolize/clock.cpp
   symbolize/coverage.cpp
   symbolize/function.cpp
   symbolize/memory_map.cpp
   symbolize/name_rules.cpp
+  symbolize/occupants.cpp
+  symbolize/processes.cpp
   symbolize/resolver.cpp
   symbolize/symbol.cpp
   symbolize/symbol_map.cpp

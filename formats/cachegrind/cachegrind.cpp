@@ -33,43 +33,71 @@ Likeness recognise(std::string_view head) {
   return Likeness::kNone;
 }
 
-/// Copies the profile without its unnamed cost, and adds the split's lines before `summary:`.
-void write_split(Input& input, Output& output, const Split& split, const Sums& unnamed) {
-  bool in_unnamed_file = false;
-  bool in_unnamed_function = false;
-  for (LineReader lines(input); lines.next();) {
-    std::string_view line = trim(lines.text());
-    if (line.starts_with("cmd:")) {
-      output.write(fmt::format("desc: {}{}{}", kMark, describe(split), lines.ending()));
-    }
-    if (line.starts_with("summary:")) write_cachegrind_lines(output, split.functions, unnamed);
+/// Follows a profile's lines, to tell which are costs under `fl=???` and `fn=???`.
+class UnnamedLines {
+ public:
+  bool holds(std::string_view line) {
     const bool is_cost = !line.empty() && callgrind::starts_cost_line(line.front());
-    const bool is_function = take_prefix(line, "fn=");
-    if (is_function) in_unnamed_function = trim(line) == "???";
-    if (take_prefix(line, "fl=")) in_unnamed_file = trim(line) == "???";
-    if (!(is_cost && in_unnamed_file && in_unnamed_function)) output.write(lines.raw());
+    const std::string_view key = take_until(line, '=');
+    const bool is_unknown = trim(line) == "???";
+    if (key == "fl") function_file_ = file_ = is_unknown;
+    if (key == "fi" || key == "fe") file_ = is_unknown;
+    if (key == "fn") std::tie(function_, file_) = std::pair(is_unknown, function_file_);
+    return is_cost && file_ && function_;
   }
+
+ private:
+  // Whether each is `???`, as it is until it is set.
+  bool function_file_ = true;
+  bool file_ = true;
+  bool function_ = true;
+};
+
+/// Copies the profile without its unnamed cost, and adds the lines of each part's split before its
+/// `summary:`. Each part is read back before it is written.
+void write_splits(Input& input, Output& output, const Contents& contents,
+                  const std::vector<Split>& splits) {
+  callgrind::ChunkOutput text;
+  std::size_t part = 0;
+  UnnamedLines unnamed;
+  for (LineReader lines(input); lines.next();) {
+    const std::string_view line = trim(lines.text());
+    const bool is_in_a_part = part < splits.size();
+    if (is_in_a_part && line.starts_with("cmd:"))
+      text.buffer().append(
+          fmt::format("desc: {}{}{}", kMark, describe(splits[part]), lines.ending()));
+    if (is_in_a_part && line.starts_with("summary:")) {
+      callgrind::add_cachegrind_lines(text, splits[part].functions);
+      callgrind::write_checked(output, text, contents.parts[part++].total);
+    }
+    if (!unnamed.holds(line)) text.buffer().append(lines.raw());
+  }
+  output.write(text.text());
 }
 
 /// Says how the profile's own unnamed cost was shared out, in place of the companion's.
-Coverage coverage_of(const Job& job, const Split& split, const FlatProfile& companion,
-                     const Header& header) {
-  Coverage coverage;
-  coverage.set_unit(header.layout.events.front());
-  for (const std::string& object : companion.coverage.objects()) coverage.add_object(object);
+void book(const Job& job, const Split& split, const FlatProfile& companion, Coverage& coverage) {
   for (const auto& [key, lines] : split.functions) {
-    const Function* function = key.is_jit ? job.resolver.function_named(key.function) : nullptr;
-    for (const auto& [line, sums] : lines) {
-      const auto cost = static_cast<Cost>(sums.front());
-      if (function != nullptr) {
-        coverage.add({function, function->shared ? Certainty::kShared : Certainty::kCertain}, 0,
-                     cost);
-      } else {
-        coverage.add_unplaced("???", cost);
-      }
+    Cost cost = 0;
+    for (const auto& [line, sums] : lines) cost += static_cast<Cost>(sums.front());
+    const auto known =
+        key.is_jit ? companion.certainties.find(key.function) : companion.certainties.end();
+    if (known == companion.certainties.end()) {
+      coverage.add_unplaced("???", cost);
+      continue;
+    }
+    Wide weight_left = 0;
+    for (const auto& [kind, weight] : known->second) weight_left += weight;
+    for (const auto& [kind, weight] : known->second) {
+      const Cost share =
+          weight_left == 0 ? cost : static_cast<Cost>(Wide{cost} * weight / weight_left);
+      Verdict verdict{job.resolver.function_named(key.function), kind.first, kind.second};
+      if (split.is_estimate()) verdict.assume(Assumption::kProportions);
+      coverage.add(verdict, 0, share);
+      cost -= share;
+      weight_left -= weight;
     }
   }
-  return coverage;
 }
 
 std::string viewer(const Job& job) { return "cg_annotate " + job.output_word(); }
@@ -93,10 +121,20 @@ Rewritten split_by(const Job& job, const Contents& contents, Input& companion_in
   const auto is_jit = [](const auto& function) { return function.first.is_jit; };
   if (std::ranges::none_of(companion.functions, is_jit)) return pass_on(job, companion.coverage);
 
-  const Split split = split_unnamed(contents.header.layout.events, contents.unnamed, companion);
-  report(job.diagnostics, split, contents.header, companion.header);
-  write_split(input, job.destination.open(input.encoding()), split, contents.unnamed);
-  return {coverage_of(job, split, companion, contents.header), viewer(job), split.is_estimate()};
+  Rewritten rewritten{{}, viewer(job)};
+  rewritten.coverage.set_unit(contents.header.layout.events.front());
+  for (const std::string& object : companion.coverage.objects())
+    rewritten.coverage.add_object(object);
+  std::vector<Split> splits;
+  for (const Contents::Part& part : contents.parts) {
+    const Split& split =
+        splits.emplace_back(split_unnamed(contents.header.layout.events, part.unnamed, companion));
+    report(job.diagnostics, split, contents.header, companion.header);
+    book(job, split, companion, rewritten.coverage);
+    rewritten.is_estimate = rewritten.is_estimate || split.is_estimate();
+  }
+  write_splits(input, job.destination.open(input.encoding()), contents, splits);
+  return rewritten;
 }
 
 ProfileInfo inspect(Profile& profile, const FormatOptions& options) {
@@ -119,7 +157,11 @@ ProfileInfo inspect(Profile& profile, const FormatOptions& options) {
 }  // namespace
 
 Format format() {
-  return {"cachegrind", recognise, inspect, {.companion = true, .to_cachegrind = true}};
+  return {"cachegrind",
+          recognise,
+          inspect,
+          {.companion = true, .to_cachegrind = true},
+          callgrind::format().advice};
 }
 
 }  // namespace jitfix::cachegrind

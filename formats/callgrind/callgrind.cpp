@@ -80,7 +80,11 @@ ProfileInfo inspect(Profile& profile, const FormatOptions& /*options*/) {
 Recording recording_of(Input& input) { return read_processes(input, false); }
 
 Format format() {
-  return {"callgrind", recognise, inspect, {.emit_elf = true, .to_cachegrind = true}};
+  return {"callgrind",
+          recognise,
+          inspect,
+          {.emit_elf = true, .to_cachegrind = true},
+          {.exact_addresses = "record with --dump-instr=yes --collect-jumps=yes"}};
 }
 
 }  // namespace jitfix::callgrind

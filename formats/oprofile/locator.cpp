@@ -103,6 +103,8 @@ Locator::Found Locator::find(const Image& image, std::uint64_t key) {
   if (!is_own_code(image, key, found.address)) {
     found.answer = job_.resolver.symbolize({found.address, image.process});
   }
+  const bool is_inferred = !image.mapping && !job_.options.load_addresses.base(image.name, key);
+  if (is_inferred) found.answer.assume(Assumption::kLoadAddress);
   return found;
 }
 

@@ -168,8 +168,7 @@ class ScriptRewriter {
     if (const auto process = process_of_object(frame.object.value_or(""))) return process;
     if (header_.process) return header_.process;
     // A main thread has its process's id.
-    const bool is_main =
-        header_.thread && job_.resolver.map().processes().contains(*header_.thread);
+    const bool is_main = header_.thread && job_.resolver.processes().has_symbols(*header_.thread);
     return is_main ? header_.thread : std::nullopt;
   }
 

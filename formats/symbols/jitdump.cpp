@@ -60,7 +60,7 @@ class JitdumpReader {
   void read_header(ByteReader header) {
     machine_ = static_cast<std::uint16_t>(header.u32());
     header.skip(4);
-    process_ = header.u32();
+    sink_.state_process(header.u32());
     header.skip(8);
     const std::uint64_t flags = header.u64();
     has_times_ = (flags & kTimesAreCycles) == 0;
@@ -82,7 +82,7 @@ class JitdumpReader {
     const std::uint64_t size = body.u64();
     body.skip(8);
     Symbol symbol{extent_of(start, size), body.c_string()};
-    symbol.process = process != 0 ? process : process_;
+    symbol.process = process;
     CodeDetails details{take_lines(symbol.name, start), {}, machine_};
     if (size <= body.rest().size()) details.bytes = sink_.keep_code(body.bytes(size));
     const bool has_details = !details.lines.empty() || !details.bytes.empty();
@@ -128,7 +128,6 @@ class JitdumpReader {
 
   SymbolSink& sink_;
   std::uint16_t machine_ = 0;
-  ProcessId process_ = 0;
   bool has_times_ = true;
 
   std::unordered_map<Address, LineTable> pending_lines_;

@@ -16,10 +16,7 @@ void for_each_line(Input& input, SymbolSink& sink, Visitor visit) {
     if (!has_end && input.cut_short()) {
       return sink.skip(Place::line(lines.number()), "it is cut off");
     }
-    if (!has_end) {
-      sink.diagnostics().note("{}: line {} has no newline; if the VM crashed, it may be cut short",
-                              sink.file(), lines.number());
-    }
+    if (!has_end) sink.lacks_newline(lines.number());
     for (std::string_view rest = lines.text(); !rest.empty();) {
       const std::string_view text = take_until(rest, '\r');
       if (!trim(text).empty()) visit(text, lines.number());

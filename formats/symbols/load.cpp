@@ -26,20 +26,20 @@ std::string_view read_text(Input& input, SymbolSink& sink, const LoadOptions& op
   return "pattern";
 }
 
-/// Some files say whose they are only by their names: `perf-PID.map`, the emitters'
-/// `jit-PID.ranges`, and opagent's `PID.dump`.
-std::optional<ProcessId> process_in_name(const fs::path& path, const Reader* reader) {
-  std::string_view name = base_name(path.native());
-  std::string_view extension = "dump";
-  if (take_prefix(name, "perf-")) {
-    extension = "map";
-  } else if (take_prefix(name, "jit-")) {
-    extension = "ranges";
-  } else if (reader != reader_named("opagent")) {
-    return std::nullopt;
+/// Goes by the names that runtimes give their files. A mere number says so little that it counts
+/// only for the reader that has it as its custom.
+std::optional<ProcessId> process_in_name(const fs::path& path, const Reader* its_reader) {
+  for (const Reader& reader : all_readers()) {
+    const std::size_t gap = reader.file_name.find("{}");
+    std::string_view name = base_name(path.native());
+    if (gap == std::string_view::npos || (gap == 0 && &reader != its_reader) ||
+        !take_prefix(name, reader.file_name.substr(0, gap)))
+      continue;
+    const std::string_view digits = name.substr(0, name.find_first_not_of("0123456789"));
+    if (name.substr(digits.size()).starts_with(reader.file_name.substr(gap + 2)))
+      return parse_process_id(digits);
   }
-  const auto process = parse_process_id(take_until(name, '.'));
-  return name.starts_with(extension) ? process : std::nullopt;
+  return std::nullopt;
 }
 
 std::vector<fs::path> files_below(const fs::path& folder) {
@@ -57,12 +57,25 @@ class Loader {
  public:
   explicit Loader(const LoadOptions& options) : options_(options) {}
 
+  void load(const SymbolSource& source) {
+    given_process_ = source.process;
+    std::error_code ignored;
+    fs::is_directory(source.path, ignored) ? load_folder(source.path) : load_first_whole(source);
+  }
+
+  LoadedSymbols finish() {
+    table_->sort_lines();
+    result_.map = std::make_unique<const SymbolMap>(std::move(table_));
+    return std::move(result_);
+  }
+
+ private:
   void load_file(const fs::path& path) {
     Input input(path);
     input.file().stop_spooling();
     const Reader* reader = reader_for(input, options_);
     SymbolSink sink(*table_, result_.diagnostics, input.name(),
-                    {options_.keep_code, process_in_name(path, reader)});
+                    {options_.keep_code, given_process_, process_in_name(path, reader)});
     if (reader != nullptr) reader->read(input, sink);
     const std::string_view format =
         reader != nullptr ? reader->name : read_text(input, sink, options_);
@@ -74,6 +87,7 @@ class Loader {
           sink.first_skipped());
     }
     if (input.cut_short()) sink.cut_off(input.offset());
+    sink.finish();
     result_.files.push_back(
         {path, format, sink.loaded(), sink.skipped(), sink.is_cut_off(), format == "ranges"});
   }
@@ -109,13 +123,6 @@ class Loader {
     }
   }
 
-  LoadedSymbols finish() {
-    table_->sort_lines();
-    result_.map = std::make_unique<const SymbolMap>(std::move(table_));
-    return std::move(result_);
-  }
-
- private:
   /// Leaves only a note of a file that is cut off or unusable.
   bool try_whole(const fs::path& path) {
     const SymbolId first = table_->size();
@@ -143,6 +150,7 @@ class Loader {
   }
 
   const LoadOptions& options_;
+  std::optional<ProcessId> given_process_;
   std::unique_ptr<SymbolTable> table_ = std::make_unique<SymbolTable>();
   LoadedSymbols result_;
 };
@@ -151,14 +159,7 @@ class Loader {
 
 LoadedSymbols load(const std::vector<SymbolSource>& sources, const LoadOptions& options) {
   Loader loader(options);
-  for (const SymbolSource& source : sources) {
-    std::error_code ignored;
-    if (fs::is_directory(source.path, ignored)) {
-      loader.load_folder(source.path);
-    } else {
-      loader.load_first_whole(source);
-    }
-  }
+  for (const SymbolSource& source : sources) loader.load(source);
   return loader.finish();
 }
 

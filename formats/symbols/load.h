@@ -42,9 +42,12 @@ struct SymbolSource {
   fs::path path;
   /// For when it is cut off or unusable: a runtime can give up on its dump and go on with its map.
   std::vector<fs::path> fallbacks = {};
+  /// Whose symbols they are, whatever they say.
+  std::optional<ProcessId> process = std::nullopt;
 
   bool operator<(const SymbolSource& other) const {
-    return std::tie(path, fallbacks) < std::tie(other.path, other.fallbacks);
+    return std::tie(path, fallbacks, process) <
+           std::tie(other.path, other.fallbacks, other.process);
   }
 };
 

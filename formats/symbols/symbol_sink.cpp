@@ -33,7 +33,26 @@ SymbolSink::SymbolSink(SymbolTable& table, Diagnostics& diagnostics, std::string
       diagnostics_(diagnostics),
       file_(std::move(file)),
       options_(options),
-      first_(table.size()) {}
+      first_(table.size()),
+      entry_{file_} {
+  entry_.process_in_name = options.given_process.value_or(options.process_in_name.value_or(0));
+  entry_.stated_process = entry_.process_in_name;
+}
+
+void SymbolSink::state_process(ProcessId process) {
+  if (!options_.given_process && process != 0) entry_.stated_process = process;
+}
+
+void SymbolSink::finish() {
+  if (is_cut_off_ || is_torn_) entry_.cut_off_at = timeline_.now();
+  table_.files().push_back(entry_);
+}
+
+void SymbolSink::lacks_newline(std::uint64_t line) {
+  is_torn_ = options_.process_in_name.has_value();
+  diagnostics_.note("{}: line {} has no newline; if the VM crashed, it may be cut short", file_,
+                    line);
+}
 
 bool SymbolSink::load(Symbol symbol, Place place) {
   symbol.name = keep_name(symbol.name, place);
@@ -45,7 +64,8 @@ bool SymbolSink::load_kept(Symbol symbol, Place place) {
     skip(place, symbol.name.empty() ? "no name" : kBadRange);
     return false;
   }
-  symbol.process = options_.process.value_or(symbol.process);
+  if (symbol.process == 0 || options_.given_process) symbol.process = entry_.stated_process;
+  symbol.file = static_cast<std::uint32_t>(table_.files().size());
   timeline_.load(symbol);
   return true;
 }

@@ -27,11 +27,14 @@ class SymbolSink {
   struct Options {
     bool wants_code = false;
     /// Whose the symbols are, whatever the file says.
-    std::optional<ProcessId> process;
+    std::optional<ProcessId> given_process;
+    std::optional<ProcessId> process_in_name;
   };
 
   SymbolSink(SymbolTable& table, Diagnostics& diagnostics, std::string file, Options options);
 
+  /// Whose file it says it is.
+  void state_process(ProcessId process);
   void mark(Nanoseconds time) { timeline_.mark(time); }
   /// Skips a symbol that has no name or no extent. Returns whether it was loaded.
   bool load(Symbol symbol, Place place);
@@ -44,6 +47,11 @@ class SymbolSink {
   void skip(Place place, std::string_view reason);
   /// Warns that the file is of no use from `position` on.
   void cut_off(std::uint64_t position);
+
+  /// Its last line has no end, which in a file that a runtime wrote means that more was to come.
+  void lacks_newline(std::uint64_t line);
+  /// Completes the file's entry in the table.
+  void finish();
 
   /// A lasting copy of a function's name.
   std::string_view keep_name(std::string_view name, Place place);
@@ -70,6 +78,8 @@ class SymbolSink {
   std::string file_;
   Options options_;
   SymbolId first_;
+  SymbolFile entry_;
+  bool is_torn_ = false;
   bool is_cut_off_ = false;
   std::uint64_t skipped_ = 0;
   std::uint64_t first_skipped_at_ = 0;

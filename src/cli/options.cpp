@@ -116,7 +116,7 @@ class Parser {
 
   void add_input_options(Arguments& arguments, Options& options) {
     group_ = "Input";
-    add("-s,--symbols,--external_symbols", "PATH", arguments.symbols,
+    add("-s,--symbols,--external_symbols", "[PID=]PATH", arguments.symbols,
         "A symbol file or folder (default: found by pid)");
     add("--format", "NAME", options.request.format, "The profile's format (default: detected)")
         ->check(one_of(format_names()));
@@ -156,6 +156,7 @@ class Parser {
     add_path("--report", "FILE", options.report, "Write the summary as JSON");
     add("--min-coverage", "PERCENT", options.request.min_coverage,
         "Exit with 3 if less gets a name");
+    add("--min-certain", "PERCENT", options.request.min_certain, "Exit with 3 if less is certain");
     add_flag("--dry-run", options.request.dry_run, "Write no profile");
     add_flag("--strict", options.request.strict, "Make warnings errors");
     add("--top", "N", options.top, "Functions to list (default: 10)")
@@ -203,6 +204,20 @@ LoadAddresses load_addresses(const Arguments& arguments) {
   return addresses;
 }
 
+/// `PATH` or `PID=PATH`.
+symbols::SymbolSource symbol_source(std::string_view argument) {
+  std::string_view path = argument;
+  const auto process = parse_process_id(take_until(path, '='));
+  std::error_code ignored;
+  if (!process || !contains(argument, "=") || fs::exists(argument, ignored)) return {argument};
+  return {path, {}, process};
+}
+
+void check_percentage(std::string_view option, std::optional<double> value) {
+  if (value && !(*value >= 0 && *value <= 100))
+    throw UsageError("{} needs a percentage from 0 to 100", option);
+}
+
 symbols::LoadOptions symbol_options(const Arguments& arguments, const Request& request) {
   symbols::LoadOptions result;
   result.keep_code = request.format_options.emit_elf.has_value();
@@ -218,18 +233,16 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
   Options options;
   if (!Parser(arguments, options).parse(argc, argv)) return std::nullopt;
   if (arguments.profiles.empty()) throw UsageError("no profile was given");
-  if (options.request.min_coverage &&
-      !(*options.request.min_coverage >= 0 && *options.request.min_coverage <= 100)) {
-    throw UsageError("--min-coverage needs a percentage from 0 to 100");
-  }
+  check_percentage("--min-coverage", options.request.min_coverage);
+  check_percentage("--min-certain", options.request.min_certain);
   Request& request = options.request;
   request.reuse = reuse_named(arguments.reuse);
   request.rules = NameRules(arguments.merge_tiers, arguments.renames);
-  for (const std::string& path : arguments.symbols) request.symbols.push_back({path});
+  for (const std::string& path : arguments.symbols) request.symbols.push_back(symbol_source(path));
   request.symbol_options = symbol_options(arguments, request);
   request.format_options.to_cachegrind = !arguments.to.empty();
 
-  request.inputs.assign(arguments.symbols.begin(), arguments.symbols.end());
+  for (const symbols::SymbolSource& source : request.symbols) request.inputs.push_back(source.path);
   request.inputs.insert(request.inputs.end(), arguments.profiles.begin(), arguments.profiles.end());
   if (arguments.maps) request.inputs.emplace_back(*arguments.maps);
   if (request.format_options.companion) request.inputs.push_back(*request.format_options.companion);

@@ -33,6 +33,7 @@ Json describe(const Coverage& coverage, bool estimated, std::size_t top) {
           {"anonymous", coverage.anonymous()},
           {"named", coverage.named()},
           {"shared", coverage.shared()},
+          {"inferred", coverage.inferred()},
           {"estimated", estimated},
           {"hottest", rows(coverage.hottest_functions(top), "name")},
           {"unnamed", rows(coverage.hottest_unnamed(top), "where")}};
@@ -48,7 +49,7 @@ Json describe(const symbols::LoadedFile& file) {
 Json describe(const Outcome& outcome, const Options& options) {
   const bool is_written = !outcome.error && !options.request.dry_run;
   const auto path = [](const fs::path& one) { return text(one.native()); };
-  const char* status = outcome.below_min_coverage ? "low-coverage" : "ok";
+  const char* status = !outcome.failed_gates.empty() ? "low-coverage" : "ok";
   return {
       {"input", path(outcome.task.input)},
       {"status", outcome.error ? "failed" : status},

@@ -25,7 +25,7 @@ ExitStatus status_of(const std::vector<Outcome>& outcomes) {
   ExitStatus status = ExitStatus::kWritten;
   for (const Outcome& outcome : outcomes) {
     if (outcome.error) return ExitStatus::kFailed;
-    if (outcome.below_min_coverage) status = ExitStatus::kLowCoverage;
+    if (!outcome.failed_gates.empty()) status = ExitStatus::kLowCoverage;
   }
   return status;
 }

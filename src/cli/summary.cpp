@@ -65,6 +65,11 @@ class Summary {
                     with_commas(coverage_.anonymous()), printable(coverage_.unit()),
                     counted(coverage_.function_count(), "function"),
                     outcome_.estimated ? " (an estimate)" : ""));
+    if (coverage_.inferred() > 0) {
+      add("inferred", fmt::format("{:.1f}% assumes that {}",
+                                  percent_of(coverage_.inferred(), coverage_.anonymous()),
+                                  outcome_.assumption));
+    }
     if (coverage_.shared() == 0) return;
     add("shared",
         fmt::format("{:.1f}% is at addresses that several functions used",
@@ -118,12 +123,8 @@ void print_outcome(const Outcome& outcome, const Options& options, Terminal& ter
     terminal.say(Style::kWarning, "warning", about(warning));
   }
   if (outcome.error) terminal.say(Style::kError, "error", *outcome.error);
-  if (outcome.below_min_coverage) {
-    terminal.say(Style::kError, "error",
-                 about(fmt::format("coverage is {:.1f}%, below --min-coverage {}",
-                                   shown_percent(outcome.coverage.percent()),
-                                   options.request.min_coverage.value_or(0))));
-  }
+  for (const std::string& gate : outcome.failed_gates)
+    terminal.say(Style::kError, "error", about(gate));
 }
 
 }  // namespace jitfix::cli

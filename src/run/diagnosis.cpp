@@ -4,13 +4,16 @@
 #include <optional>
 #include <string>
 
+#include <fmt/format.h>
+
 #include "support/text.h"
 #include "symbolize/memory_map.h"
 
 namespace jitfix {
 namespace {
 
-constexpr double kPoorCoverage = 75;
+/// A quarter can be normal: no symbol file lists the copy that V8 makes of its builtins.
+constexpr double kPoorCoverage = 70;
 constexpr double kMoreThanChance = 25;
 constexpr double kMuchShared = 10;
 /// JITs do not place code this low; offsets and sizes are this small.
@@ -21,7 +24,7 @@ constexpr Address kNearby = 128 << 20;
 struct Evidence {
   const Coverage& coverage;
   const symbols::LoadedSymbols& symbols;
-  const Recording& recording;
+  const Resolver& resolver;
   const Advice& advice;
 
   const SymbolMap& map() const { return *symbols.map; }
@@ -61,22 +64,30 @@ Cause lacks_addresses(const Evidence& evidence) {
   return std::nullopt;
 }
 
-Cause other_processes(const Evidence& evidence) {
-  const std::set<ProcessId>& tied = evidence.map().processes();
-  const std::set<ProcessId>& profiled = evidence.recording.processes;
-  const auto has_symbols = [&](ProcessId process) { return tied.contains(process); };
+Cause lacks_symbol_file(const Evidence& evidence) {
+  std::vector<ProcessId> processes;
+  Cost cost = 0;
+  for (const auto& [process, share] : evidence.coverage.processes_without_symbols()) {
+    processes.push_back(process);
+    cost += share;
+  }
+  if (processes.empty()) return std::nullopt;
+  constexpr std::size_t kMostListed = 5;
+  const std::size_t count = processes.size();
+  processes.resize(std::min(count, kMostListed));
+  return fmt::format(
+      "no symbol file is of process {}{}, with {:.1f}% of the anonymous cost; if there is one, "
+      "pass it with --symbols {}=PATH",
+      fmt::join(processes, ", "),
+      count > kMostListed ? fmt::format(" or {} more", count - kMostListed) : "",
+      percent_of(cost, evidence.coverage.anonymous()), processes.front());
+}
+
+Cause covered_otherwise(const Evidence& evidence) {
   const auto is_covered = [&](Address address) { return evidence.map().covers(address); };
   if (!evidence.mostly(is_covered)) return std::nullopt;
-  const bool has_times =
-      !evidence.map().load_times().empty() && !evidence.recording.sample_times.empty();
-  if (!has_times && tied.empty()) return std::nullopt;
-  if (!has_times ||
-      (!tied.empty() && std::none_of(profiled.begin(), profiled.end(), has_symbols))) {
-    return fmt::format(
-        "symbols cover the addresses, but they belong to process {} and the cost to another; pass "
-        "that process's symbol file too",
-        *tied.begin());
-  }
+  if (!evidence.coverage.processes_without_symbols().empty()) return lacks_symbol_file(evidence);
+  if (!evidence.resolver.clock().is_used()) return std::nullopt;
   return fmt::format(
       "symbols cover the addresses, but not at the time of the samples; {}, or ignore time with "
       "--reuse last",
@@ -114,9 +125,12 @@ std::string another_run(const Evidence& evidence) {
     return "the symbols are probably from another run than the one that has the addresses";
   }
   if (unnamed.empty()) {
-    return "the profile shows no cost in anonymous code. Unless it has been rewritten before, the "
-           "code may lie in a file, such as a memfd or a stripped library; say where that was "
-           "loaded with --base or --maps";
+    const auto is_file = [](const std::string& object) { return !is_anonymous_memory(object); };
+    return fmt::format("the profile shows no cost in anonymous code{}",
+                       std::ranges::none_of(evidence.coverage.objects(), is_file)
+                           ? ""
+                           : ". If the JIT's code lies in a file, such as a memfd or a stripped "
+                             "library, say where that was loaded with --base or --maps");
   }
   if (evidence.coverage.percent() >= kMoreThanChance) {
     return fmt::format(
@@ -134,22 +148,81 @@ std::string another_run(const Evidence& evidence) {
 }
 
 std::string likely_cause(const Evidence& evidence) {
-  for (const auto test : {lacks_addresses, other_processes, sizes_read_as_ends, taken_too_early}) {
+  for (const auto test :
+       {lacks_addresses, covered_otherwise, sizes_read_as_ends, taken_too_early}) {
     if (Cause cause = test(evidence)) return *cause;
   }
   return another_run(evidence);
 }
 
-}  // namespace
-
-void diagnose(const Coverage& coverage, const symbols::LoadedSymbols& symbols,
-              const Recording& recording, const Advice& advice, Diagnostics& diagnostics) {
-  const Evidence evidence{coverage, symbols, recording, advice};
-  if (!coverage.named_anything()) {
-    diagnostics.warn("no symbol matched, so nothing has changed: {}", likely_cause(evidence));
+void warn_of_missing_names(const Evidence& evidence, const std::string& obstacle,
+                           Diagnostics& diagnostics) {
+  const Coverage& coverage = evidence.coverage;
+  const auto cause = [&] { return obstacle.empty() ? likely_cause(evidence) : obstacle; };
+  const bool has_nothing_to_name = coverage.anonymous() == 0 && obstacle.empty();
+  if (!coverage.named_anything() && has_nothing_to_name) {
+    diagnostics.note("no symbol matched, so nothing has changed: {}", cause());
+  } else if (!coverage.named_anything()) {
+    diagnostics.warn("no symbol matched, so nothing has changed: {}", cause());
   } else if (coverage.percent() < kPoorCoverage) {
     diagnostics.warn("only {:.1f}% of the anonymous cost got a name: {}",
-                     shown_percent(coverage.percent()), likely_cause(evidence));
+                     shown_percent(coverage.percent()), cause());
+  }
+  const Cause lacking =
+      evidence.resolver.processes().outsiders().size() == evidence.symbols.files.size()
+          ? std::nullopt
+          : lacks_symbol_file(evidence);
+  const auto has_said_it = [&](const std::string& warning) { return warning.ends_with(*lacking); };
+  if (lacking && std::ranges::none_of(diagnostics.warnings(), has_said_it))
+    diagnostics.note("{}", *lacking);
+}
+
+std::string explain(Assumption assumption, const Advice& advice) {
+  switch (assumption) {
+    case Assumption::kNone: break;
+    case Assumption::kProportions:
+      return "the companion run spent its cost alike; convert that run with --to cachegrind";
+    case Assumption::kLoadAddress:
+      return "an object lay where the symbols fit it best; pass --base or --maps";
+    case Assumption::kEntry:
+      return fmt::format("a call ran the function that starts where it began; {}", advice.reuse);
+    case Assumption::kNoAddresses:
+      return fmt::format("no call left the function that it began in; {}", advice.exact_addresses);
+    case Assumption::kLateLoad:
+      return "code ran just before its load was logged; have the JIT log code before it runs";
+    case Assumption::kClock:
+      return fmt::format("samples and symbols are on one clock; {}", advice.one_clock);
+    case Assumption::kOwnCodeFirst:
+      return fmt::format(
+          "a process ran its own code where it may have inherited other code; unless it is a fork, "
+          "pass only its own symbols, or else {}",
+          advice.reuse);
+    case Assumption::kOtherProcess:
+      return "a process ran the code of another one; pass its own symbols with --symbols PID=PATH";
+    case Assumption::kOrder:
+      return "only the code that --reuse picks ever ran; leave that option out";
+    case Assumption::kCutOffFile:
+      return "nothing was compiled after a symbol file was cut off; use the file that the process "
+             "leaves when it exits";
+  }
+  return {};
+}
+
+}  // namespace
+
+void diagnose(const Findings& findings, Diagnostics& diagnostics) {
+  const Coverage& coverage = findings.rewritten.coverage;
+  warn_of_missing_names({coverage, findings.symbols, findings.resolver, findings.advice},
+                        findings.rewritten.obstacle, diagnostics);
+  const std::string& objection = findings.resolver.clock().objection();
+  if (!objection.empty() && coverage.shared() > 0) return diagnostics.warn("{}", objection);
+  if (const auto cut = coverage.assumptions().find(Assumption::kCutOffFile);
+      cut != coverage.assumptions().end()) {
+    diagnostics.warn(
+        "a symbol file is cut off, so for {:.1f}% of the anonymous cost it may lack the code that "
+        "ran, and name dead code instead. A running VM buffers its file; use the one that it "
+        "leaves when it exits",
+        percent_of(cut->second, coverage.anonymous()));
   }
   const double shared = percent_of(coverage.shared(), coverage.anonymous());
   if (shared >= kMuchShared) {
@@ -157,8 +230,15 @@ void diagnose(const Coverage& coverage, const symbols::LoadedSymbols& symbols,
         "{:.1f}% of the anonymous cost is shared: the JIT reused addresses, and the profile cannot "
         "tell which function ran. To avoid that, keep the JIT from freeing code (a larger code "
         "cache, no forced collections or flushes), or {}",
-        shown_percent(shared), advice.reuse);
+        shown_percent(shared), findings.advice.reuse);
   }
+}
+
+std::string main_assumption(const Findings& findings) {
+  const std::map<Assumption, Cost>& assumptions = findings.rewritten.coverage.assumptions();
+  const auto main =
+      std::ranges::max_element(assumptions, {}, [](const auto& one) { return one.second; });
+  return main == assumptions.end() ? "" : explain(main->first, findings.advice);
 }
 
 }  // namespace jitfix

@@ -1,15 +1,24 @@
 #pragma once
 
-#include "advice.h"
-#include "support/diagnostics.h"
-#include "symbolize/coverage.h"
-#include "symbolize/resolver.h"
+#include <string>
+
+#include "format.h"
 #include "symbols/load.h"
 
 namespace jitfix {
 
-/// When little or nothing got a name, or much is shared, says the likely cause and the cure.
-void diagnose(const Coverage& coverage, const symbols::LoadedSymbols& symbols,
-              const Recording& recording, const Advice& advice, Diagnostics& diagnostics);
+/// All that is known once a profile has been rewritten.
+struct Findings {
+  const Rewritten& rewritten;
+  const symbols::LoadedSymbols& symbols;
+  const Resolver& resolver;
+  const Advice& advice;
+};
+
+/// When little or nothing got a name, or much is in doubt, says the likely cause and the cure.
+void diagnose(const Findings& findings, Diagnostics& diagnostics);
+
+/// What most of the inferred cost rests on, and the cure. Empty if none is inferred.
+std::string main_assumption(const Findings& findings);
 
 }  // namespace jitfix

@@ -56,7 +56,7 @@ class Search {
     for (const fs::path& directory : near_the_run) add_llvm_places(directory);
   }
 
-  std::vector<fs::path> find(ProcessId process) {
+  std::vector<fs::path> find(ProcessId process, bool may_be_stale) {
     std::vector<Candidate> found;
     for (const std::string& name : names_for(process)) {
       for (const fs::path& place : places_) {
@@ -67,6 +67,7 @@ class Search {
     std::stable_partition(found.begin(), found.end(),
                           [](const Candidate& one) { return !one.is_stale; });
     const Candidate& best = found.front();
+    if (best.is_stale && !may_be_stale) return {};
     if (best.is_stale) {
       diagnostics_.warn(
           "{}: looks stale: it was written more than an hour before or after the profile, so it "
@@ -142,14 +143,19 @@ std::vector<symbols::SymbolSource> discover_symbols(const Profile& profile, cons
   const std::set<ProcessId> processes =
       recording.processes.empty() ? processes_in_name(run) : recording.processes;
   if (processes.empty()) {
-    throw Error("{}: names no process, so its symbols cannot be looked for; pass --symbols FILE",
-                profile.name());
+    throw NoSymbols(
+        "{}: names no process, so its symbols cannot be looked for; pass --symbols FILE",
+        profile.name());
   }
   Search search(run, diagnostics);
   std::vector<symbols::SymbolSource> found;
-  for (const ProcessId process : processes) {
-    const std::vector<fs::path> paths = search.find(process);
+  const auto look_for = [&](ProcessId process, bool is_surely_one) {
+    const std::vector<fs::path> paths = search.find(process, is_surely_one);
     if (!paths.empty()) found.push_back({paths.front(), {paths.begin() + 1, paths.end()}});
+  };
+  for (const ProcessId process : processes) look_for(process, true);
+  for (const auto& [child, fork] : recording.forks) {
+    if (!processes.contains(child)) look_for(child, false);
   }
   if (recording.processes.empty() && found.size() > 1) {
     throw Error("{}: names no process, and both {} and {} fit its file name; pass --symbols FILE",
@@ -161,10 +167,10 @@ std::vector<symbols::SymbolSource> discover_symbols(const Profile& profile, cons
   }
   if (!found.empty()) return found;
   const std::vector<ProcessId> others(std::next(processes.begin()), processes.end());
-  throw Error("{}: found no symbol file; pass --symbols FILE. Looked for {}{}{} in:\n  {}",
-              profile.name(), fmt::join(names_for(*processes.begin()), ", "),
-              others.empty() ? "" : ", and the same for ", fmt::join(others, ", "),
-              search.describe_places());
+  throw NoSymbols("{}: found no symbol file; pass --symbols FILE. Looked for {}{}{} in:\n  {}",
+                  profile.name(), fmt::join(names_for(*processes.begin()), ", "),
+                  others.empty() ? "" : ", and the same for ", fmt::join(others, ", "),
+                  search.describe_places());
 }
 
 }  // namespace jitfix

@@ -8,8 +8,13 @@
 
 namespace jitfix {
 
+class NoSymbols : public Error {
+ public:
+  using Error::Error;
+};
+
 /// Finds the symbol files of each process in a profile, where runtimes and users leave them.
-/// If there is none at all, an Error that lists every place that
+/// If there is none at all, a NoSymbols that lists every place that
 /// was tried.
 std::vector<symbols::SymbolSource> discover_symbols(const Profile& profile, const ProfileInfo& info,
                                                     Diagnostics& diagnostics);

@@ -24,18 +24,54 @@ void complete(ProfileInfo& info, Profile& profile) {
   profile.input().rewind();
 }
 
-/// Completes the info only if it matters which processes there are.
-const symbols::LoadedSymbols& symbols_for(Profile& profile, ProfileInfo& info,
-                                          const RunContext& context, Diagnostics& diagnostics) {
-  const Request& request = context.request;
-  if (request.symbols.empty() && info.needs_symbols) {
+struct FoundSymbols {
+  const symbols::LoadedSymbols& loaded;
+  /// Where they were looked for in vain. That is an error only if there is something to name.
+  std::optional<Error> absence = std::nullopt;
+};
+
+/// Completes `info` only if it matters which processes there are.
+FoundSymbols symbols_for(Profile& profile, ProfileInfo& info, const RunContext& context,
+                         Diagnostics& diagnostics) {
+  if (context.request.symbols.empty() && info.needs_symbols) {
     complete(info, profile);
-    return context.symbols.get(discover_symbols(profile, info, diagnostics));
+    try {
+      return {context.symbols.get(discover_symbols(profile, info, diagnostics))};
+    } catch (const NoSymbols& absence) {
+      if (info.recording.open_ended) throw;
+      return {context.symbols.get({}), absence};
+    }
   }
-  const symbols::LoadedSymbols& symbols = context.symbols.get(request.symbols);
-  const std::set<ProcessId>& tied = symbols.map->processes();
-  if (!tied.empty() && tied != info.recording.processes) complete(info, profile);
-  return symbols;
+  const symbols::LoadedSymbols& symbols = context.symbols.get(context.request.symbols);
+  const auto is_of_another = [&](const auto& owner) {
+    return owner.first.second != 0 && !info.recording.processes.contains(owner.first.second);
+  };
+  if (std::ranges::any_of(symbols.map->owners(), is_of_another)) complete(info, profile);
+  return {symbols};
+}
+
+Rewritten rewrite_until_clock_holds(const ProfileInfo& info, const Job& job) {
+  Rewritten rewritten = info.rewrite(job);
+  if (job.resolver.refute_clock()) {
+    job.profile.input().rewind();
+    rewritten = info.rewrite(job);
+  }
+  if (const auto& conflict = job.resolver.conflict()) throw Error("{}", *conflict);
+  return rewritten;
+}
+
+std::vector<std::string> failed_gates(const Coverage& coverage, const Request& request) {
+  std::vector<std::string> messages;
+  if (coverage.percent() < request.min_coverage.value_or(0)) {
+    messages.push_back(fmt::format("coverage is {:.1f}%, below --min-coverage {}",
+                                   shown_percent(coverage.percent()), *request.min_coverage));
+  }
+  if (coverage.certain_percent() < request.min_certain.value_or(0)) {
+    messages.push_back(
+        fmt::format("{:.1f}% of the anonymous cost is certain, below --min-certain {}",
+                    shown_percent(coverage.certain_percent()), *request.min_certain));
+  }
+  return messages;
 }
 
 void warn_of_encoding(const Profile& profile, Diagnostics& diagnostics) {
@@ -59,26 +95,28 @@ void rewrite(const RunContext& context, const ProgressCallback& progress, Outcom
   check_options_apply(profile, format, request.format_options, diagnostics);
   ProfileInfo info = inspect(profile, format, request.format_options);
 
-  const symbols::LoadedSymbols& symbols = symbols_for(profile, info, context, diagnostics);
+  const auto [symbols, absence] = symbols_for(profile, info, context, diagnostics);
   outcome.symbol_files = symbols.files;
   diagnostics.append(symbols.diagnostics);
   if (!request.in_place && !request.dry_run) refuse_to_replace(symbols.files, outcome.task.output);
   if (const auto& elf = request.format_options.emit_elf) refuse_to_replace(symbols.files, *elf);
-  Resolver resolver(*symbols.map, request.rules, request.reuse);
-  resolver.calibrate(info.recording, format.advice.one_clock, diagnostics);
+  Resolver resolver(*symbols.map, request.rules, request.reuse,
+                    {*symbols.map, info.recording, diagnostics},
+                    {info.recording, symbols.map->load_times(), format.advice.one_clock});
 
   Destination destination(context.staging, outcome.task.output,
                           {request.dry_run, request.in_place, request.inputs});
-  Rewritten rewritten =
-      info.rewrite({profile, request.format_options, resolver, destination, diagnostics});
-  outcome.coverage = std::move(rewritten.coverage);
+  Rewritten rewritten = rewrite_until_clock_holds(
+      info, {profile, request.format_options, resolver, destination, diagnostics});
+  if (absence && rewritten.coverage.anonymous() > 0) throw Error(*absence);
   for (const std::string& object :
-       request.format_options.load_addresses.bases_besides(outcome.coverage.objects())) {
+       request.format_options.load_addresses.bases_besides(rewritten.coverage.objects())) {
     diagnostics.note("--base was not used: no unnamed code lies in {}", excerpt(object));
   }
   warn_of_encoding(profile, diagnostics);
-  if (info.needs_symbols)
-    diagnose(outcome.coverage, symbols, info.recording, format.advice, diagnostics);
+  const Findings findings{rewritten, symbols, resolver, format.advice};
+  if (info.needs_symbols) diagnose(findings, diagnostics);
+  outcome.assumption = main_assumption(findings);
   if (request.strict && !diagnostics.warnings().empty()) {
     throw Error("{}: not written, since --strict makes warnings errors", profile.name());
   }
@@ -87,7 +125,8 @@ void rewrite(const RunContext& context, const ProgressCallback& progress, Outcom
   outcome.side_files = destination.side_files();
   outcome.estimated = rewritten.is_estimate;
   if (!destination.is_stream()) outcome.viewer = rewritten.viewer;
-  outcome.below_min_coverage = outcome.coverage.percent() < request.min_coverage.value_or(0);
+  outcome.failed_gates = failed_gates(rewritten.coverage, request);
+  outcome.coverage = std::move(rewritten.coverage);
 }
 
 }  // namespace

@@ -23,7 +23,10 @@ struct Outcome {
   std::vector<fs::path> side_files;
   std::string viewer;
   std::optional<std::string> error;
-  bool below_min_coverage = false;
+  /// What the inferred cost rests on, and the cure.
+  std::string assumption;
+  /// One message for each gate that the coverage falls short of.
+  std::vector<std::string> failed_gates;
 };
 
 /// What the jobs of one run share.

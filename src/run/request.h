@@ -32,6 +32,7 @@ struct Request {
 
   std::optional<fs::path> output_directory;
   std::optional<double> min_coverage;
+  std::optional<double> min_certain;
   bool in_place = false;
   bool dry_run = false;
   bool strict = false;

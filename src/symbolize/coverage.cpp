@@ -26,12 +26,18 @@ std::vector<Coverage::Row> hottest(std::vector<Coverage::Row> rows, std::size_t 
 void Coverage::add(const Verdict& verdict, Address address, Cost cost) {
   const Function* function = verdict.function;
   add_checked(anonymous_, cost);
+  if (verdict.process_without_symbols != 0 && cost != 0)
+    processes_without_symbols_[verdict.process_without_symbols] += cost;
   if (function == nullptr) {
     if (cost != 0) unnamed_[address] += cost;
     return;
   }
   named_ += cost;
   if (verdict.certainty == Certainty::kShared) shared_ += cost;
+  if (verdict.certainty == Certainty::kInferred && cost != 0) {
+    inferred_ += cost;
+    assumptions_[verdict.assumption] += cost;
+  }
   if (function->index >= costs_.size()) costs_.resize(function->index + 1);
   std::optional<Cost>& sum = costs_[function->index];
   if (!sum) functions_.emplace_back(function->index, function->name);
@@ -44,6 +50,10 @@ void Coverage::add_unplaced(const std::string& object, Cost cost) {
 }
 
 double Coverage::percent() const { return anonymous_ == 0 ? 100 : percent_of(named_, anonymous_); }
+
+double Coverage::certain_percent() const {
+  return anonymous_ == 0 ? 100 : percent_of(named_ - shared_ - inferred_, anonymous_);
+}
 
 std::vector<Coverage::Row> Coverage::hottest_functions(std::size_t count) const {
   std::vector<Row> rows;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -38,13 +39,21 @@ class Coverage {
 
   const std::string& unit() const { return unit_; }
   Cost anonymous() const { return anonymous_; }
-  /// Includes the shared cost.
+  /// Includes the shared and the inferred cost.
   Cost named() const { return named_; }
   Cost shared() const { return shared_; }
+  Cost inferred() const { return inferred_; }
+  const std::map<Assumption, Cost>& assumptions() const { return assumptions_; }
+  /// The cost of each process that has no symbols of its own.
+  const std::map<ProcessId, Cost>& processes_without_symbols() const {
+    return processes_without_symbols_;
+  }
   bool named_anything() const { return mentioned_ || !functions_.empty(); }
   /// The share of the anonymous cost that got a name; 100 when there is none.
   double percent() const;
 
+  /// The same for the cost that is neither shared nor inferred.
+  double certain_percent() const;
   std::size_t function_count() const { return functions_.size(); }
   std::vector<Row> hottest_functions(std::size_t count) const;
   std::vector<Row> hottest_unnamed(std::size_t count) const;
@@ -57,6 +66,9 @@ class Coverage {
   Cost anonymous_ = 0;
   Cost named_ = 0;
   Cost shared_ = 0;
+  Cost inferred_ = 0;
+  std::map<Assumption, Cost> assumptions_;
+  std::map<ProcessId, Cost> processes_without_symbols_;
   bool mentioned_ = false;
   /// By index. The costs lie apart, so that they fit the processor's cache.
   std::vector<std::optional<Cost>> costs_;

@@ -27,7 +27,7 @@ const Function& FunctionTable::of(SymbolId id) {
   return function;
 }
 
-const Function& FunctionTable::of(std::span<const SymbolId> newest_first) {
+const Function& FunctionTable::listing_of(std::span<const SymbolId> newest_first) {
   constexpr std::size_t kListed = 3;
   std::string listing;
   std::size_t count = 0;
@@ -39,13 +39,10 @@ const Function& FunctionTable::of(std::span<const SymbolId> newest_first) {
     if (std::exchange(*last_listing_of(id), listings_) == listings_) continue;
     if (++count <= kListed) listing += (count == 1 ? "" : " | ") + of(id).name;
   }
-  if (count == 1) return of(newest_first.front());
   if (count > kListed) listing += fmt::format(" | +{} more", count - kListed);
 
   bool is_new = false;
-  Function& shared = intern(std::move(listing), is_new);
-  shared.shared = true;
-  return shared;
+  return intern(std::move(listing), is_new);
 }
 
 std::uint64_t* FunctionTable::last_listing_of(SymbolId id) {

@@ -33,9 +33,8 @@ struct Function {
   std::string linker_name;     ///< For viewers that demangle: the mangled name, or else `name`.
   std::string printable_name;  ///< For text that may reach a terminal.
   std::optional<SymbolId> first_symbol;
-  SourceLine source;    ///< That symbol's.
-  Frame as_frame;       ///< For instructions that have no source of their own.
-  bool shared = false;  ///< Stands for several functions whose cost cannot be told apart.
+  SourceLine source;  ///< That symbol's.
+  Frame as_frame;     ///< For instructions that have no source of their own.
 };
 
 /// Makes the functions of one profile out of symbols, as they are first needed.
@@ -44,9 +43,8 @@ class FunctionTable {
   FunctionTable(const SymbolTable& symbols, const NameRules& rules);
 
   const Function& of(SymbolId id);
-  /// The one function that the symbols belong to, or else a shared one that lists them:
-  /// `NEWEST | OLDER | OLDEST | +N more`.
-  const Function& of(std::span<const SymbolId> newest_first);
+  /// For symbols of several functions, one that lists them: `NEWEST | OLDER | OLDEST | +N more`.
+  const Function& listing_of(std::span<const SymbolId> newest_first);
 
   const Function* named(std::string_view name) const;
   /// The frames of a row of the symbol's line table, innermost first.

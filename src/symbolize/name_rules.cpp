@@ -21,10 +21,12 @@ struct TierRule {
 constexpr std::array kTierRules = {
     // V8's wasm: JS:fib-0-liftoff, JS:fib-0-turbofan
     TierRule{R"(^JS:(.*-\d+)-(?:liftoff|turbofan)$)", R"(JS:\1)"},
-    // V8: JS:~fib, JS:^fib, JS:+fib, JS:*fib; older versions write LazyCompile: or Function:
-    TierRule{R"(^(?:JS|LazyCompile|Function|InterpretedFunction):(?:[~^+*]'?)?(.*)$)", R"(JS:\1)"},
+    // V8: JS:~fib, JS:^fib, JS:+fib, JS:*fib, JS:o*fib; older versions write LazyCompile: or
+    // Function:
+    TierRule{R"(^(?:JS|LazyCompile|Function|InterpretedFunction):(?:o?[~^+*]'?)?(.*)$)",
+             R"(JS:\1)"},
     // V8's top-level code: Script:~ x.js:1:1
-    TierRule{R"(^(Script|Eval):[~^+*]'?(.*)$)", R"(\1:\2)"},
+    TierRule{R"(^(Script|Eval):o?[~^+*]'?(.*)$)", R"(\1:\2)"},
     // SpiderMonkey: Ion: fib (x.js:2:13), Baseline: fib (x.js:2:13)
     TierRule{R"(^(?:Ion|Baseline|Interpreter): (.*)$)", R"(\1)"},
     // Older SpiderMonkey: x.js:3: Baseline, x.js:3: Func07

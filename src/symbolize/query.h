@@ -41,12 +41,37 @@ enum class Certainty : std::uint8_t {
   kCertain,
 };
 
+/// What a name can rest on that the inputs do not confirm. Where there are several, the last
+/// counts.
+enum class Assumption : std::uint8_t {
+  kNone,
+  kProportions,   ///< Another run spent its cost alike.
+  kLoadAddress,   ///< An object lay where the symbols fit it best.
+  kEntry,         ///< A call ran the function that starts where it began.
+  kNoAddresses,   ///< A call never left the function that it began in.
+  kLateLoad,      ///< Code ran shortly before its load was logged.
+  kClock,         ///< Samples and symbols are on one clock.
+  kOwnCodeFirst,  ///< A process ran its own code, and not what it had inherited there.
+  kOtherProcess,  ///< A process ran the code of another one.
+  kOrder,         ///< `--reuse last` or `first`.
+  kCutOffFile,    ///< What a symbol file lacks did not replace what it has.
+};
+
 /// Whose some cost is, and how sure that is.
 struct Verdict {
+  explicit operator bool() const { return function != nullptr; }
+
+  /// Makes a name an inferred one.
+  void assume(Assumption another) {
+    if (certainty < Certainty::kInferred || another == Assumption::kNone) return;
+    certainty = Certainty::kInferred;
+    assumption = std::max(assumption, another);
+  }
+
   const Function* function = nullptr;  ///< The one that was compiled. Null if unnamed.
   Certainty certainty = Certainty::kUnnamed;
-
-  explicit operator bool() const { return function != nullptr; }
+  Assumption assumption = Assumption::kNone;
+  ProcessId process_without_symbols = 0;  ///< The one that was asked about, if it has none.
 };
 
 /// It points into the Resolver that gave it.

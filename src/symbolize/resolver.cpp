@@ -1,197 +1,316 @@
 #include "symbolize/resolver.h"
 
-#include <algorithm>
+#include <fmt/core.h>
 
-#include "support/error.h"
+#include <algorithm>
+#include <functional>
+#include <utility>
 
 namespace jitfix {
 namespace {
 
-/// Samples that begin this long after the last load are taken to be on another clock.
-constexpr Nanoseconds kClockSlack = 5 * kSecond;
 /// Bounds the memory that very deep overlaps take.
-constexpr std::size_t kMostRememberedClaims = 16'000'000;
-
-double in_seconds(Nanoseconds time) { return static_cast<double>(time) / kSecond; }
+constexpr std::size_t kMostRememberedClaims = 4'000'000;
+/// Logging a load takes a moment, so a sample this close to one says nothing about the clock.
+constexpr Nanoseconds kClockTolerance = kSecond / 1000;
+/// Process ids are reused, so a chain of parents could go round.
+constexpr int kMostGenerations = 64;
 
 }  // namespace
 
-Resolver::Resolver(const SymbolMap& map, const NameRules& rules, Reuse reuse)
-    : map_(map), reuse_(reuse), functions_(map.symbols(), rules) {}
-
-void Resolver::calibrate(const Recording& recording, std::string_view clock_advice,
-                         Diagnostics& diagnostics) {
-  calibrate_processes(recording, diagnostics);
-  calibrate_clocks(recording, clock_advice, diagnostics);
-}
-
-void Resolver::calibrate_processes(const Recording& recording, Diagnostics& diagnostics) {
-  const std::set<ProcessId>& tied = map_.processes();
-  use_process_ = !tied.empty();
-  if (recording.open_ended || recording.processes.size() != 1) return;
-
-  only_process_ = *recording.processes.begin();
-  // One process on each side: a container or a fork gives the same code two process ids.
-  if (tied.size() == 1 && *tied.begin() != only_process_) {
-    use_process_ = false;
-    diagnostics.warn(
-        "the symbols are those of process {}, and the profile is of process {}; the names are "
-        "right only if that is the same run, as with a container or a fork",
-        *tied.begin(), only_process_);
-  }
-}
-
-void Resolver::calibrate_clocks(const Recording& recording, std::string_view advice,
-                                Diagnostics& diagnostics) {
-  const Extent& samples = recording.sample_times;
-  const Extent& loads = map_.load_times();
-  if (reuse_ != Reuse::kAuto || samples.empty() || loads.empty()) return;
-
-  const bool too_early = samples.last < loads.first;
-  const bool too_late = samples.first > loads.last && samples.first - loads.last > kClockSlack;
-  use_time_ = !too_early && !too_late;
-  if (!use_time_) {
-    diagnostics.warn(
-        "samples ({:.3f} to {:.3f} s) and symbols ({:.3f} to {:.3f} s) seem to be on different "
-        "clocks, so time is not used; {}. If you did, and began "
-        "after the last compilation, --reuse last is right",
-        in_seconds(samples.first), in_seconds(samples.last), in_seconds(loads.first),
-        in_seconds(loads.last), advice);
-  }
-}
+Resolver::Resolver(const SymbolMap& map, const NameRules& rules, Reuse reuse, Processes processes,
+                   Clock clock)
+    : map_(map),
+      reuse_(reuse),
+      processes_(std::move(processes)),
+      clock_(std::move(clock)),
+      functions_(map.symbols(), rules) {}
 
 Answer Resolver::symbolize(const Query& query) {
+  if (remembered_claims_ > kMostRememberedClaims) {
+    stretches_.clear();
+    remembered_claims_ = 0;
+  }
   const Address address = query.instruction();
-  Contest* contest = known_contest(address);
-  if (contest == nullptr) {
-    if (!claims_.extent.contains(address)) map_.find(address, claims_);
-    if (claims_.newest_first.size() > 1) contest = &add_contest(claims_);
+  const ProcessId process = processes_.of_sample(query.process);
+  const auto known = stretches_.lower_bound(address);
+  if (known == stretches_.end() || !known->second.extent.contains(address)) {
+    // Most addresses leave nothing to choose, and need not be remembered.
+    const auto& [extent, claims] = claims_at(address);
+    if (claims.empty()) return answer_of({}, query, process, extent);
+    const bool is_own =
+        process == 0 || processes_.owner_of(map_.symbols()[claims.front()]) == process;
+    if (claims.size() == 1 && is_own && !goes_by_time(query.when))
+      return answer_of(choose_among(claims), query, process, extent);
   }
-  if (contest != nullptr)
-    return answer_of(settle(*contest, query), address, contest->claims.extent);
-  if (claims_.newest_first.empty() || !could_have_run(claims_.newest_first.front(), query)) {
-    return answer_of({}, address, claims_.extent);
-  }
-  const SymbolId only = claims_.newest_first.front();
-  return answer_of({{&functions_.of(only), Certainty::kCertain}, only}, address, claims_.extent);
+  Stretch& stretch = stretch_at(address);
+  return answer_of(choose(stretch, process, query), query, process, stretch.extent);
 }
 
-Answer Resolver::answer_of(const Choice& choice, Address address, const Extent& extent) {
+Verdict Resolver::unnamed_in(std::optional<ProcessId> id) const {
+  const ProcessId process = processes_.of_sample(id);
+  return {.process_without_symbols =
+              processes_.has_symbols(process) || processes_.has_symbols(0) ? 0 : process};
+}
+
+const Claims& Resolver::claims_at(Address address) {
+  if (!claims_.extent.contains(address)) map_.find(address, claims_);
+  return claims_;
+}
+
+Resolver::Stretch& Resolver::stretch_at(Address address) {
+  const auto next = stretches_.lower_bound(address);
+  if (next != stretches_.end() && next->second.extent.contains(address)) return next->second;
+  const auto& [extent, claims] = claims_at(address);
+  Stretch& stretch = stretches_.try_emplace(next, extent.last, Stretch{extent, {}})->second;
+  for (const SymbolId id : claims)
+    stretch.by_owner[processes_.owner_of(map_.symbols()[id])].push_back(id);
+  remembered_claims_ += claims.size();
+  return stretch;
+}
+
+/// For process 0, the symbols of all processes.
+Resolver::Share& Resolver::share_of(Stretch& stretch, ProcessId process) {
+  if (const auto known = stretch.shares.find(process); known != stretch.shares.end())
+    return known->second;
+  std::vector<SymbolId> ids;
+  const auto add = [&](ProcessId owner) {
+    const auto found = stretch.by_owner.find(owner);
+    if (found != stretch.by_owner.end())
+      ids.insert(ids.end(), found->second.begin(), found->second.end());
+  };
+  if (process == 0) {
+    for (const auto& owner : stretch.by_owner) add(owner.first);
+  } else {
+    add(process);
+    add(0);
+  }
+  if (stretch.by_owner.size() > 1) std::ranges::sort(ids, std::greater());
+  return stretch.shares.try_emplace(process, Share{{map_.symbols(), std::move(ids)}}).first->second;
+}
+
+Answer Resolver::answer_of(Choice choice, const Query& query, ProcessId process,
+                           const Extent& extent) {
+  const Nanoseconds latest = clock_.is_verified() ? query.when.times.last : kForever;
+  if (latest > processes_.whole_until(process)) choice.verdict.assume(Assumption::kCutOffFile);
   Answer answer{choice.verdict, {}, nullptr, extent, extent};
+  answer.process_without_symbols = unnamed_in(query.process).process_without_symbols;
+  if (!answer) return answer;
   if (!choice.symbol) {
-    if (answer) answer.frames = {&answer.function->as_frame, 1};
+    answer.frames = {&answer.function->as_frame, 1};
+    if (reuse_ == Reuse::kError && !conflict_) {
+      conflict_ = fmt::format(
+          "several names claim address {:#x}: {}; --reuse auto, last or first would go on",
+          query.instruction(), answer.function->name);
+    }
     return answer;
   }
   answer.symbol = &map_.symbols()[*choice.symbol];
   answer.code = answer.symbol->extent;
-  const auto [row, row_extent] = answer.symbol->row_at(address);
+  const auto [row, row_extent] = answer.symbol->row_at(query.instruction());
   answer.frames = functions_.frames_of(*choice.symbol, row);
   answer.extent.narrow_to(row_extent);
   return answer;
 }
 
-Resolver::Contest* Resolver::known_contest(Address address) {
-  const auto next = contests_.lower_bound(address);
-  const bool found = next != contests_.end() && next->second.claims.extent.contains(address);
-  return found ? &next->second : nullptr;
-}
+/// A process's own code comes first, then what it has inherited, then that of a stranger.
+Resolver::Choice Resolver::choose(Stretch& stretch, ProcessId process, const Query& query) {
+  const bool is_timed = goes_by_time(query.when);
+  if (process == 0 && is_timed && stretch.by_owner.size() > 1)
+    return choose_in_any_process(stretch, query);
+  Share& share = share_of(stretch, process);
+  Choice own = choose_own(share, process, query);
+  const bool time_has_decided = is_timed && share.occupants.has_load_by(query.when.times.first);
+  if (time_has_decided && own.verdict && clock_.is_verified()) return own;
 
-Resolver::Contest& Resolver::add_contest(const Claims& claims) {
-  if (remembered_claims_ > kMostRememberedClaims) {
-    contests_.clear();
-    remembered_claims_ = 0;
+  Choice other = process != 0 ? choose_inherited(stretch, process) : Choice{};
+  if (process != 0 && !other.verdict) other = choose_foreign(stretch, process, query);
+  if (is_timed && !other.verdict) test_clock(share, process, query.when.times.last);
+  if (own.verdict) {
+    if ((other.verdict && other.verdict.function != own.verdict.function) ||
+        has_rival_process(stretch, process)) {
+      own.verdict.assume(time_has_decided ? Assumption::kClock : Assumption::kOwnCodeFirst);
+    }
+    return own;
   }
-  remembered_claims_ += claims.newest_first.size();
-  Contest& contest = contests_[claims.extent.last];
-  contest.claims = claims;
-  return contest;
+  if (!other.verdict || time_has_decided)
+    return is_timed ? choose_loaded_late(share, query.when) : own;
+  if (!share.occupants.all().empty() && !clock_.is_verified())
+    other.verdict.assume(Assumption::kClock);
+  if (has_rival_process(stretch, process)) other.verdict.assume(Assumption::kOwnCodeFirst);
+  return other;
 }
 
-template <typename Predicate>
-std::vector<SymbolId> Resolver::candidates(const Contest& contest, const Query& query,
-                                           Predicate keep) {
-  std::vector<SymbolId> result;
-  for (const SymbolId id : contest.claims.newest_first) {
-    if (keep(map_.symbols()[id]) && could_have_run(id, query)) result.push_back(id);
+/// Whether another process, which `process` may have inherited from, had other code there.
+bool Resolver::has_rival_process(Stretch& stretch, ProcessId process) {
+  const auto may_be_ancestor = [&](const auto& owner) {
+    return processes_.may_inherit(process, owner.first);
+  };
+  return process != 0 && stretch.by_owner.size() > 1 &&
+         std::ranges::any_of(stretch.by_owner, may_be_ancestor) &&
+         !choose_among_all(share_of(stretch, 0)).symbol;
+}
+
+Resolver::Choice Resolver::choose_own(Share& share, ProcessId process, const Query& query) {
+  if (goes_by_time(query.when)) return choose_by_time(share, query.when.times);
+  const Choice& among_all = choose_among_all(share);
+  if (among_all.symbol || !among_all.verdict || !query.entry || reuse_ != Reuse::kAuto)
+    return among_all;
+  const auto known = share.by_entry.find(*query.entry);
+  if (known != share.by_entry.end()) return known->second;
+  return share.by_entry[*query.entry] = choose_by_entry(share, process, *query.entry);
+}
+
+/// What the nearest ancestor had there when it forked.
+Resolver::Choice Resolver::choose_inherited(Stretch& stretch, ProcessId process) {
+  Assumption assumption =
+      processes_.has_symbols(process) ? Assumption::kNone : Assumption::kOtherProcess;
+  const Recording::Fork* fork = processes_.fork_of(process);
+  for (int generation = 0; fork != nullptr && generation < kMostGenerations; ++generation) {
+    Share& share = share_of(stretch, fork->parent);
+    const When when{fork->times};
+    Choice choice =
+        goes_by_time(when) ? choose_by_time(share, when.times) : choose_among_all(share);
+    const Nanoseconds latest = clock_.is_verified() ? when.times.last : kForever;
+    if (latest > processes_.whole_until(fork->parent)) assumption = Assumption::kCutOffFile;
+    if (!clock_.is_verified() && !choice.verdict && !share.occupants.all().empty())
+      assumption = std::max(assumption, Assumption::kClock);
+    if (choice.verdict) {
+      choice.verdict.assume(assumption);
+      // The ancestor may have replaced what it had itself inherited only after the fork.
+      const bool is_settled = goes_by_time(when) && clock_.is_verified() &&
+                              share.occupants.has_load_by(when.times.first);
+      if (!is_settled && processes_.fork_of(fork->parent) != nullptr)
+        choice.verdict.assume(Assumption::kOwnCodeFirst);
+      return choice;
+    }
+    fork = processes_.fork_of(fork->parent);
   }
-  return result;
+  return {};
 }
 
-Resolver::Choice Resolver::settle(Contest& contest, const Query& query) {
-  if (goes_by_time(query)) {
-    const std::vector<SymbolId> alive = alive_in(contest, query);
-    const auto timeless = [](const Symbol& symbol) { return symbol.loaded == 0; };
-    return choose(alive.empty() ? candidates(contest, query, timeless) : alive, query);
+Resolver::Choice Resolver::choose_foreign(Stretch& stretch, ProcessId process, const Query& query) {
+  std::vector<SymbolId> candidates;
+  Choice choice;
+  for (const ProcessId outsider : processes_.outsiders()) {
+    if (!stretch.by_owner.contains(outsider) || !processes_.may_inherit(process, outsider))
+      continue;
+    Share& share = share_of(stretch, outsider);
+    const bool is_first = candidates.empty();
+    candidates.insert(candidates.end(), share.occupants.all().begin(), share.occupants.all().end());
+    if (is_first) choice = choose_own(share, outsider, query);
+    if (is_first && !choice.verdict && goes_by_time(query.when))
+      choice = choose_loaded_late(share, query.when);
+    if (!is_first) choice = {};
   }
-  const auto key = std::pair(process_of(query), query.entry);
-  if (const auto known = contest.choices.find(key); known != contest.choices.end())
-    return known->second;
-  return contest.choices[key] = settle_by_entry(contest, query);
-}
-
-Resolver::Choice Resolver::settle_by_entry(Contest& contest, const Query& query) {
-  if (!query.entry)
-    return choose(candidates(contest, query, [](const Symbol&) { return true; }), query);
-  const auto entered = candidates(
-      contest, query, [&](const Symbol& symbol) { return symbol.extent.first == *query.entry; });
-  if (reuse_ != Reuse::kAuto || entered.empty())
-    return settle(contest, {query.instruction(), query.process});
-  Choice choice = choose(entered, query);
-  choice.verdict.certainty = std::min(choice.verdict.certainty, Certainty::kInferred);
+  if (!choice.verdict && !goes_by_time(query.when)) choice = choose_among(candidates);
+  choice.verdict.assume(Assumption::kOtherProcess);
   return choice;
 }
 
-/// The symbols with a time that had the address during the query's, the latest first.
-std::vector<SymbolId> Resolver::alive_in(Contest& contest, const Query& query) {
-  const SymbolTable& symbols = map_.symbols();
-  std::vector<SymbolId>& order = contest.latest_load_first;
-  if (order.empty()) {
-    order = contest.claims.newest_first;
-    std::ranges::stable_sort(order, std::greater(),
-                             [&](SymbolId id) { return symbols[id].loaded; });
+Resolver::Choice Resolver::choose_in_any_process(Stretch& stretch, const Query& query) {
+  std::vector<SymbolId> candidates;
+  for (const auto& [owner, ids] : stretch.by_owner) {
+    const Occupants occupants(map_.symbols(), ids);
+    const std::vector<SymbolId> timed = occupants.during(query.when.times);
+    const std::vector<SymbolId>& found = timed.empty() ? occupants.timeless() : timed;
+    candidates.insert(candidates.end(), found.begin(), found.end());
   }
-  const Extent& times = query.when.times;
-  const ProcessId process = process_of(query);
-  std::vector<SymbolId> alive;
-  auto id = std::ranges::partition_point(
-      order, [&](SymbolId one) { return symbols[one].loaded > times.last; });
-  for (; id != order.end() && symbols[*id].loaded != 0; ++id) {
-    const Symbol& symbol = symbols[*id];
-    if (process != 0 && symbol.process != 0 && symbol.process != process) continue;
-    if (could_have_run(*id, query)) alive.push_back(*id);
-    // Code that a load overwrote does not come back when that is unloaded.
-    if (symbol.loaded <= times.first) break;
-  }
-  return alive;
+  std::ranges::sort(candidates, std::greater());
+  Choice choice = choose_among(candidates);
+  // One of them may have inherited what another has since replaced.
+  if (!choose_among_all(share_of(stretch, 0)).symbol)
+    choice.verdict.assume(Assumption::kOwnCodeFirst);
+  return choice;
 }
 
-Resolver::Choice Resolver::choose(const std::vector<SymbolId>& candidates, const Query& query) {
+Resolver::Choice Resolver::choose_by_time(Share& share, const Extent& times) {
+  const Occupants& occupants = share.occupants;
+  if (occupants.timeless().size() == occupants.all().size()) return choose_among_all(share);
+  std::vector<SymbolId> candidates = occupants.during(times);
+  if (candidates.empty() || !occupants.has_load_by(times.first)) {
+    const auto is_there = [&](SymbolId id) { return times.first < map_.symbols()[id].unloaded; };
+    std::ranges::copy_if(occupants.timeless(), std::back_inserter(candidates), is_there);
+  }
+  Choice choice = choose_among(candidates);
+  if (!clock_.is_verified() && !choose_among_all(share).symbol)
+    choice.verdict.assume(Assumption::kClock);
+  return choice;
+}
+
+/// The one function that starts at `entry`, if it is among the occupants.
+Resolver::Choice Resolver::choose_by_entry(Share& share, ProcessId process, Address entry) {
+  const auto starts_there = [&](SymbolId id) { return map_.symbols()[id].extent.first == entry; };
+  std::vector<SymbolId> entered;
+  std::ranges::copy_if(share.occupants.all(), std::back_inserter(entered), starts_there);
+  if (entered.empty()) return choose_among_all(share);
+  const Function& function = functions_.of(entered.front());
+  const auto is_rival = [&](SymbolId id) {
+    return starts_there(id) && &functions_.of(id) != &function;
+  };
+  if (std::ranges::any_of(share_of(stretch_at(entry), process).occupants.all(), is_rival))
+    return choose_among_all(share);
+  return {{&function, Certainty::kInferred, Assumption::kEntry}, entered.front()};
+}
+
+/// For a time at which nothing is known to have been there.
+Resolver::Choice Resolver::choose_loaded_late(Share& share, const When& when) {
+  const Nanoseconds time = when.times.last;
+  const SymbolId* next = share.occupants.next_after(time);
+  if (next == nullptr || map_.symbols()[*next].loaded - time > Occupants::kLongestLogDelay)
+    return {};
+  Choice choice = choose_among({*next});
+  if (share.occupants.has_load_by(time)) choice.verdict.assume(Assumption::kLateLoad);
+  if (!clock_.is_verified() && !choose_among_all(share).symbol)
+    choice.verdict.assume(Assumption::kClock);
+  return choice;
+}
+
+const Resolver::Choice& Resolver::choose_among_all(Share& share) {
+  if (!share.among_all) share.among_all = choose_among(share.occupants.all());
+  return *share.among_all;
+}
+
+Resolver::Choice Resolver::choose_among(const std::vector<SymbolId>& candidates) {
   if (candidates.empty()) return {};
-  if (reuse_ == Reuse::kLast || reuse_ == Reuse::kFirst) {
-    const SymbolId id = reuse_ == Reuse::kLast ? candidates.front() : candidates.back();
-    return {{&functions_.of(id), Certainty::kInferred}, id};
-  }
-  const Function& function =
-      candidates.size() == 1 ? functions_.of(candidates.front()) : functions_.of(candidates);
-  if (!function.shared) return {{&function, Certainty::kCertain}, candidates.front()};
-  if (reuse_ == Reuse::kError) {
-    throw Error("several names claim address {:#x}: {}; --reuse auto, last or first would go on",
-                query.instruction(), function.name);
-  }
-  return {{&function, Certainty::kShared}};
+  const SymbolId id = reuse_ == Reuse::kFirst ? candidates.back() : candidates.front();
+  const Function& function = functions_.of(id);
+  const auto is_same = [&](SymbolId other) { return &functions_.of(other) == &function; };
+  if (std::ranges::all_of(candidates, is_same)) return {{&function, Certainty::kCertain}, id};
+  if (reuse_ == Reuse::kLast || reuse_ == Reuse::kFirst)
+    return {{&function, Certainty::kInferred, Assumption::kOrder}, id};
+  return {{&functions_.listing_of(candidates), Certainty::kShared}};
 }
 
-/// The process whose symbols apply, or 0 for those of all processes.
-ProcessId Resolver::process_of(const Query& query) const {
-  return use_process_ ? query.process.value_or(only_process_) : 0;
+void Resolver::test_clock(const Share& share, ProcessId process, Nanoseconds time) {
+  const Occupants& occupants = share.occupants;
+  if (clock_.is_verified() || occupants.all().empty() || !occupants.timeless().empty()) return;
+  if (!occupants.has_load_by(time + kClockTolerance)) return clock_.observe(true);
+  const std::vector<SymbolId> there = occupants.during({time, time});
+  const bool is_dead = !there.empty() && overwritten_at(there.front(), process) <
+                                             time - std::min(time, kClockTolerance);
+  const SymbolId* next = occupants.next_after(time);
+  clock_.observe(is_dead &&
+                 (next == nullptr || map_.symbols()[*next].loaded > time + kClockTolerance));
 }
 
-bool Resolver::could_have_run(SymbolId id, const Query& query) const {
+/// When other code was first loaded over a part of the symbol.
+Nanoseconds Resolver::overwritten_at(SymbolId id, ProcessId process) {
+  // A vast symbol is a region that code is put into, not code that dies.
+  constexpr int kMostStretches = 64;
+  const auto [known, is_new] = overwritten_at_.try_emplace(id, kForever);
+  if (!is_new) return known->second;
   const Symbol& symbol = map_.symbols()[id];
-  const ProcessId process = process_of(query);
-  if (process != 0 && symbol.process != 0 && symbol.process != process) return false;
-  const Extent& times = query.when.times;
-  return !goes_by_time(query) || (symbol.loaded <= times.last && times.first < symbol.unloaded);
+  Nanoseconds earliest = kForever;
+  Address address = symbol.extent.first;
+  for (int count = 0; count < kMostStretches; ++count) {
+    Stretch& stretch = stretch_at(address);
+    const SymbolId* next = share_of(stretch, process).occupants.next_after(symbol.loaded);
+    if (next != nullptr) earliest = std::min(earliest, map_.symbols()[*next].loaded);
+    if (stretch.extent.last >= symbol.extent.last) return known->second = earliest;
+    address = stretch.extent.last + 1;
+  }
+  return kForever;
 }
 
 }  // namespace jitfix

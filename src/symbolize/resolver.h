@@ -2,13 +2,15 @@
 
 #include <map>
 #include <optional>
-#include <set>
+#include <string>
+#include <unordered_map>
 #include <vector>
 
-#include "support/address.h"
 #include "support/diagnostics.h"
-#include "symbolize/function.h"
+#include "symbolize/clock.h"
 #include "symbolize/name_rules.h"
+#include "symbolize/occupants.h"
+#include "symbolize/processes.h"
 #include "symbolize/query.h"
 #include "symbolize/symbol_map.h"
 
@@ -17,27 +19,27 @@ namespace jitfix {
 /// What to do at an address that several names claim.
 enum class Reuse { kAuto, kLast, kFirst, kError };
 
-/// What a profile says about its run as a whole.
-struct Recording {
-  std::set<ProcessId> processes;
-  Extent sample_times;  ///< Empty if samples have no time.
-  /// The profile is still being written, so more processes may yet appear.
-  bool open_ended = false;
-};
-
 /// Answers one profile's queries. All choosing between names happens here.
 class Resolver {
  public:
-  Resolver(const SymbolMap& map, const NameRules& rules, Reuse reuse);
-
-  /// Decides how far the recording's process ids and times can be held against the symbols'.
-  /// `clock_advice` says how to record so that they can.
-  void calibrate(const Recording& recording, std::string_view clock_advice,
-                 Diagnostics& diagnostics);
+  Resolver(const SymbolMap& map, const NameRules& rules, Reuse reuse, Processes processes,
+           Clock clock);
 
   Answer symbolize(const Query& query);
 
+  /// The verdict on cost that stays without a name.
+  Verdict unnamed_in(std::optional<ProcessId> id) const;
+
+  /// Whether the queries so far have shown that their times cannot be trusted. If so, time is no
+  /// longer used, and all answers have to be asked for again.
+  bool refute_clock() { return clock_.refute(); }
+  /// With `--reuse error`, the complaint about the first answer that was shared.
+  const std::optional<std::string>& conflict() const { return conflict_; }
+  void forget_conflict() { conflict_.reset(); }
+
   const SymbolMap& map() const { return map_; }
+  const Processes& processes() const { return processes_; }
+  const Clock& clock() const { return clock_; }
   /// Among the functions that have been an answer.
   const Function* function_named(std::string_view name) const { return functions_.named(name); }
 
@@ -47,41 +49,54 @@ class Resolver {
     std::optional<SymbolId> symbol = std::nullopt;
   };
 
-  /// A stretch of addresses that several symbols claim.
-  struct Contest {
-    Claims claims;
-    std::vector<SymbolId> latest_load_first;
-    /// For queries without a time, by process and entry.
-    std::map<std::pair<ProcessId, std::optional<Address>>, Choice> choices;
+  /// A process's part of a Stretch.
+  struct Share {
+    Occupants occupants;
+    std::optional<Choice> among_all = std::nullopt;
+    std::map<Address, Choice> by_entry = {};
   };
 
-  void calibrate_processes(const Recording& recording, Diagnostics& diagnostics);
-  void calibrate_clocks(const Recording& recording, std::string_view advice,
-                        Diagnostics& diagnostics);
-  Contest* known_contest(Address address);
-  Contest& add_contest(const Claims& claims);
-  Answer answer_of(const Choice& choice, Address address, const Extent& extent);
-  Choice settle(Contest& contest, const Query& query);
-  Choice settle_by_entry(Contest& contest, const Query& query);
-  std::vector<SymbolId> alive_in(Contest& contest, const Query& query);
-  Choice choose(const std::vector<SymbolId>& candidates, const Query& query);
-  ProcessId process_of(const Query& query) const;
-  bool goes_by_time(const Query& query) const { return use_time_ && query.when.is_known(); }
-  bool could_have_run(SymbolId id, const Query& query) const;
-  template <typename Predicate>
-  std::vector<SymbolId> candidates(const Contest& contest, const Query& query, Predicate keep);
+  /// Addresses that the same symbols claim.
+  struct Stretch {
+    Extent extent;
+    std::map<ProcessId, std::vector<SymbolId>> by_owner;
+    std::map<ProcessId, Share> shares = {};
+  };
+
+  const Claims& claims_at(Address address);
+  Stretch& stretch_at(Address address);
+  Share& share_of(Stretch& stretch, ProcessId process);
+  Answer answer_of(Choice choice, const Query& query, ProcessId process, const Extent& extent);
+
+  Choice choose(Stretch& stretch, ProcessId process, const Query& query);
+  Choice choose_own(Share& share, ProcessId process, const Query& query);
+  Choice choose_inherited(Stretch& stretch, ProcessId process);
+  bool has_rival_process(Stretch& stretch, ProcessId process);
+  Choice choose_foreign(Stretch& stretch, ProcessId process, const Query& query);
+  Choice choose_in_any_process(Stretch& stretch, const Query& query);
+  Choice choose_by_time(Share& share, const Extent& times);
+  Choice choose_by_entry(Share& share, ProcessId process, Address entry);
+  Choice choose_loaded_late(Share& share, const When& when);
+  const Choice& choose_among_all(Share& share);
+  Choice choose_among(const std::vector<SymbolId>& candidates);
+
+  void test_clock(const Share& share, ProcessId process, Nanoseconds time);
+  Nanoseconds overwritten_at(SymbolId id, ProcessId process);
+  bool goes_by_time(const When& when) const {
+    return clock_.is_used() && reuse_ == Reuse::kAuto && when.is_known();
+  }
 
   const SymbolMap& map_;
   Reuse reuse_;
+  Processes processes_;
+  Clock clock_;
   FunctionTable functions_;
+  std::optional<std::string> conflict_;
 
-  bool use_time_ = false;
-  bool use_process_ = false;
-  ProcessId only_process_ = 0;
-
-  Claims claims_;                        ///< Of the latest query.
-  std::map<Address, Contest> contests_;  ///< By last address.
+  Claims claims_;                         ///< Of the latest look-up.
+  std::map<Address, Stretch> stretches_;  ///< By last address.
   std::size_t remembered_claims_ = 0;
+  std::unordered_map<SymbolId, Nanoseconds> overwritten_at_;
 };
 
 }  // namespace jitfix

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <deque>
 #include <memory_resource>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -38,7 +40,8 @@ struct Symbol {
   Nanoseconds loaded = 0;  ///< 0 when the symbol file has no times.
   Nanoseconds unloaded = kForever;
   const CodeDetails* details = nullptr;
-  ProcessId process = 0;  ///< 0 when the symbol file is tied to no process.
+  ProcessId process = 0;   ///< As its file says; 0 if that does not.
+  std::uint32_t file = 0;  ///< Among the table's files.
 
   struct Row {
     const LineRow* row = nullptr;  ///< Null where the line table says nothing.
@@ -46,6 +49,15 @@ struct Symbol {
   };
   /// The row of the line table that holds `address`.
   Row row_at(Address address) const;
+};
+
+/// What is known of a symbol file as a whole.
+struct SymbolFile {
+  std::string name;
+  ProcessId stated_process = 0;  ///< In its header, or else in its name.
+  ProcessId process_in_name = 0;
+  /// If it is cut off: the time up to which it is whole, or 0 if it has no times.
+  std::optional<Nanoseconds> cut_off_at = std::nullopt;
 };
 
 /// A symbol's place in its table. A higher id is a newer symbol.
@@ -63,6 +75,8 @@ class SymbolTable {
 
   Symbol& operator[](SymbolId id) { return symbols_[id]; }
   const Symbol& operator[](SymbolId id) const { return symbols_[id]; }
+  std::vector<SymbolFile>& files() { return files_; }
+  const std::vector<SymbolFile>& files() const { return files_; }
   SymbolId size() const { return static_cast<SymbolId>(symbols_.size()); }
   auto begin() const { return symbols_.begin(); }
   auto end() const { return symbols_.end(); }
@@ -73,6 +87,7 @@ class SymbolTable {
   std::pmr::monotonic_buffer_resource arena_;
   std::deque<CodeDetails> details_;
   std::deque<Symbol> symbols_;
+  std::vector<SymbolFile> files_;
 };
 
 }  // namespace jitfix

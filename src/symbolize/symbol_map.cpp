@@ -137,11 +137,13 @@ class SymbolMap::Layers {
 
 SymbolMap::SymbolMap(std::unique_ptr<const SymbolTable> symbols)
     : symbols_(std::move(symbols)), layers_(std::make_unique<Layers>(*symbols_)) {
+  auto latest = owners_.end();
+  SymbolId id = 0;
   for (const Symbol& symbol : *symbols_) {
     span_.include(symbol.extent.first);
     span_.include(symbol.extent.last);
     if (symbol.loaded != 0) load_times_.include(symbol.loaded);
-    if (symbol.process != 0) processes_.insert(symbol.process);
+    latest = owners_.try_emplace(latest, {symbol.file, symbol.process}, id++);
   }
 }
 

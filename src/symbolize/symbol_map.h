@@ -1,7 +1,7 @@
 #pragma once
 
+#include <map>
 #include <memory>
-#include <set>
 #include <vector>
 
 #include "support/address.h"
@@ -38,8 +38,9 @@ class SymbolMap {
   const Extent& span() const { return span_; }
   /// From the earliest load to the latest; empty if no symbol has a time.
   const Extent& load_times() const { return load_times_; }
-  /// The processes that symbols are tied to.
-  const std::set<ProcessId>& processes() const { return processes_; }
+  /// Each file with each process that its symbols state, and the first such symbol.
+  using Owners = std::map<std::pair<std::uint32_t, ProcessId>, SymbolId>;
+  const Owners& owners() const { return owners_; }
 
  private:
   class Layers;
@@ -48,7 +49,7 @@ class SymbolMap {
   std::unique_ptr<Layers> layers_;
   Extent span_;
   Extent load_times_;
-  std::set<ProcessId> processes_;
+  Owners owners_;
 };
 
 }  // namespace jitfix

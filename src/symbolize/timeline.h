@@ -14,6 +14,7 @@ class Timeline {
 
   /// The events that follow happened at `time`; 0 is unknown.
   void mark(Nanoseconds time) { now_ = time; }
+  Nanoseconds now() const { return now_; }
   /// All that `symbol` points to must be kept by the table.
   void load(Symbol symbol);
   /// These two are about the latest code that starts at `start`. False if there is none.

@@ -168,8 +168,8 @@ TEST_F(CallgrindSyntax, KeepsWhatItDoesNotUnderstandAndHowLinesEnd) {
 }
 
 TEST_F(CallgrindSyntax, AMalformedLineIsAnErrorWithItsNumber) {
-  for (const char* line : {"0x5000000 0 1x", "0x5000000", "1 2 3 4 5", "what", "fn=(9)", "calls=x",
-                           "1 1 99999999999999999999", "events:"}) {
+  for (const char* line : {"0x5000000 0 1x", "0x5000000", "1 2 3 4 5", "what", "frfn=(9)",
+                           "calls=x", "1 1 99999999999999999999", "events:"}) {
     EXPECT_THAT(run(profile_with(fmt::format("fn=0x5000000\n1 1 1\n{}\n1 1 1\n", line))),
                 ExitsWith(1, "profile:6: "))
         << line;

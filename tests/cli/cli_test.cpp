@@ -120,7 +120,8 @@ TEST_F(Cli, TheReportHasItsDocumentedKeys) {
   EXPECT_EQ(report, nlohmann::json::parse(R"({"version": 1, "exit_status": 0, "profiles": [{
       "input": "profile", "status": "ok", "format": "callgrind", "output": "fixed.profile", "side_files": [],
       "symbols": [{"path": "symbols", "format": "ranges", "loaded": 1, "skipped": 0}],
-      "coverage": {"percent": 80.0, "unit": "Ir", "anonymous": 100, "named": 80, "shared": 0, "estimated": false,
+      "coverage": {"percent": 80.0, "unit": "Ir", "anonymous": 100, "named": 80, "shared": 0,
+                   "inferred": 0, "estimated": false,
                    "hottest": [{"name": "\"h\\xffot\"", "cost": 80}], "unnamed": [{"where": "0x50000020", "cost": 20}]},
       "notes": [], "warnings": [], "error": null}]})"));
 }
@@ -246,8 +247,9 @@ TEST_F(Cli, DiagnosesSymbolsOfAnotherProcessOrTime) {
         "vm 7/7 1.000000:      50000000 [unknown] (//anon)\nvm 8/8 3.000000:      ffffffff81000000 "
         "k ([kernel])\n");
   write("perf-8.map", "50000000 10 f\n");
-  EXPECT_THAT(jitfix("script -s perf-8.map"), ExitsWith(0, "they belong to process 8"));
+  EXPECT_THAT(jitfix("script -s perf-8.map"), ExitsWith(0, "no symbol file is of process 7"));
   write("dump", JitdumpBuilder().load(2 * kSecond, 0x50000000, 16, "f").bytes);
+  write("script", "# clockid: monotonic (1)\n" + read("script"));
   EXPECT_THAT(jitfix("script -s dump"), ExitsWith(0, "not at the time of the samples"));
 }
 

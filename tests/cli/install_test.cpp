@@ -60,9 +60,12 @@ TEST_F(Install, TheReadmesPipelineGatesOnCoverage) {
   write("ci.sh", replace_all(script, "benchmark.src", "100"));
   EXPECT_THAT(sh("bash -e ci.sh"), succeeds());
   EXPECT_TRUE(exists("jitfix.json"));
-  // With no rounds, most of the little anonymous cost that there is lies in PLT stubs.
-  write("ci.sh", replace_all(script, "benchmark.src", "0"));
-  EXPECT_THAT(sh("bash -e ci.sh"), ExitsWith(3, "below --min-coverage"));
+  write("other.ranges", "0x1000 0x1010 f\n");
+  output_of(
+      "sed 's/--min-coverage/-s other.ranges &/' ci.sh >unrelated.sh && sed 's/--dump-instr=yes//' "
+      "ci.sh >inexact.sh");
+  EXPECT_THAT(sh("bash -e unrelated.sh"), ExitsWith(3, "below --min-coverage"));
+  EXPECT_THAT(sh("bash -e inexact.sh"), ExitsWith(3, "below --min-certain"));
 }
 
 }  // namespace

@@ -120,9 +120,9 @@ TEST_F(Perf, LooksCallersUpMinusOneButNotTheInterruptedFrame) {
 
 TEST_F(Perf, LeavesNativeFramesAndGarbageAlone) {
   const std::string script =
-      "vm 7 1.000001: \n\t    7f0000001001 [unknown] (/usr/bin/vm)\n\t    7f0000001001 "
-      "Builtins_X+0x1 (/tmp/perf-7.map)\n"
-      "\t    7f0000001001 [unknown] ([unknown])\n";
+      "vm 7 1.000001: \n\t    7f0000001001 [unknown] (/usr/bin/vm)\n"
+      "\t    7f0000001001 Builtins_X+0x1 (/usr/bin/vm)\n"
+      "\t               5 [unknown] ([unknown])\n\t    7f0000001001 [unknown] ([unknown])\n";
   EXPECT_EQ(rewrite(script, kSymbols), script);
 }
 

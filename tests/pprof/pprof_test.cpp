@@ -255,13 +255,13 @@ TEST_F(Pprof, ListShowsTheSource) {
   }
 }
 
-TEST_F(Pprof, WaitingIsTheDoingOfTheInnermostAnonymousFrame) {
+TEST_F(Pprof, CostIsTheDoingOfTheInnermostAnonymousFrame) {
   const std::string lock = field(4, field(1, 2) + field(3, 0x400100) + field(4, field(1, 1))) +
                            field(5, field(1, 1) + field(2, 4));
   const std::string profile = proto_with(field(2, field(1, 2) + field(1, 1) + field(2, 9))) + lock;
   EXPECT_THAT(run(replace_all(profile, field(6, "samples"), field(6, "contentions"))),
               ExitsWith(0, "100.0% of 9 contentions"));
-  EXPECT_THAT(run(profile), ExitsWith(0, "no cost in anonymous code"));
+  EXPECT_THAT(run(profile), ExitsWith(0, "100.0% of 9 samples"));
 }
 
 TEST_F(Pprof, WarnsOfANameThatPprofWouldDrop) {

@@ -27,9 +27,13 @@ TEST_F(Totals, CallgrindReadsARewrittenBlockBack) {
 
 TEST_F(Totals, CachegrindAddsUpTheLinesThatItWrites) {
   Output output(File::scratch(), {});
-  const callgrind::FlatProfile::Functions functions = {{{"a.c", "f"}, {{1, {3}}, {2, {4}}}}};
-  EXPECT_NO_THROW(write_cachegrind_lines(output, functions, {7}));
-  EXPECT_THAT([&] { write_cachegrind_lines(output, functions, {8}); }, changes_a_total());
+  const auto write_as = [&](Wide total) {
+    callgrind::ChunkOutput text;
+    callgrind::add_cachegrind_lines(text, {{{"a.c", "f"}, {{1, {3}}, {2, {4}}}}});
+    write_checked(output, text, {total});
+  };
+  EXPECT_NO_THROW(write_as(7));
+  EXPECT_THAT([&] { write_as(8); }, changes_a_total());
 }
 
 TEST_F(Totals, OProfileReadsItsSampleFilesBack) {

@@ -11,6 +11,7 @@ namespace {
 
 std::unique_ptr<SymbolTable> table_of(const std::vector<Symbol>& symbols) {
   auto table = std::make_unique<SymbolTable>();
+  table->files().emplace_back();
   for (const Symbol& symbol : symbols) table->add(symbol);
   return table;
 }
@@ -67,7 +68,8 @@ class Resolving : public testing::Test {
              const Recording& recording = {}) {
     resolver_.reset();
     map_.emplace(table_of(symbols));
-    resolver_.emplace(*map_, rules_, reuse).calibrate(recording, "", diagnostics_);
+    resolver_.emplace(*map_, rules_, reuse, Processes(*map_, recording, diagnostics_),
+                      Clock(recording, map_->load_times(), ""));
   }
 
   std::string name_at(const Query& query) {
@@ -75,6 +77,7 @@ class Resolving : public testing::Test {
     return answer ? answer.function->name : "none";
   }
 
+  Resolver& resolver() { return *resolver_; }
   std::size_t warnings() const { return diagnostics_.warnings().size(); }
 
  private:
@@ -106,19 +109,23 @@ TEST_F(Resolving, LastAndFirstGoByOrderAlone) {
 TEST_F(Resolving, ErrorModeObjectsOnlyToDifferentNames) {
   given({{{0, 9}, "f"}, {{0, 9}, "f"}, {{5, 9}, "g"}}, Reuse::kError);
   EXPECT_EQ(name_at({1}), "f");
-  EXPECT_THROW(name_at({5}), Error);
+  EXPECT_FALSE(resolver().conflict());
+  name_at({5});
+  EXPECT_TRUE(resolver().conflict());
 }
 
 TEST_F(Resolving, AnEntryPicksTheCandidateThatStartsThere) {
   given({{{0, 9}, "a"}, {{2, 9}, "b"}, {{2, 9}, "c"}, {{4, 9}, "d"}});
   EXPECT_EQ(name_at({5, std::nullopt, {}, 0}), "a");
-  EXPECT_EQ(name_at({5, std::nullopt, {}, 2}), "c | b");
+  EXPECT_EQ(name_at({5, std::nullopt, {}, 2}), "d | c | b | +1 more") << "two start there";
+  EXPECT_EQ(resolver().symbolize({5, std::nullopt, {}, 0}).certainty, Certainty::kInferred);
   EXPECT_EQ(name_at({5, std::nullopt, {}, 1}), "d | c | b | +1 more");
 }
 
 TEST_F(Resolving, ATimeGetsTheCodeThatWasThereThen) {
   given({{{0, 9}, "second", 20, 30}, {{0, 9}, "first", 10}}, Reuse::kAuto, {{}, {5, 40}});
-  EXPECT_EQ(name_at({1, std::nullopt, When::at(9)}), "none");
+  EXPECT_EQ(name_at({1, std::nullopt, When::at(9)}), "first")
+      << "its load may have been logged late";
   EXPECT_EQ(name_at({1, std::nullopt, When::at(10)}), "first");
   EXPECT_EQ(name_at({1, std::nullopt, When::at(20)}), "second");
   EXPECT_EQ(name_at({1, std::nullopt, When::at(30)}), "none");
@@ -136,13 +143,35 @@ TEST_F(Resolving, AReturnAddressBelongsToTheCallBeforeIt) {
   EXPECT_EQ(name_at({.address = 10, .is_return_address = true}), "caller");
 }
 
-TEST_F(Resolving, IgnoresTimeFromAnotherClock) {
-  for (const Extent& samples : {Extent{1, 2}, Extent{900 * kSecond, 901 * kSecond}}) {
-    const std::size_t before = warnings();
-    given({{{0, 9}, "a", kSecond}, {{0, 9}, "b", 2 * kSecond}}, Reuse::kAuto, {{}, samples});
-    EXPECT_EQ(name_at({1, std::nullopt, When::at(samples.first)}), "b | a");
-    EXPECT_EQ(warnings(), before + 1);
+TEST_F(Resolving, TimeIsCertainOnlyOnAVerifiedClock) {
+  const Nanoseconds late = 900 * kSecond;
+  for (const auto& [samples, clock, name, certainty] :
+       {std::tuple{Extent{late, late}, Recording::Clock::kMonotonic, "b", Certainty::kCertain},
+        {{late, late}, Recording::Clock::kUnknown, "b", Certainty::kInferred},
+        {{late, late}, Recording::Clock::kOther, "b | a", Certainty::kShared},
+        {{1, 2}, Recording::Clock::kUnknown, "b | a", Certainty::kShared}}) {
+    given({{{0, 9}, "a", kSecond}, {{0, 9}, "b", 2 * kSecond}}, Reuse::kAuto, {{}, samples, clock});
+    const Answer answer = resolver().symbolize({1, std::nullopt, When::at(samples.first)});
+    EXPECT_EQ(answer.function->name, name);
+    EXPECT_EQ(answer.certainty, certainty);
   }
+}
+
+TEST_F(Resolving, SamplesOnCodeThatCannotRunRefuteAClock) {
+  const std::vector<Symbol> symbols = {{{0, 19}, "a", 2 * kSecond}, {{0, 9}, "b", 4 * kSecond}};
+  for (const auto& [address, second, refutes] :
+       {std::tuple{15U, 3U, false}, {5, 5, false}, {5, 1, true}, {15, 5, true}}) {
+    given(symbols, Reuse::kAuto, {{}, {kSecond, 5 * kSecond}});
+    name_at({address, std::nullopt, When::at(second * kSecond)});
+    EXPECT_EQ(resolver().refute_clock(), refutes) << address << " at " << second;
+    EXPECT_EQ(name_at({5, std::nullopt, When::at(3 * kSecond)}), refutes ? "b | a" : "a");
+  }
+}
+
+TEST_F(Resolving, ASampleLongBeforeALoadHasNoName) {
+  given({{{0, 9}, "a", 2 * kSecond}}, Reuse::kAuto,
+        {{}, {1, 3 * kSecond}, Recording::Clock::kMonotonic});
+  EXPECT_EQ(name_at({1, std::nullopt, When::at(kSecond)}), "none");
 }
 
 TEST_F(Resolving, KeepsProcessesApart) {

@@ -142,8 +142,8 @@ TEST_F(Symbols, ReadsAJitdumpInBothByteOrders) {
 }
 
 TEST_F(Symbols, WarnsOfAJitdumpFromTheFuture) {
-  EXPECT_EQ(load(full_dump({false, 2}).bytes), kFullDump);
-  EXPECT_THAT(messages(), HasSubstr("version 2"));
+  EXPECT_EQ(load(full_dump({false, 3}).bytes), kFullDump);
+  EXPECT_THAT(messages(), HasSubstr("version 3"));
   EXPECT_EQ(load(full_dump({false, 1, 6}).bytes), kFullDump);
   EXPECT_THAT(messages(), HasSubstr("flags 0x6"));
 }
@@ -205,7 +205,7 @@ TEST_F(Symbols, NodesFileNamesBecomePathsThatViewersCanOpen) {
   for (const std::string& file : {"file:///a%20b.js"s, "V8\0\0\5\0x"s, "\xe6\x38\x81\5abc"s}) {
     EXPECT_EQ(load_with(file, file), function + " +0=/a b.js:3 +4=/a b.js:4\n");
   }
-  EXPECT_EQ(load_with("V8\0\0\5\0x"s, "/another/file.js"), function + "\n");
+  EXPECT_EQ(load_with("V8\0\0\5\0x"s, "/another/file.js"), function + " +0=:0\n");
   EXPECT_THAT(messages(), HasSubstr("source lines are damaged"));
 }
 

@@ -1,5 +1,7 @@
 #include "callgrind/attribute/attributor.h"
 
+#include "callgrind/attribute/native_glue.h"
+
 namespace jitfix::callgrind {
 
 Attributor::Attributor(const Job& job, Memory& memory, const Header& header,
@@ -30,8 +32,10 @@ bool Attributor::changes(const Block& block, const BlockFacts& facts) {
 Plan Attributor::plan(const Block& block, const BlockFacts& facts) {
   Plan plan = plan_for(block, facts, {known_, namer_, scanner_});
   classifier_.rely_on(facts.guess, plan.moved);
+  const bool counts_unnamed =
+      facts.is_anonymous && !(plan.moved.empty() && is_native_glue(block, known_));
   for (const Stretch& stretch : plan.stretches) {
-    if (!stretch.attribution.verdict && !facts.is_anonymous) continue;
+    if (!stretch.attribution.verdict && !counts_unnamed) continue;
     named_.coverage.add(stretch.attribution.verdict,
                         facts.address_of(stretch.addresses.first, layout_), stretch.main_cost);
   }
@@ -43,8 +47,9 @@ Plan Attributor::plan(const Block& block, const BlockFacts& facts) {
 
 void Attributor::leave(const Block& block, const BlockFacts& facts) {
   classifier_.rely_on(facts.guess, {});
-  if (facts.is_anonymous && !block.self_costs.empty())
-    named_.coverage.add({}, facts.entry_address(), as_cost(block.self_costs.front()));
+  if (facts.is_anonymous && !block.self_costs.empty() && !is_native_glue(block, known_))
+    named_.coverage.add(job_.resolver.unnamed_in(known_.header().process), facts.entry_address(),
+                        as_cost(block.self_costs.front()));
 }
 
 Named Attributor::finish(std::string_view file) {

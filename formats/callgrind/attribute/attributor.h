@@ -55,6 +55,7 @@ auto until_right(const Job& job, Input& input, Pass pass) {
   Attributor::Memory memory{{}, AddressClassifier(job.resolver.map())};
   if (auto result = pass(memory); memory.classifier.guesses_were_right()) return result;
   input.rewind();
+  job.resolver.forget_conflict();
   return pass(memory);
 }
 

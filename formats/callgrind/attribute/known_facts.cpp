@@ -75,7 +75,8 @@ void KnownFacts::learn_addresses(const Block& block, BlockFacts& facts) {
 }
 
 void KnownFacts::learn_of_unnamed_code_in(NameId object) {
-  if (!load_addresses_.empty()) objects_with_unnamed_code_.insert(names_[object].text);
+  if (std::exchange(is_listed_[object], 1) == 0)
+    objects_with_unnamed_code_.insert(names_[object].text);
 }
 
 std::optional<Address> KnownFacts::base_of(NameId object, Address position) const {

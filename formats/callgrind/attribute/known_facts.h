@@ -59,6 +59,7 @@ class KnownFacts {
 
   const Header& header() const { return header_; }
   const FunctionFacts& of(NameId function) const { return functions_[function]; }
+  bool is_real(NameId object) const { return objects_.at(object) == ObjectKind::kReal; }
   /// What makes an address of a position in an unnamed function; nothing if it is an offset into an
   /// object whose place is not known.
   std::optional<Address> base_of(NameId object, Address position) const;
@@ -96,6 +97,7 @@ class KnownFacts {
   std::vector<NameId> with_jit_callers_;
   ByName<ObjectKind> objects_;
   ObjectSet objects_with_unnamed_code_;
+  ByName<std::uint8_t> is_listed_;
 };
 
 }  // namespace jitfix::callgrind

@@ -37,12 +37,14 @@ Identity Namer::identity_of(const Function& function, NameId in_place_of, bool k
 
 Attribution Namer::attribution_of(const Answer& answer, NameId in_place_of, bool keeps_level) {
   const Identity owner = identity_of(*answer.function, in_place_of, keeps_level);
+  Verdict verdict = answer;
+  if (!facts_.header().layout.has_address) verdict.assume(Assumption::kNoAddresses);
   const SourceLine source = answer.source();
   if (source.file.empty() || !facts_.header().layout.line_column) {
-    return {owner, owner.file, answer};
+    return {owner, owner.file, verdict};
   }
   const bool is_own_file = source.file.data() == answer.function->source.file.data();
-  return {owner, is_own_file ? owner.file : file_named(source.file), answer, source.line};
+  return {owner, is_own_file ? owner.file : file_named(source.file), verdict, source.line};
 }
 
 const Attribution* Namer::named_target(const Record& transfer) {

@@ -57,8 +57,12 @@ class Flattener {
       result_.totals[event] += block.self_costs[event];
     const BlockFacts facts = attributor_.learn(block);
     if (attributor_.changes(block, facts)) {
-      for (const Stretch& stretch : attributor_.plan(block, facts).stretches)
+      for (const Stretch& stretch : attributor_.plan(block, facts).stretches) {
         add(stretch.lines, stretch.start, stretch.attribution);
+        if (const Verdict& verdict = stretch.attribution.verdict)
+          result_.certainties[verdict.function->name][{verdict.certainty, verdict.assumption}] +=
+              stretch.main_cost;
+      }
       return;
     }
     attributor_.leave(block, facts);
@@ -116,19 +120,21 @@ FlatProfile name_and_flatten(const Job& job, Input& input) {
       job, input, [&](Attributor::Memory& memory) { return Flattener(job, input, memory).run(); });
 }
 
-void write_cachegrind_lines(Output& output, const FlatProfile::Functions& functions,
-                            const Sums& totals) {
-  ChunkOutput text;
+void add_cachegrind_lines(ChunkOutput& text, const FlatProfile::Functions& functions) {
   for (const auto& [key, lines] : functions) {
     text.buffer().append(fmt::format("fl={}\nfn={}\n", key.file, key.function));
     for (const auto& [line, sums] : lines)
       text.buffer().append(fmt::format("{}{}\n", line, format_sums(sums)));
   }
+}
+
+void write_checked(Output& output, ChunkOutput& text, const Sums& totals) {
   std::span expected(totals);
   while (!expected.empty() && expected.back() == 0) expected = expected.first(expected.size() - 1);
   text.expect(0, expected, {.events = std::vector<std::string>(totals.size())});
   text.audit();
   output.write(text.text());
+  text.clear();
 }
 
 void write_cachegrind(Output& output, const FlatProfile& profile) {
@@ -141,7 +147,9 @@ void write_cachegrind(Output& output, const FlatProfile& profile) {
   output.write(fmt::format("cmd: {}\nevents:", header.command.empty() ? "???" : header.command));
   for (const std::string& event : header.layout.events) output.write(" " + event);
   output.write("\n");
-  write_cachegrind_lines(output, profile.functions, profile.totals);
+  ChunkOutput text;
+  add_cachegrind_lines(text, profile.functions);
+  write_checked(output, text, profile.totals);
   output.write(fmt::format("summary:{}\n", format_sums(profile.totals)));
 }
 

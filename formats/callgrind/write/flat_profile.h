@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "callgrind/read/header.h"
+#include "callgrind/write/chunk_output.h"
 #include "format.h"
 
 namespace jitfix::callgrind {
@@ -29,15 +30,18 @@ struct FlatProfile {
   Functions functions;
   Sums totals;
   Coverage coverage;
+  /// The cost of each JIT function in the first event, by how sure it is.
+  std::map<std::string, std::map<std::pair<Certainty, Assumption>, Cost>> certainties;
 };
 
 /// Names the JIT code in the Callgrind profile `input`, and flattens the result. Parts, recursion
 /// levels and chains of callers are added up.
 FlatProfile name_and_flatten(const Job& job, Input& input);
 
-/// Writes `functions` in Cachegrind's syntax. An Error unless the text adds up to `totals`.
-void write_cachegrind_lines(Output& output, const FlatProfile::Functions& functions,
-                            const Sums& totals);
+/// Adds `functions` in Cachegrind's syntax.
+void add_cachegrind_lines(ChunkOutput& text, const FlatProfile::Functions& functions);
+/// Writes and empties `text`. An Error unless its cost lines add up to `totals`.
+void write_checked(Output& output, ChunkOutput& text, const Sums& totals);
 
 void write_cachegrind(Output& output, const FlatProfile& profile);
 

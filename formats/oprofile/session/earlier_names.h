@@ -25,10 +25,12 @@ class EarlierNames {
  private:
   struct Process {
     explicit Process(const std::vector<symbols::SymbolSource>& objects)
-        : loaded(symbols::load(objects, {})), resolver(*loaded.map, rules, Reuse::kLast) {}
+        : loaded(symbols::load(objects, {})),
+          resolver(*loaded.map, rules, Reuse::kLast, {*loaded.map, {}, unheard}, {{}, {}, {}}) {}
 
     symbols::LoadedSymbols loaded;
     NameRules rules;
+    Diagnostics unheard;
     Resolver resolver;
   };
 

@@ -20,6 +20,7 @@ _arguments -s \
   '--emit-elf[where the stub or the machine code goes]:ELF file:_files' \
   '--report[write the summary as JSON]:report:_files' \
   '--min-coverage[exit with 3 if less gets a name]:percent:' \
+  '--min-certain[exit with 3 if less is certain]:percent:' \
   '--dry-run[write no profile]' \
   '--strict[make warnings errors]' \
   '--top[how many functions to list]:count:' \
