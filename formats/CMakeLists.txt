@@ -36,7 +36,7 @@ add_folder(oprofile
   session/earlier_names.cpp session/rekeyer.cpp session/sample_file.cpp session/sample_path.cpp
   session/session.cpp session/session_tree.cpp)
 add_folder(perf
-  folded.cpp script.cpp script_line.cpp)
+  folded.cpp script.cpp script_line.cpp script_recording.cpp)
 add_folder(pprof
   legacy.cpp legacy_body.cpp proto.cpp proto_additions.cpp proto_index.cpp symbolized.cpp)
 add_folder(symbols

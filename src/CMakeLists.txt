@@ -1,6 +1,7 @@
 # Dependencies point one way: cli -> run -> formats -> image -> symbolize, io -> support.
 
 add_library(jitfix_support STATIC
+  support/log_line.cpp
   support/ordered_pipeline.cpp
   support/text.cpp)
 target_include_directories(jitfix_support PUBLIC .)

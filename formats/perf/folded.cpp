@@ -74,8 +74,9 @@ std::optional<BareFrame> parse_frame(std::string_view frame) {
 }
 
 /// Unless it is given `--addrs`, stackcollapse-perf.pl leaves only the object of unnamed code.
-bool has_lost_its_address(std::string_view frame) {
-  if (frame == kUnknownFrame) return true;
+bool has_lost_its_address(std::string_view frame, bool is_leaf) {
+  // As a caller, this is mostly the end of an unwind that failed.
+  if (frame == kUnknownFrame) return is_leaf;
   if (!take_prefix(frame, "[") || !frame.ends_with(']')) return false;
   frame.remove_suffix(1);
   return !frame.empty() && is_anonymous_memory(frame);
@@ -94,12 +95,12 @@ void rewrite_line(std::string_view raw, const FoldedLine& line, StackWalk walk, 
   for (std::string_view rest = line.stack; !rest.empty();)
     frames.push_back(without_annotation(take_until(rest, ';')));
   std::vector<Answer> answers(frames.size());
-  for (std::size_t index = frames.size(); index-- > 0; walk.leave_leaf()) {
+  for (std::size_t index = frames.size(); index-- > 0;) {
     if (const auto frame = parse_frame(frames[index])) {
       answers[index] = walk.name({.address = frame->address,
                                   .process = frame->process,
                                   .is_return_address = index + 1 < frames.size()});
-    } else if (has_lost_its_address(frames[index])) {
+    } else if (has_lost_its_address(frames[index], index + 1 == frames.size())) {
       walk.add_unplaced(kUnknownFrame);
     }
   }

@@ -7,6 +7,8 @@
 #include "io/splicer.h"
 #include "perf/perf.h"
 #include "perf/script_line.h"
+#include "perf/script_recording.h"
+#include "support/log_line.h"
 #include "support/text.h"
 #include "symbolize/stack_walk.h"
 
@@ -16,22 +18,18 @@ namespace {
 constexpr Address kKernelSpace = Address{1} << 63;
 
 Likeness recognise_script(std::string_view head) {
-  const RE2 sample(R"((?m)^[^\n]* \d+\.\d{6,9}: )"     // a time stamp
-                   R"(|^\t *[0-9a-f]+( [^\n]*)?\r?$)"  // a frame
-                   R"(|^# captured on)",
-                   RE2::Latin1);
-  if (RE2::PartialMatch(head, sample)) return Likeness::kShape;
+  const RE2 header(R"( \d+\.\d{6,9}: |^# captured on)", RE2::Latin1);
   while (!head.empty()) {
-    const std::string_view line = take_line(head);
-    if (!is_frame_line(line) && has_instruction_address(line)) return Likeness::kShape;
+    const std::string_view line = undecorated(take_line(head));
+    // perf pads a frame's address, which tells it from an instruction such as `add`.
+    constexpr std::size_t kFrameColumns = 13;
+    std::string_view rest = line;
+    take_word(rest);
+    const bool is_padded = !is_frame_line(line) || (line.size() - rest.size() >= kFrameColumns);
+    if (RE2::PartialMatch(line, header) || (is_padded && has_instruction_address(line)))
+      return Likeness::kShape;
   }
   return Likeness::kNone;
-}
-
-/// `#` begins a comment, and `|` a line of `-F +srccode`.
-bool is_sample_header(std::string_view line) {
-  return !is_frame_line(line) && !trim(line).empty() && !line.starts_with('#') &&
-         !line.starts_with('|') && kind_of_source_line(line) == SourceLineKind::kNone;
 }
 
 /// Whether perf was asked for `+0x10` after names. It is the default, so no evidence means yes.
@@ -53,8 +51,9 @@ class ScriptRewriter {
 
   Coverage run() {
     while (lines_.next()) {
-      write_held_header(is_frame_line(lines_.text()));
-      write_line(lines_.text());
+      const std::string_view line = undecorated(lines_.text());
+      write_held_header(is_frame_line(line));
+      write_line(line);
     }
     write_held_header(false);
     return std::move(coverage_);
@@ -63,16 +62,17 @@ class ScriptRewriter {
  private:
   struct Role {
     bool is_return_address = false;
-    bool has_file_offset = false;
+    bool is_in_call_graph = false;
   };
 
   void write_line(std::string_view line) {
     const SourceLine source = std::exchange(last_source_, {});
     if (is_frame_line(line)) return write_frame(line);
     if (is_sample_header(line)) return read_header(line);
-    if (!source.file.empty() && kind_of_source_line(line) == SourceLineKind::kUnknown) {
-      return output_.write(fmt::format("  {}:{}{}", printable(base_name(source.file)), source.line,
-                                       lines_.ending()));
+    if (source.line != 0 && kind_of_source_line(line) == SourceLineKind::kUnknown) {
+      Splicer named(output_, lines_.raw());
+      named.replace(line, fmt::format("  {}:{}", printable(base_name(source.file)), source.line));
+      return named.finish();
     }
     if (trim(line).empty() && depth_ > 0) begin_sample({});
     output_.write(lines_.raw());
@@ -82,7 +82,7 @@ class ScriptRewriter {
     header_ = header;
     depth_ = 0;
     walk_ = {job_.resolver, coverage_, 1};
-    in_user_space_ = false;
+    in_user_space_ = is_unwind_broken_ = false;
   }
 
   void read_header(std::string_view line) {
@@ -107,54 +107,68 @@ class ScriptRewriter {
   void write_frame(std::string_view line) {
     // The first frame below the kernel's is where the program was interrupted, not a caller.
     const Role role{in_user_space_, true};
-    if (depth_++ > 0) walk_.leave_leaf();
+    ++depth_;
     std::string_view rest = line;
     in_user_space_ = in_user_space_ || parse_hex(take_word(rest)) < kKernelSpace;
     write(lines_.raw(), role);
   }
 
   void write(std::string_view raw, const Role& role) {
+    constexpr std::string_view kBranch = " => ";
     std::string_view rest = raw;
-    const auto frame = parse_unnamed_frame(take_line(rest));
-    const auto address = frame ? address_of(*frame, role) : std::nullopt;
-    if (!address) return output_.write(raw);
+    const std::string_view line = undecorated(take_line(rest));
+    const std::size_t branch = role.is_in_call_graph ? std::string_view::npos : line.find(kBranch);
+    const bool is_branch = branch != std::string_view::npos &&
+                           has_instruction_address(line.substr(branch + kBranch.size() - 1));
+    Splicer named(output_, raw);
+    name(is_branch ? line.substr(0, branch) : line, role, named);
+    if (is_branch) {
+      walk_ = {job_.resolver, coverage_, 0};
+      name(line.substr(branch + kBranch.size() - 1), role, named);
+    }
+    named.finish();
+  }
 
+  void name(std::string_view place, const Role& role, Splicer& named) {
+    const auto frame = parse_unnamed_frame(place);
+    const auto address = frame ? address_of(*frame, role) : std::nullopt;
+    if (!address) return;
     const Query query{*address, process_of(*frame), When::at(header_.time), std::nullopt,
                       role.is_return_address};
     const Answer answer = walk_.name(query, memory_of(frame->object.value_or("")));
-    if (!answer) return output_.write(raw);
+    if (!answer && frame->object == kUnknownFrame) is_unwind_broken_ = true;
+    if (!answer) return;
     last_source_ = answer.source();
-    write_named(raw, *frame, answer, *address);
-  }
-
-  void write_named(std::string_view raw, const UnnamedFrame& frame, const Answer& answer,
-                   Address address) {
-    const bool has_symbol_field = !frame.placeholder.empty();
+    const bool has_symbol_field = !frame->placeholder.empty();
     std::string name = (has_symbol_field ? "" : " ") + answer.function->printable_name;
-    if (has_symbol_field && shows_offsets_) {
-      name += fmt::format("+{:#x}", address - answer.code.first);
-    }
-    Splicer line(output_, raw);
-    line.replace(frame.placeholder, name);
-    line.finish();
+    if (frame->placeholder == kUnknownFrame ? shows_offsets_ : contains(frame->placeholder, "+0x"))
+      name += fmt::format("+{:#x}", *address - answer.code.first);
+    named.replace(frame->placeholder, name);
   }
 
   /// Nothing for a frame that cannot be JIT code, or whose address cannot be known.
   std::optional<Address> address_of(const UnnamedFrame& frame, const Role& role) {
     if (frame.address >= kKernelSpace) return std::nullopt;
     if (!frame.object || is_anonymous_memory(*frame.object)) return frame.address;
-    // Outside every mapping, a caller is garbage from a broken unwind.
-    if (*frame.object == "[unknown]") {
-      return role.is_return_address ? std::nullopt : std::optional(frame.address);
-    }
+    // After one frame that is nowhere, the others that lie in no mapping are garbage too.
+    if (*frame.object == kUnknownFrame)
+      return is_unwind_broken_ ? std::nullopt : std::optional(frame.address);
     coverage_.add_object(*frame.object);
     const auto base = base_of(*frame.object, frame.address);
-    if (!role.has_file_offset) {
-      return base || is_memory_file(*frame.object) ? std::optional(frame.address) : std::nullopt;
-    }
+    if (!base && !is_memory_file(*frame.object)) return std::nullopt;
+    if (!role.is_in_call_graph || is_address(frame.address, base)) return frame.address;
     if (base) return *base + frame.address;
-    if (is_memory_file(*frame.object)) walk_.add_unplaced(*frame.object);
+    walk_.add_unplaced(*frame.object);
     return std::nullopt;
+  }
+
+  /// Whether a frame in a file has an address, as it has after perf 6.3, and not an offset.
+  bool is_address(std::uint64_t value, std::optional<Address> base) const {
+    constexpr Address kLowestMapping = 1 << 28;
+    constexpr Address kHighMappings = Address{1} << 44;
+    if (value >= kHighMappings) return true;
+    return base ? value >= *base && !job_.resolver.map().covers(*base + value)
+                : value >= kLowestMapping && job_.resolver.map().covers(value);
   }
 
   std::optional<Address> base_of(std::string_view object, std::uint64_t offset) const {
@@ -165,11 +179,13 @@ class ScriptRewriter {
   }
 
   std::optional<ProcessId> process_of(const UnnamedFrame& frame) const {
-    if (const auto process = process_of_object(frame.object.value_or(""))) return process;
     if (header_.process) return header_.process;
     // A main thread has its process's id.
-    const bool is_main = header_.thread && job_.resolver.processes().has_symbols(*header_.thread);
-    return is_main ? header_.thread : std::nullopt;
+    if (header_.thread && job_.resolver.processes().has_symbols(*header_.thread))
+      return header_.thread;
+    const auto of_map = process_of_object(frame.object.value_or(""));
+    return header_.thread && job_.resolver.processes().is_forked(*header_.thread) ? header_.thread
+                                                                                  : of_map;
   }
 
   const Job& job_;
@@ -184,6 +200,7 @@ class ScriptRewriter {
   std::string held_header_;
   std::size_t depth_ = 0;
   bool in_user_space_ = false;
+  bool is_unwind_broken_ = false;
   SourceLine last_source_;
 };
 
@@ -194,29 +211,18 @@ Rewritten rewrite_script(const Job& job) {
 }
 
 ProfileInfo inspect_script(Profile& profile, const FormatOptions& /*options*/) {
-  Recording recording;
-  SampleHeader header;
-  std::set<ProcessId> threads;
-  for (LineReader lines(profile.input()); lines.next();) {
-    const std::string_view line = lines.text();
-    if (is_sample_header(line)) header = parse_header(line);
-    // perf makes up events at time 0 for what was there before it started.
-    if (header.time > 0) recording.sample_times.include(*header.time);
-    if (header.process) recording.processes.insert(*header.process);
-    if (header.thread && threads.size() < 2) threads.insert(*header.thread);
-    const std::size_t map = line.rfind("/perf-");
-    if (map == std::string_view::npos) continue;
-    std::string_view object = line.substr(map);
-    if (const auto process = process_of_object(take_until(object, ')'))) {
-      recording.processes.insert(*process);
-    }
-  }
-  if (recording.processes.empty() && threads.size() == 1) recording.processes = threads;
-  return {rewrite_script, recording};
+  return {rewrite_script, recording_in_script(profile.input())};
 }
 
 }  // namespace
 
-Format script_format() { return {"perf-script", recognise_script, inspect_script}; }
+Format script_format() {
+  Format format{"perf-script", recognise_script, inspect_script};
+  format.advice.one_clock =
+      "record with 'perf record -k mono', and print with 'perf script --header --ns'";
+  format.advice.reuse =
+      "record with 'perf record -k mono' and a symbol file that has times, such as a jitdump";
+  return format;
+}
 
 }  // namespace jitfix::perf

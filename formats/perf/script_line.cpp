@@ -44,12 +44,20 @@ Field take_field(std::string_view& line) {
   return {word, size - line.size()};
 }
 
-/// The instruction's address comes last, after the data's of `-F +addr`. Empty if there is none.
+/// The instruction's address comes after the data's of `-F +addr`, and before the physical one,
+/// which never has a symbol or an object. Empty if there is none.
 std::string_view instruction_address_in(std::string_view line) {
   if (is_frame_line(line)) return take_word(line);
   std::string_view address;
+  bool has_symbol = false;
   for (std::string_view rest = line; !rest.empty();) {
-    if (const Field field = take_field(rest); field.is_address()) address = field.word;
+    const Field field = take_field(rest);
+    if (!field.is_address()) {
+      has_symbol = !address.empty() && (has_symbol || !field.word.empty());
+    } else if (!has_symbol || !trim(rest).empty()) {
+      address = field.word;
+      has_symbol = false;
+    }
   }
   // Other tools print the same fields without the padding.
   const std::size_t unknown = address.empty() ? line.rfind(" [unknown]") : std::string_view::npos;
@@ -64,6 +72,14 @@ bool lacks_symbol(std::string_view rest) {
 
 }  // namespace
 
+bool is_frame_line(std::string_view line) {
+  // Every other line has at most one column before its first field of 16.
+  constexpr std::size_t kFewestColumns = 18;
+  if (!line.starts_with("  ")) return line.starts_with('\t');
+  const Field first = take_field(line);
+  return first.width >= kFewestColumns && first.is_address();
+}
+
 bool has_instruction_address(std::string_view line) {
   return parse_hex(instruction_address_in(line)).has_value();
 }
@@ -77,6 +93,12 @@ SourceLineKind kind_of_source_line(std::string_view line) {
       text.ends_with(']') && parse_hex(text.substr(0, text.size() - 1).substr(text.rfind('[') + 1));
   if ((!has_number && !has_offset) || has_instruction_address(line)) return SourceLineKind::kNone;
   return has_offset || text == "??:0" ? SourceLineKind::kUnknown : SourceLineKind::kKnown;
+}
+
+bool is_sample_header(std::string_view line) {
+  // `#` begins a comment, and `|` a line of `-F +srccode`.
+  return !is_frame_line(line) && !trim(line).empty() && !line.starts_with('#') &&
+         !line.starts_with('|') && kind_of_source_line(line) == SourceLineKind::kNone;
 }
 
 SampleHeader parse_header(std::string_view line) {
@@ -113,13 +135,29 @@ std::optional<UnnamedFrame> parse_unnamed_frame(std::string_view line) {
                         object_in(rest.substr(kUnknown.size()))};
   }
   if (lacks_symbol(rest)) return UnnamedFrame{*address, after.substr(0, 0), object_in(rest)};
-  return std::nullopt;
+  const std::size_t gap = rest.rfind(" (/");
+  const auto object = gap != std::string_view::npos ? object_in(rest.substr(gap)) : std::nullopt;
+  if (!object || !process_of_object(*object)) return std::nullopt;
+  return UnnamedFrame{*address, rest.substr(0, gap), object};
 }
 
 std::optional<ProcessId> process_of_object(std::string_view object) {
   std::string_view name = base_name(object);
   if (!take_prefix(name, "perf-") || !name.ends_with(".map")) return std::nullopt;
   return parse_process_id(take_until(name, '.'));
+}
+
+// PERF_RECORD_FORK(8:8):(7:7)
+std::optional<std::pair<ProcessId, ProcessId>> parse_fork_event(std::string_view line) {
+  const std::size_t event = line.find("PERF_RECORD_FORK(");
+  if (event == std::string_view::npos) return std::nullopt;
+  line.remove_prefix(event);
+  take_until(line, '(');
+  const auto child = parse_process_id(take_until(line, ':'));
+  take_until(line, '(');
+  const auto parent = parse_process_id(take_until(line, ':'));
+  return child && parent && child != parent ? std::optional(std::pair(*parent, *child))
+                                            : std::nullopt;
 }
 
 // PERF_RECORD_MMAP2 7/7: [0x7f00(0x1000) @ 0x1000 00:01 1026 0]: r-xp /memfd:jit (deleted)

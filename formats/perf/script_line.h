@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include "support/address.h"
 #include "symbolize/memory_map.h"
@@ -15,7 +16,8 @@
 ///     <TAB>          d9a395 Builtins_JSEntry+0x95 (/usr/bin/node)
 ///
 /// `-F` can drop any field, and so leave the header blank. One-line samples have addresses. Frames
-/// have addresses in anonymous memory, but offsets in files, and a memfd counts as a file.
+/// have addresses in anonymous memory, but up to perf 6.3 offsets in files, and a memfd counts
+/// as a file. A branch is two such places with `=>` between them.
 namespace jitfix::perf {
 
 struct SampleHeader {
@@ -24,15 +26,17 @@ struct SampleHeader {
   std::optional<Nanoseconds> time;
 };
 
-/// A frame, or the end of a one-line sample, that has no name.
+/// A frame, or the end of a one-line sample, that has no name or has it from a perf map. perf reads
+/// those without regard to time, so the name may be that of other code.
 struct UnnamedFrame {
   Address address = 0;
-  /// The part of the line that the name replaces: `[unknown]`, or nothing after the address.
+  /// The part of the line that the name replaces: `[unknown]`, perf's name, or nothing.
   std::string_view placeholder;
   std::optional<std::string_view> object;
 };
 
-inline bool is_frame_line(std::string_view line) { return line.starts_with('\t'); }
+/// Its tab may have been turned into spaces.
+bool is_frame_line(std::string_view line);
 bool has_instruction_address(std::string_view line);
 
 /// With `-F +srcline`, an address is followed by a line such as `  vm.c:12`, or if perf does not
@@ -40,10 +44,14 @@ bool has_instruction_address(std::string_view line);
 enum class SourceLineKind { kNone, kKnown, kUnknown };
 SourceLineKind kind_of_source_line(std::string_view line);
 
+bool is_sample_header(std::string_view line);
 SampleHeader parse_header(std::string_view line);
 std::optional<UnnamedFrame> parse_unnamed_frame(std::string_view line);
 /// The process that `/tmp/perf-PID.map`, the object of all anonymous code, stands for.
 std::optional<ProcessId> process_of_object(std::string_view object);
+
+/// The parent and the child of a line of `--show-task-events`, unless the child is a thread.
+std::optional<std::pair<ProcessId, ProcessId>> parse_fork_event(std::string_view line);
 
 struct MmapEvent {
   ProcessId process = 0;

@@ -23,15 +23,16 @@ class Processes {
   /// The process that a sample with this id is of; 0 if that is not known, or makes no difference.
   ProcessId of_sample(std::optional<ProcessId> id) const;
   bool has_symbols(ProcessId process) const { return owners_.contains(process); }
+  bool is_forked(ProcessId id) const {
+    return recording_.forks.contains(id) && recording_.processes.contains(id);
+  }
   /// Null if no parent is known, or if the process's own file lists what it has inherited.
   const Recording::Fork* fork_of(ProcessId process) const;
   /// Those that have symbols and are not in the profile. One may be a parent, or the same process
   /// as its container sees it.
   const std::set<ProcessId>& outsiders() const { return outsiders_; }
-  /// Whether `process` may have code from the outsider.
-  bool may_inherit(ProcessId process, ProcessId outsider) const {
-    return !begins_alike(process, outsider);
-  }
+  /// Whether `process` may have code from `other`, although no fork says so.
+  bool may_inherit(ProcessId process, ProcessId other) const;
   /// The time after which the symbols of `process` may be incomplete.
   Nanoseconds whole_until(ProcessId process) const;
 
