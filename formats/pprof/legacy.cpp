@@ -115,7 +115,6 @@ class LegacyRewriter {
   void collect(const LegacyBody::Stack& stack) {
     StackWalk walk(job_.resolver, coverage_, stack.cost);
     for (std::size_t depth = 0; depth < stack.frames.size(); ++depth) {
-      if (depth > 0 && body_.kind() == LegacyBody::Kind::kCpu) walk.leave_leaf();
       const auto query = query_of(stack, depth);
       if (!query) continue;
       if (const Answer answer = walk.name(*query)) {

@@ -1,6 +1,7 @@
 #include "pprof/legacy_body.h"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <tuple>
 
@@ -17,14 +18,17 @@ constexpr std::size_t kHeaderWords = 5;
 struct WordFormat {
   std::size_t bytes;
   std::endian order;
+  bool is_java;
 };
 
 std::optional<WordFormat> word_format_of(std::string_view head) {
   for (const std::size_t bytes : {std::size_t{8}, std::size_t{4}}) {
     for (const std::endian order : {std::endian::little, std::endian::big}) {
       std::string expected;
-      for (const unsigned word : {0U, 3U, 0U}) append_number(expected, word, bytes, order);
-      if (head.starts_with(expected)) return WordFormat{bytes, order};
+      for (const unsigned word : {0U, 3U}) append_number(expected, word, bytes, order);
+      if (!head.starts_with(expected) || head.size() < 3 * bytes) continue;
+      const std::uint64_t kind = ByteReader(head.substr(2 * bytes), order, "").number(bytes);
+      if (kind <= 1) return WordFormat{bytes, order, kind == 1};
     }
   }
   return std::nullopt;
@@ -63,12 +67,20 @@ LegacyBody::LegacyBody(std::string_view bytes, std::size_t start, std::string fi
   if (const auto words = word_format_of(bytes.substr(start))) {
     word_bytes_ = words->bytes;
     order_ = words->order;
+    is_java_ = words->is_java;
+  } else {
+    std::string_view rest = bytes.substr(bytes.find_first_not_of(" \t\r\n", start));
+    std::string_view title = take_line(rest);
+    title.remove_prefix(std::min(title.find("heap_v2/"), title.size()));
+    if (take_prefix(title, "heap_v2/"))
+      sampling_period_ = static_cast<double>(parse_decimal(take_word(title)).value_or(0));
   }
   const auto ignore = [](const Stack&) {};
   std::tie(end_, has_map_) = kind_ == Kind::kCpu ? walk_words(ignore) : walk_rows(ignore);
 }
 
 void LegacyBody::for_each_stack(const std::function<void(const Stack&)>& visit) const {
+  if (is_java_) return;
   kind_ == Kind::kCpu ? walk_words(visit) : walk_rows(visit);
 }
 
@@ -122,14 +134,15 @@ void LegacyBody::parse_row(std::string_view row, std::string_view following, Sta
     counts = take_line(following);
     take_until(counts, ':');
   }
-  if (kind_ != Kind::kContention) take_until(counts, ':');
+  const auto objects =
+      kind_ != Kind::kContention ? parse_decimal(trim(take_until(counts, ':'))) : std::nullopt;
   counts = take_until(counts, '[');
   const std::string_view cost = take_word(counts);
   // The difference of two heap profiles can be negative.
   const auto parsed = cost.starts_with('-') ? std::optional<Cost>(0) : parse_decimal(cost);
   if (!contains(row, "@") || !parsed) throw malformed(row, "not a row of counts and addresses");
 
-  stack.cost = *parsed;
+  stack.cost = unsampled(objects.value_or(0), *parsed);
   stack.frames.clear();
   for (auto word = take_word(frames); !word.empty(); word = take_word(frames)) {
     const auto address = parse_hex(word);
@@ -137,6 +150,15 @@ void LegacyBody::parse_row(std::string_view row, std::string_view following, Sta
     if (stack.frames.size() == limits::kStackDepth) throw malformed(row, "deeper than the limit");
     stack.frames.push_back({*address, word});
   }
+}
+
+/// An allocation is sampled with a chance that grows with its size.
+Cost LegacyBody::unsampled(Cost objects, Cost bytes) const {
+  constexpr double kMostBytes = 1e18;
+  if (sampling_period_ <= 1 || objects == 0 || bytes == 0) return bytes;
+  const double size = static_cast<double>(bytes) / static_cast<double>(objects);
+  const double all = static_cast<double>(bytes) / -std::expm1(-size / sampling_period_);
+  return static_cast<Cost>(std::llround(std::min(all, kMostBytes)));
 }
 
 Error LegacyBody::malformed(std::string_view row, std::string_view cause) const {

@@ -20,6 +20,7 @@ namespace jitfix::pprof {
 ///     contention  `--- contentionz 1 ---`, `key = value` lines, rows `CYCLES COUNT @ 0xPC...`,
 ///                 `--- Memory map: ---`
 ///     jemalloc    `heap_v2/RATE`, rows `@ 0xPC...` with `t*: N: BYTES [N: BYTES]` on the next line
+///     Java        a CPU profile whose third word is 1. It has names, and numbers for addresses
 ///
 /// Every PC is a return address, except the leaf of a CPU profile.
 class LegacyBody {
@@ -31,7 +32,7 @@ class LegacyBody {
     std::string_view spelling;  ///< A view into the profile.
   };
   struct Stack {
-    Cost cost = 0;
+    Cost cost = 0;  ///< As viewers show it.
     std::vector<Frame> frames;
   };
 
@@ -57,6 +58,7 @@ class LegacyBody {
   std::pair<std::size_t, bool> walk_words(const std::function<void(const Stack&)>& visit) const;
   std::pair<std::size_t, bool> walk_rows(const std::function<void(const Stack&)>& visit) const;
   void parse_row(std::string_view row, std::string_view following, Stack& stack) const;
+  Cost unsampled(Cost objects, Cost bytes) const;
   Error malformed(std::string_view row, std::string_view cause) const;
 
   std::string_view bytes_;
@@ -67,6 +69,8 @@ class LegacyBody {
   std::endian order_ = std::endian::little;
   std::size_t end_ = 0;
   bool has_map_ = false;
+  bool is_java_ = false;
+  double sampling_period_ = 0;  ///< In bytes; 0 if every allocation counts.
 };
 
 }  // namespace jitfix::pprof

@@ -41,10 +41,9 @@ Recording recording_in(const ProtoIndex& index) {
   return recording;
 }
 
-bool counts_memory_or_waiting(const ProtoIndex& index) {
-  const std::string_view type = index.sample_type();
-  return index.unit() == "bytes" || type.ends_with("objects") || type == "contentions" ||
-         type == "delay";
+bool is_built_in(const Answer& answer) {
+  return describes_native_code(answer.symbol != nullptr ? answer.symbol->name
+                                                        : answer.function->name);
 }
 
 class ProtoRewriter {
@@ -54,10 +53,10 @@ class ProtoRewriter {
         input_(job.profile.input()),
         index_(index),
         is_settled_(index_.locations().size()),
-        last_location_id_(index_.last_ids().location),
-        leaf_only_(!counts_memory_or_waiting(index_)) {
+        last_location_id_(index_.last_ids().location) {
     for (const ProtoIndex::Location& location : index_.locations()) {
       states_.push_back(initial_state(location));
+      is_below_foreign_leaf_.push_back(location.is_below_foreign_leaf);
     }
   }
 
@@ -88,6 +87,9 @@ class ProtoRewriter {
   struct State {
     std::optional<Address> address;  ///< Absent for a location that is not to be named.
     bool is_anonymous = false;
+    /// pprof joins anonymous memory to the mapping of a library that lies next to it.
+    bool is_in_library = false;
+    std::string_view unplaced_in;  ///< The object, for an offset that cannot be made an address.
     std::optional<std::size_t> timeless_variant;
     std::vector<Variant> variants;
   };
@@ -100,24 +102,33 @@ class ProtoRewriter {
         found != index_.mappings().end() ? found->second : ProtoIndex::Mapping{};
     coverage_.add_object(mapping.file);
     state.is_anonymous = has_no_image(mapping.file) || mapping.file == "jit";
-    if (state.is_anonymous) state.address = location.address;
-
-    // A mapping that starts at 0 holds offsets. A real file is left to pprof unless the user asks.
-    const std::uint64_t offset = location.address - mapping.start + mapping.file_offset;
+    // Some writers keep offsets, in a mapping that starts at 0 or where it really did.
+    const bool is_offset = location.address < mapping.start;
+    const std::uint64_t offset =
+        location.address - (is_offset ? 0 : mapping.start) + mapping.file_offset;
     const LoadAddresses& known = job_.options.load_addresses;
-    const auto base =
-        mapping.start == 0 ? known.base(mapping.file, offset) : known.given_base(mapping.file);
-    if (base) state.address = *base + offset;
+    const auto base = mapping.start == 0 || is_offset ? known.base(mapping.file, offset)
+                                                      : known.given_base(mapping.file);
+    state.is_in_library =
+        !base && !state.is_anonymous && !mapping.is_main && mapping.start != 0 && !is_offset;
+    if (base) {
+      state.address = *base + offset;
+    } else if (state.is_anonymous && is_offset) {
+      state.unplaced_in = mapping.file.empty() ? "???" : mapping.file;
+    } else if (state.is_anonymous || state.is_in_library) {
+      state.address = location.address;
+    }
     return state;
   }
 
-  const Variant& variant_for(std::size_t location) {
+  const Variant& variant_for(std::size_t location, bool is_less_one) {
     State& state = states_[location];
-    const bool timeless = !sample_.process && !sample_.time;
+    const bool timeless = !sample_.process && !sample_.time && !is_less_one;
     if (timeless && state.timeless_variant) return state.variants[*state.timeless_variant];
 
-    const Answer answer =
-        job_.resolver.symbolize({*state.address, sample_.process, When::at(sample_.time)});
+    Answer answer = job_.resolver.symbolize(
+        {*state.address + (is_less_one ? 1 : 0), sample_.process, When::at(sample_.time)});
+    if (state.is_in_library && answer && is_built_in(answer)) answer = {};
     const Naming naming{answer.function, answer.source()};
     // Samples come in order of time, so the latest variant is the likeliest.
     const auto known =
@@ -129,6 +140,7 @@ class ProtoRewriter {
       state.variants.push_back(
           {naming, index == 0 ? index_.locations()[location].id : ++last_location_id_, answer});
     }
+    state.variants[index].verdict = answer;
     if (timeless) state.timeless_variant = index;
     return state.variants[index];
   }
@@ -139,7 +151,6 @@ class ProtoRewriter {
     copies_.clear();
     for (std::size_t depth = 0; depth < sample_.locations.size(); ++depth) {
       const std::size_t location = sample_.locations[depth];
-      if (depth > 0 && leaf_only_) walk.leave_leaf();
       if (!is_settled_[location] || !walk.is_booked()) name_frame(depth, location, walk);
     }
     output.write(copies_.empty() ? field.raw() : with_new_ids(field.bytes()));
@@ -147,9 +158,13 @@ class ProtoRewriter {
 
   void name_frame(std::size_t depth, std::size_t location, StackWalk& walk) {
     const State& state = states_[location];
+    const bool is_less_one = depth == 0 && sample_.locations.size() > 1 && state.address &&
+                             is_below_foreign_leaf_[sample_.locations[1]];
     is_settled_[location] = !index_.has_context_labels();
+    if (!state.unplaced_in.empty()) walk.add_unplaced(state.unplaced_in);
     if (!state.address) return;
-    const Variant& variant = variant_for(location);
+    const Variant& variant = variant_for(location, is_less_one);
+    if (is_less_one || state.variants.size() > 1) is_settled_[location] = false;
     if (variant.verdict || state.is_anonymous) walk.add(variant.verdict, *state.address);
     if (variant.id != state.variants.front().id) copies_.emplace_back(depth, variant.id);
   }
@@ -207,8 +222,8 @@ class ProtoRewriter {
   std::vector<State> states_;  ///< By location.
   /// Whether no later sample can change a location's state. It spares most frames a cache miss.
   std::vector<bool> is_settled_;
+  std::vector<bool> is_below_foreign_leaf_;
   std::uint64_t last_location_id_;
-  bool leaf_only_;
 
   ProtoIndex::Sample sample_;
   std::vector<std::pair<std::size_t, std::uint64_t>> copies_;  ///< The depths that get another id.

@@ -85,26 +85,26 @@ void ProtoIndex::read_sample_types() {
   const auto chosen = std::find_if(types.begin(), types.end() - 1,
                                    [&](const auto& one) { return one.first == preferred; });
   main_value_ = static_cast<std::size_t>(chosen - types.begin());
-  sample_type_ = chosen->first;
   unit_ = chosen->second == "count" ? chosen->first : chosen->second;
 }
 
 void ProtoIndex::read_function(std::string_view message) {
   std::uint64_t id = 0;
-  bool has_name = false;
+  std::string_view name;
   for (Fields field(message); field.next();) {
     if (field.tag() == function_field::kId) id = field.number();
     if (field.tag() == function_field::kFile) string_at(field.number());
     if (field.tag() == function_field::kName || field.tag() == function_field::kSystemName) {
-      has_name = !is_placeholder(string_at(field.number())) || has_name;
+      if (!is_placeholder(string_at(field.number()))) name = string_at(field.number());
     }
   }
-  claim_id(id, function_has_name_.emplace(id, has_name).second, "function", last_ids_.function);
+  claim_id(id, function_names_.emplace(id, name).second, "function", last_ids_.function);
 }
 
 void ProtoIndex::read_mapping(std::string_view message) {
   std::uint64_t id = 0;
   Mapping mapping;
+  mapping.is_main = mappings_.empty();
   for (Fields field(message); field.next();) {
     if (field.tag() == mapping_field::kId) id = field.number();
     if (field.tag() == mapping_field::kStart) mapping.start = field.number();
@@ -121,9 +121,10 @@ void ProtoIndex::read_location(std::string_view message) {
     if (field.tag() == location_field::kId) location.id = field.number();
     if (field.tag() == location_field::kMappingId) location.mapping_id = field.number();
     if (field.tag() == location_field::kAddress) location.address = field.number();
-    if (field.tag() == location_field::kLine && line_has_name(field.bytes())) {
-      location.has_name = true;
-    }
+    const std::string_view name =
+        field.tag() == location_field::kLine ? name_in_line(field.bytes()) : "";
+    if (!name.empty()) location.has_name = true;
+    if (name == "runtime._ExternalCode") location.is_below_foreign_leaf = true;
   }
   if (location.mapping_id != 0 && !mappings_.contains(location.mapping_id)) {
     throw Damage(fmt::format("there is no mapping with id {}", location.mapping_id));
@@ -135,16 +136,16 @@ void ProtoIndex::read_location(std::string_view message) {
   locations_.push_back(location);
 }
 
-bool ProtoIndex::line_has_name(std::string_view message) const {
+std::string_view ProtoIndex::name_in_line(std::string_view message) const {
   for (Fields field(message); field.next();) {
     if (field.tag() != line_field::kFunctionId || field.number() == 0) continue;
-    const auto function = function_has_name_.find(field.number());
-    if (function == function_has_name_.end()) {
+    const auto function = function_names_.find(field.number());
+    if (function == function_names_.end()) {
       throw Damage(fmt::format("there is no function with id {}", field.number()));
     }
     return function->second;
   }
-  return false;
+  return {};
 }
 
 void ProtoIndex::read_sample(std::string_view message, Sample& sample) const {

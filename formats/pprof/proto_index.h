@@ -23,6 +23,7 @@ class ProtoIndex {
  public:
   struct Mapping {
     std::uint64_t start = 0;
+    bool is_main = false;
     std::uint64_t file_offset = 0;
     std::string_view file;
   };
@@ -33,6 +34,9 @@ class ProtoIndex {
     std::uint64_t mapping_id = 0;
     Address address = 0;
     bool has_name = false;
+    /// Whether it is `runtime._ExternalCode`. Go stores the leaf below that less one, like a
+    /// caller.
+    bool is_below_foreign_leaf = false;
   };
 
   struct Sample {
@@ -53,8 +57,7 @@ class ProtoIndex {
   const std::unordered_map<std::uint64_t, Mapping>& mappings() const { return mappings_; }
   std::size_t string_count() const { return strings_.size(); }
   bool has_context_labels() const { return has_context_labels_; }
-  /// The type that viewers show first, and what it is counted in.
-  std::string_view sample_type() const { return sample_type_; }
+  /// What the type that viewers show first is counted in.
   std::string_view unit() const { return unit_; }
   std::string_view drop_frames() const { return drop_frames_; }
 
@@ -74,7 +77,7 @@ class ProtoIndex {
   void read_function(std::string_view message);
   void read_mapping(std::string_view message);
   void read_location(std::string_view message);
-  bool line_has_name(std::string_view message) const;
+  std::string_view name_in_line(std::string_view message) const;
   void read_label(std::string_view message, Sample& sample) const;
 
   std::string_view string_at(std::uint64_t index) const;
@@ -88,11 +91,10 @@ class ProtoIndex {
   bool has_context_labels_ = false;
   std::size_t value_count_ = 0;
   std::size_t main_value_ = 0;
-  std::string_view sample_type_;
   std::string_view unit_ = "samples";
   std::string_view drop_frames_;
 
-  std::unordered_map<std::uint64_t, bool> function_has_name_;
+  std::unordered_map<std::uint64_t, std::string_view> function_names_;  ///< Empty for none.
   std::unordered_map<std::uint64_t, Mapping> mappings_;
   std::vector<Location> locations_;
   /// Only for locations that do not stand at their id, as nearly all do.

@@ -63,7 +63,6 @@ class SymbolizedRewriter {
     const bool is_cpu = kind == LegacyBody::Kind::kCpu;
     StackWalk walk(job_.resolver, coverage_, stack.cost);
     for (std::size_t depth = 0; depth < stack.frames.size(); ++depth) {
-      if (depth > 0 && is_cpu) walk.leave_leaf();
       const Address stored = stack.frames[depth].address;
       const bool listed_less_one =
           kind == LegacyBody::Kind::kJemalloc

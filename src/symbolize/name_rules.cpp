@@ -89,6 +89,10 @@ std::string demangled(std::string_view name) {
   return readable ? readable.get() : mangled;
 }
 
+bool describes_native_code(std::string_view name) {
+  return name.starts_with("Builtin:") || name.starts_with("BytecodeHandler:");
+}
+
 NameRules::NameRules(bool merge_tiers, const std::vector<Rename>& renames) {
   for (const char* location : kLocations) locations_.push_back(compile_pattern(location));
   if (merge_tiers) {

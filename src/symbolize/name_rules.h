@@ -20,6 +20,9 @@ std::shared_ptr<const re2::RE2> compile_pattern(const std::string& pattern);
 /// The readable form of a mangled C++ name; any other name as it is.
 std::string demangled(std::string_view name);
 
+/// Whether a runtime gives this name to code in its own executable or library.
+bool describes_native_code(std::string_view name);
+
 /// What jitfix knows about the names that runtimes give their code, and the user's own rules.
 class NameRules {
  public:

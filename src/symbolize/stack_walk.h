@@ -40,8 +40,6 @@ class StackWalk {
     if (!std::exchange(is_booked_, true)) coverage_->add_unplaced(std::string(object), cost_);
   }
 
-  /// Where only a leaf bears cost: the frames that follow are callers.
-  void leave_leaf() { is_booked_ = true; }
   bool is_booked() const { return is_booked_; }
 
  private:
