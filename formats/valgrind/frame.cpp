@@ -1,8 +1,10 @@
 #include "valgrind/frame.h"
 
+#include <algorithm>
+
 #include "io/splicer.h"
+#include "support/log_line.h"
 #include "support/text.h"
-#include "symbolize/stack_walk.h"
 
 namespace jitfix::valgrind {
 
@@ -12,15 +14,14 @@ std::optional<TextFrame> find_text_frame(std::string_view text) {
   const std::size_t start = text.rfind("0x", colon);
   if (start == std::string_view::npos) return std::nullopt;
   const auto address = parse_hex(text.substr(start, colon - start));
-  const std::string_view after = text.substr(colon + 5);
+  const std::string_view after = undecorated(after_colours(text.substr(colon + 5)));
   if (!address || !(trim(after).empty() || after.starts_with(" ("))) return std::nullopt;
   return TextFrame{*address, text.substr(0, start), text.substr(colon + 2, 3), trim(after)};
 }
 
 Answer FrameNamer::name(Address address, std::string_view object,
                         std::optional<ProcessId> process) {
-  coverage_.set_unit("frames");
-  return StackWalk(resolver_, coverage_, 1).name({address, process}, memory_of(object));
+  return walk_.name({address, process}, memory_of(object));
 }
 
 std::optional<std::string> FrameNamer::name_of(const TextFrame& frame,
@@ -42,6 +43,14 @@ void FrameNamer::write_line(const LineReader& lines, const std::optional<TextFra
     line.replace(frame->placeholder, *name);
   }
   line.finish();
+}
+
+std::string ascii_stand_in(std::string_view text) {
+  std::string ascii(text);
+  std::ranges::replace_if(
+      ascii, [](char c) { return static_cast<signed char>(c) < ' ' && !is_blank(c) && c != '\n'; },
+      '?');
+  return ascii;
 }
 
 Output& open_filter(const Job& job, Input& input, LineReader& lines) {

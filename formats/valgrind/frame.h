@@ -6,6 +6,7 @@
 
 #include "format.h"
 #include "io/line_reader.h"
+#include "symbolize/stack_walk.h"
 
 namespace jitfix::valgrind {
 
@@ -23,7 +24,16 @@ std::optional<TextFrame> find_text_frame(std::string_view text);
 /// taken one off those of callers.
 class FrameNamer {
  public:
-  explicit FrameNamer(Resolver& resolver) : resolver_(resolver) {}
+  FrameNamer(Resolver& resolver, std::string unit) : resolver_(resolver) {
+    coverage_.set_unit(std::move(unit));
+  }
+  FrameNamer(const FrameNamer&) = delete;
+  FrameNamer& operator=(const FrameNamer&) = delete;
+
+  /// The frames that follow, innermost first, are those of a stack with this cost.
+  void begin_stack(Cost cost) { walk_ = {resolver_, coverage_, cost}; }
+  /// Whether one of them has been given that cost.
+  bool is_booked() const { return walk_.is_booked(); }
 
   Answer name(Address address, std::string_view object, std::optional<ProcessId> process);
   /// What replaces the `???`: the name, with `(FILE:LINE)` if that is known and not there yet.
@@ -37,7 +47,12 @@ class FrameNamer {
  private:
   Resolver& resolver_;
   Coverage coverage_;
+  StackWalk walk_{resolver_, coverage_, 1};
 };
+
+/// Valgrind copies a program's arguments into JSON and XML as they are. This is `text` with `?` for
+/// each byte that a parser might refuse.
+std::string ascii_stand_in(std::string_view text);
 
 /// Opens the output so that, between two pipes, lines pass on as they arrive.
 Output& open_filter(const Job& job, Input& input, LineReader& lines);

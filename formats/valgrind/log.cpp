@@ -1,4 +1,5 @@
 #include "io/line_reader.h"
+#include "support/log_line.h"
 #include "support/text.h"
 #include "valgrind/frame.h"
 #include "valgrind/valgrind.h"
@@ -32,7 +33,7 @@ std::optional<ProcessId> process_of_frame(const TextFrame& frame) {
 
 Likeness recognise_log(std::string_view head) {
   while (!head.empty()) {
-    const std::string_view line = take_line(head);
+    const std::string_view line = undecorated(take_line(head));
     const bool is_own_line =
         line.starts_with("==") || contains(line, " at 0x") || contains(line, " by 0x");
     if (is_own_line && process_of_line(line)) return Likeness::kSignature;
@@ -41,11 +42,12 @@ Likeness recognise_log(std::string_view head) {
 }
 
 Rewritten rewrite_log(const Job& job) {
-  FrameNamer namer(job.resolver);
+  FrameNamer namer(job.resolver, "frames");
   Input& input = job.profile.input();
   LineReader lines(input);
   Output& output = open_filter(job, input, lines);
   while (lines.next()) {
+    if (contains(lines.text(), " at 0x")) namer.begin_stack(1);
     const auto frame = find_text_frame(lines.text());
     const auto process = frame ? process_of_frame(*frame) : std::nullopt;
     namer.write_line(lines, process ? frame : std::nullopt, process, output);

@@ -27,11 +27,13 @@ bool is_known_line(std::string_view line) {
 }
 
 Rewritten rewrite_massif(const Job& job) {
-  FrameNamer namer(job.resolver);
+  FrameNamer namer(job.resolver, "bytes");
   Input& input = job.profile.input();
   Output& output = job.destination.open(input.encoding());
   bool in_snapshots = false;
   Wide nodes_to_come = 0;
+  std::size_t booked_depth =
+      std::string_view::npos;  // Of the node that has the current one's bytes.
   LineReader lines(input);
   while (lines.next()) {
     const auto children = children_of(lines.text());
@@ -40,8 +42,17 @@ Rewritten rewrite_massif(const Job& job) {
     }
     in_snapshots = in_snapshots || lines.text().starts_with("snapshot=");
     if (children) nodes_to_come = std::max<Wide>(nodes_to_come, 1) - 1 + *children;
-    namer.write_line(lines, children ? find_text_frame(lines.text()) : std::nullopt, std::nullopt,
-                     output);
+    if (!children) {
+      output.write(lines.raw());
+      continue;
+    }
+    std::string_view node = lines.text();
+    const std::size_t depth = node.find('n');
+    take_word(node);
+    const bool is_caller = depth > booked_depth;
+    namer.begin_stack(is_caller ? 0 : parse_decimal(take_word(node)).value_or(0));
+    namer.write_line(lines, find_text_frame(lines.text()), std::nullopt, output);
+    if (!is_caller) booked_depth = namer.is_booked() ? depth : std::string_view::npos;
   }
   if (nodes_to_come > 0) {
     throw error_at_line(input.name(), lines.number(), "a tree lacks nodes; the file is cut off");

@@ -23,7 +23,7 @@ class XmlRewriter final : public XmlParser {
     if (held_.size() > limits::kLineBytes) throw lines.error("a frame or a comment never ends");
     held_ += lines.raw();
     if (!lines.ending().empty()) line_ending_ = lines.ending();
-    feed(lines.raw(), false);
+    feed(ascii_stand_in(lines.raw()), false);
     if (!frame_) write_up_to(parsed_up_to_);
     held_.erase(0, written_ - held_from_);
     held_from_ = written_;
@@ -47,6 +47,7 @@ class XmlRewriter final : public XmlParser {
   };
 
   void on_start(std::string_view name, XmlAttributes /*attributes*/) override {
+    if (name == "stack") namer_.begin_stack(1);
     if (name == "frame") frame_ = Frame{};
     if (frame_ && name == "ip" && trim(replace_all(text_, "\n", "")).empty()) {
       frame_->spacing = replace_all(text_, "\n", line_ending_);
@@ -111,7 +112,7 @@ class XmlRewriter final : public XmlParser {
 };
 
 Rewritten rewrite_xml(const Job& job) {
-  FrameNamer namer(job.resolver);
+  FrameNamer namer(job.resolver, "frames");
   Input& input = job.profile.input();
   LineReader lines(input);
   XmlRewriter rewriter(namer, input, open_filter(job, input, lines));
