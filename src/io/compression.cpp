@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "support/limits.h"
+#include "support/text.h"
 
 namespace jitfix {
 namespace {
@@ -91,6 +92,9 @@ class GzipDecompressor final : public Decompressor {
 
  private:
   Step step(std::string_view compressed, char* data, std::size_t size) override {
+    // Tape and block devices pad a file with zeros.
+    if (stream_.total_in == 0 && compressed.starts_with('\0'))
+      return {std::min(compressed.find_first_not_of('\0'), compressed.size()), 0, true};
     point(stream_, compressed, data, size);
     const int status = inflate(&stream_, Z_NO_FLUSH);
     if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {
@@ -109,6 +113,9 @@ class ZstdDecompressor final : public Decompressor {
  public:
   ZstdDecompressor(Source& source, std::string name) : Decompressor(source, std::move(name)) {
     if (!context_) throw std::bad_alloc();
+    // What `zstd --long` may ask for. Only as much as the content needs is ever touched.
+    constexpr int kLargestWindowLog = 31;
+    ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax, kLargestWindowLog);
   }
 
  private:
@@ -183,10 +190,25 @@ class ZstdCompressor final : public Compressor {
 
 }  // namespace
 
-Compression detect_compression(Source& source) {
+Compression detect_compression(Source& source, std::string_view name) {
   const std::string_view magic = source.peek(4);
   if (magic.starts_with("\x1f\x8b")) return Compression::kGzip;
-  return magic == "\x28\xb5\x2f\xfd" ? Compression::kZstd : Compression::kNone;
+  // pzstd begins with a frame that is to be skipped.
+  const bool is_skippable = magic.ends_with("\x2a\x4d\x18") && (magic.front() & 0xf0) == 0x50;
+  if (magic == "\x28\xb5\x2f\xfd" || is_skippable) return Compression::kZstd;
+  const bool is_bzip2 = magic.size() == 4 && magic.starts_with("BZh") && is_digit(magic.back());
+  if (is_bzip2 ||
+      magic ==
+          "\xfd"
+          "7zX" ||
+      magic == "\x04\x22\x4d\x18") {
+    const char* tool = is_bzip2 ? "bzip2" : (magic.ends_with('X') ? "xz" : "lz4");
+    throw Error(
+        "{0}: is compressed with {1}, and jitfix reads only gzip and zstd; unpack it with '{1} "
+        "-dk'",
+        name, tool);
+  }
+  return Compression::kNone;
 }
 
 std::unique_ptr<Source> decompress(Source& source, Compression compression, std::string name) {

@@ -11,8 +11,9 @@ namespace jitfix {
 
 enum class Compression { kNone, kGzip, kZstd };
 
-/// Goes by the magic number at the front of `source`.
-Compression detect_compression(Source& source);
+/// Goes by the magic number at the front of `source`. One that cannot be read is an Error about
+/// `name`.
+Compression detect_compression(Source& source, std::string_view name);
 
 /// The content of a compressed source, which may have several members. `name` is for messages.
 std::unique_ptr<Source> decompress(Source& source, Compression compression, std::string name);

@@ -19,7 +19,7 @@ void Input::unwrap() {
   transcoder_.reset();
   decompressor_.reset();
   content_ = &file_;
-  encoding_.compression = detect_compression(file_);
+  encoding_.compression = detect_compression(file_, name());
   if (encoding_.compression != Compression::kNone) {
     decompressor_ = decompress(file_, encoding_.compression, name());
     content_ = decompressor_.get();
