@@ -6,6 +6,7 @@
 
 #include "support/text.h"
 #include "symbols/lines.h"
+#include "symbols/list_line.h"
 
 namespace jitfix::symbols {
 namespace {
@@ -20,11 +21,30 @@ struct Votes {
   }
 };
 
-/// The end of a range that takes in the last byte of the address space has 17 digits.
-std::optional<Wide> parse_second_number(std::string_view word) {
-  if (const auto number = parse_hex(word)) return *number;
-  if (has_hex_prefix(word)) word.remove_prefix(2);
-  return word == "10000000000000000" ? std::optional(Wide{kLastAddress} + 1) : std::nullopt;
+/// The letter of `nm -S`.
+bool begins_with_type(const ListLine& line) {
+  return line.is_padded && line.name.size() > 2 && is_letter(line.name[0]) &&
+         is_blank(line.name[1]);
+}
+
+/// In decimal or hexadecimal, between the end and the name.
+bool begins_with_size(const ListLine& line) {
+  std::string_view rest = line.name;
+  const std::string_view word = rest.substr(0, rest.find_first_of(" \t,;|"));
+  const auto size = static_cast<std::uint64_t>(line.second - line.start);
+  return word.size() < rest.size() && (parse_decimal(word) == size || parse_hex(word) == size);
+}
+
+/// No JIT makes such a piece of code. Half of a torn line looks like one, and would name anything.
+bool is_absurd(const Extent& extent) {
+  constexpr std::uint64_t kLarge = std::uint64_t{16} << 20;
+  constexpr std::uint64_t kLargest = std::uint64_t{4} << 30;
+  const std::uint64_t size = extent.last - extent.first;
+  return size >= kLargest || (size >= kLarge && size > extent.first);
+}
+
+std::string_view after_first_column(std::string_view text) {
+  return trim_left(text.substr(text.find_first_of(" \t,;|") + 1));
 }
 
 Extent extent_from(Address start, Wide second, SecondNumber meaning) {
@@ -68,14 +88,21 @@ class TextListReader {
 
   /// Loads the entries. With `guessed`, a line that fits only the other meaning is skipped.
   void finish(SecondNumber meaning, bool guessed) {
+    const bool has_extra_column =
+        all_have_type_ || (all_have_size_ && meaning == SecondNumber::kEnd);
     for (; !entries_.empty(); entries_.pop_front()) {
       const auto& [second, start, name, line] = entries_.front();
       const bool outvoted = guessed && meaning == SecondNumber::kSize && second > start;
       const Extent extent = outvoted ? Extent{} : extent_from(start, second, meaning);
       if (extent.empty()) {
         sink_.skip(Place::line(line), why_unusable(meaning, outvoted));
+      } else if (guessed && is_absurd(extent)) {
+        sink_.skip(Place::line(line), fmt::format("its size of {} bytes is absurd; the line may be "
+                                                  "torn (--symbols-format takes it as it is)",
+                                                  with_commas(extent.last - extent.first + 1)));
       } else {
-        sink_.load_kept({extent, name}, Place::line(line));
+        sink_.load_kept({extent, has_extra_column ? after_first_column(name) : name},
+                        Place::line(line));
       }
     }
   }
@@ -102,24 +129,33 @@ class TextListReader {
     std::string_view rest = trim(line);
     if (rest.empty() || rest.starts_with('#') || rest.starts_with("//")) return;
 
-    const auto start = parse_hex(take_word(rest));
-    const std::string_view second_word = take_word(rest);
-    const auto second = parse_second_number(second_word);
-    if (std::exchange(is_first_line_, false) && !start && printable(line) == line) {
+    const auto entry = parse_list_line(rest, has_remarks_, unquoted_);
+    if (std::exchange(is_first_line_, false) && !entry && !parse_hex(take_word(rest)) &&
+        printable(line) == line) {
+      has_remarks_ = has_columns_after_name(line);
       return sink_.diagnostics().note("{}: line {} is taken for a title: {}", sink_.file(), number,
                                       excerpt(line));
     }
-    if (!start || !second || rest.empty() || rest.find('\0') != std::string_view::npos) {
-      return sink_.skip(Place::line(number),
-                        sink_.skipped() > 0
-                            ? std::string()
-                            : "not two hexadecimal numbers and a name: " + excerpt(line));
-    }
-    entries_.push_back({*second, *start, sink_.keep_name(rest, Place::line(number)), number});
-    all_prefixed_ = all_prefixed_ && has_hex_prefix(second_word);
+    if (entry) return add(*entry, number);
+    // A spreadsheet's empty row.
+    if (line.find_first_not_of(",; \t\"") == std::string_view::npos) return;
+    sink_.skip(Place::line(number),
+               sink_.skipped() > 0 ? std::string()
+                                   : "not two hexadecimal numbers and a name: " + excerpt(line));
+  }
+
+  void add(const ListLine& line, std::uint64_t number) {
+    entries_.push_back(
+        {line.second, line.start, sink_.keep_name(line.name, Place::line(number)), number});
+    all_prefixed_ = all_prefixed_ && line.second_has_prefix;
+    all_have_type_ = all_have_type_ && begins_with_type(line);
+    all_have_size_ = all_have_size_ && begins_with_size(line);
     // A number just below the start is more likely a reversed range than a size.
-    if (*second > *start) ends_.add(number);
-    if (*second != 0 && *second <= *start / 2) sizes_.add(number);
+    if (line.second > line.start || line.second_is_end) {
+      ends_.add(number);
+    } else if (line.second != 0 && line.second <= line.start / 2) {
+      sizes_.add(number);
+    }
   }
 
   SymbolSink& sink_;
@@ -127,6 +163,10 @@ class TextListReader {
   Votes ends_;
   Votes sizes_;
   bool all_prefixed_ = true;
+  bool all_have_type_ = true;
+  bool all_have_size_ = true;
+  bool has_remarks_ = false;
+  std::string unquoted_;
   bool is_first_line_ = true;
 };
 
