@@ -56,7 +56,10 @@ class ElfReader {
       if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;
       gelf_getshdr(elf_getscn(elf_.get(), symbol.st_shndx), &function.section);
       function.entry_offset = table.sh_offset + static_cast<unsigned>(index) * table.sh_entsize;
-      function.start = symbol.st_value + (header_.e_type == ET_REL ? function.section.sh_addr : 0);
+      // Wasmtime gives the sections their addresses and calls the object ET_DYN, and that is all.
+      const bool is_relative =
+          header_.e_type == ET_REL || symbol.st_value < function.section.sh_addr;
+      function.start = symbol.st_value + (is_relative ? function.section.sh_addr : 0);
       function.size = symbol.st_size;
       function.section_index = symbol.st_shndx;
       function.name = name != nullptr ? name : "";
