@@ -14,7 +14,8 @@ ByteReader read_dump_header(Input& input, std::endian order, SymbolSink& sink) {
   if (size < kCommonBytes || size > limits::kMiB || !input.fill_to(size)) {
     throw error_at_byte(input.name(), 8, "the header is cut off or its size is damaged");
   }
-  if (version != 1) {
+  // Mono says 2, and writes the same.
+  if (version != 1 && version != 2) {
     sink.diagnostics().warn("{}: version {} is unknown; reading it as version 1", input.name(),
                             version);
   }

@@ -7,6 +7,7 @@
 
 #include "symbols/dump_records.h"
 #include "symbols/jitdump_lines.h"
+#include "symbols/v8_line_check.h"
 
 namespace jitfix::symbols {
 namespace {
@@ -14,6 +15,7 @@ namespace {
 constexpr std::string_view kLittleMagic = "DTiJ";
 constexpr std::string_view kBigMagic = "JiTD";
 constexpr std::uint64_t kTimesAreCycles = 1;
+constexpr std::uint32_t kPaddingOfV8 = 0xdeadbeef;
 enum RecordKind : std::uint32_t { kLoad = 0, kMove = 1, kLines = 2 };
 
 /// `perf inject` puts code this far into the ELF files that it makes. V8 and LLVM add as much to
@@ -24,7 +26,7 @@ constexpr std::uint64_t kLineShift = 0x40;
 class ShiftEvidence {
  public:
   void add(const std::vector<LineRow>& rows, const Extent& code) {
-    if (rows.empty()) return;
+    if (rows.empty() || (rows.size() == 1 && rows.front().source == SourceLine{})) return;
     Extent addresses;
     for (const LineRow& row : rows) addresses.include(row.offset);
     if (addresses.first < code.first + kLineShift) ++against_;
@@ -38,6 +40,15 @@ class ShiftEvidence {
   std::size_t in_favour_ = 0;
   std::size_t against_ = 0;
 };
+
+/// perf takes the code from the end of its record, so some writers pad the name. Others pad the
+/// record.
+std::string_view code_in(std::string_view rest, std::size_t size) {
+  const std::size_t padding = rest.size() - size;
+  const bool is_name_padded =
+      rest.substr(0, padding).find_first_not_of('\0') == std::string_view::npos;
+  return rest.substr(is_name_padded ? padding : 0, size);
+}
 
 class JitdumpReader {
  public:
@@ -54,12 +65,13 @@ class JitdumpReader {
       if (record.kind == kLines) hold_lines(record, order);
     });
     make_lines_relative();
+    v8_lines_.blank_doubtful_rows();
   }
 
  private:
   void read_header(ByteReader header) {
     machine_ = static_cast<std::uint16_t>(header.u32());
-    header.skip(4);
+    is_v8_ = header.u32() == kPaddingOfV8;
     sink_.state_process(header.u32());
     header.skip(8);
     const std::uint64_t flags = header.u64();
@@ -83,12 +95,14 @@ class JitdumpReader {
     body.skip(8);
     Symbol symbol{extent_of(start, size), body.c_string()};
     symbol.process = process;
+    if (is_v8_) v8_lines_.add_function(symbol.name);
     CodeDetails details{take_lines(symbol.name, start), {}, machine_};
-    if (size <= body.rest().size()) details.bytes = sink_.keep_code(body.bytes(size));
+    if (size <= body.rest().size()) details.bytes = sink_.keep_code(code_in(body.rest(), size));
     const bool has_details = !details.lines.empty() || !details.bytes.empty();
     CodeDetails* kept = has_details ? sink_.keep(std::move(details)) : nullptr;
     symbol.details = kept;
     if (!sink_.load(symbol, Place::byte(record.offset)) || kept == nullptr) return;
+    if (is_v8_) v8_lines_.add_table(symbol.name, kept->lines);
     evidence_.add(kept->lines, symbol.extent);
     details_.emplace_back(start, kept);
   }
@@ -115,12 +129,12 @@ class JitdumpReader {
     if (!table) return {};
     if (auto rows = table.mapped().rows(function, sink_)) return std::move(*rows);
     sink_.skip(Place::byte(table.mapped().offset), "its source lines are damaged");
-    return {};
+    return {{start, {}}};
   }
 
   void make_lines_relative() {
     for (const auto& [start, details] : details_) {
-      const Address origin = start + evidence_.shift();
+      const Address origin = start + (is_v8_ ? kLineShift : evidence_.shift());
       // Erlang's tables can begin before the code.
       for (LineRow& row : details->lines) row.offset = std::max(row.offset, origin) - origin;
     }
@@ -129,6 +143,8 @@ class JitdumpReader {
   SymbolSink& sink_;
   std::uint16_t machine_ = 0;
   bool has_times_ = true;
+  bool is_v8_ = false;
+  V8LineCheck v8_lines_;
 
   std::unordered_map<Address, LineTable> pending_lines_;
   ShiftEvidence evidence_;

@@ -11,8 +11,9 @@ namespace {
 
 constexpr std::string_view kBadRange = "an empty or impossible range";
 
-/// Node calls an ES module by its URL, which viewers cannot open.
-std::string path_of(std::string_view name) {
+}  // namespace
+
+std::string path_of_url(std::string_view name) {
   if (!take_prefix(name, "file://")) return std::string(name);
   std::string path;
   while (!name.empty()) {
@@ -23,8 +24,6 @@ std::string path_of(std::string_view name) {
   }
   return path;
 }
-
-}  // namespace
 
 SymbolSink::SymbolSink(SymbolTable& table, Diagnostics& diagnostics, std::string file,
                        Options options)
@@ -101,7 +100,7 @@ std::string_view SymbolSink::keep_name(std::string_view name, Place place) {
 std::string_view SymbolSink::keep_file_name(std::string_view name) {
   // V8 writes this for code that has no file, as from eval.
   if (name == "<unknown>") return {};
-  const std::string path = single_line(path_of(name));
+  const std::string path = single_line(path_of_url(name));
   const auto found = file_names_.find(path);
   if (found != file_names_.end()) return *found;
   return *file_names_.insert(table_.keep(path)).first;

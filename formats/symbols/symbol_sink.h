@@ -11,6 +11,9 @@
 
 namespace jitfix::symbols {
 
+/// Node calls an ES module by its URL, which viewers cannot open. Any other name stays as it is.
+std::string path_of_url(std::string_view name);
+
 /// Where an entry stands in its file, for messages.
 struct Place {
   static Place line(std::uint64_t number) { return {"line", number}; }
