@@ -11,7 +11,6 @@ namespace jitfix::image {
 namespace {
 
 constexpr std::uint64_t kVersion = 4;
-constexpr std::size_t kAddressBytes = 8;
 constexpr std::uint8_t kUnitCode = 1;
 constexpr std::uint8_t kSubprogramCode = 2;
 
@@ -39,9 +38,11 @@ std::string with_length(std::string_view content) {
 
 class LineProgram {
  public:
+  explicit LineProgram(std::size_t address_bytes) : address_bytes_(address_bytes) {}
+
   void add(const ImageFunction& function) {
-    put(program_, {0, 1 + kAddressBytes, DW_LNE_set_address});
-    append_number(program_, function.address, kAddressBytes);
+    put(program_, {0, 1 + static_cast<int>(address_bytes_), DW_LNE_set_address});
+    append_number(program_, function.address, address_bytes_);
     offset_ = 0;
     line_ = 1;
     if (function.lines.empty() || function.lines.front().offset > 0) add_row({0, function.source});
@@ -91,6 +92,7 @@ class LineProgram {
     put(program_, {DW_LNS_copy});
   }
 
+  std::size_t address_bytes_;
   std::string program_;
   std::string file_table_;
   std::unordered_map<std::string_view, std::uint64_t> file_numbers_;
@@ -111,29 +113,29 @@ std::string abbreviations() {
 }
 
 void put_entry(std::string& out, std::uint8_t code, std::string_view name, Address address,
-               std::uint64_t size) {
+               std::uint64_t size, std::size_t address_bytes) {
   put(out, {code});
   put_string(out, name);
-  append_number(out, address, kAddressBytes);
+  append_number(out, address, address_bytes);
   append_number(out, size, 8);
 }
 
 }  // namespace
 
-Dwarf write_dwarf(std::span<const ImageFunction> functions) {
+Dwarf write_dwarf(std::span<const ImageFunction> functions, std::size_t address_bytes) {
   std::string unit;
   append_number(unit, kVersion, 2);
   append_number(unit, 0, 4);  // offset of the abbreviations
-  put(unit, {kAddressBytes});
+  put(unit, {static_cast<int>(address_bytes)});
 
   const Address start = functions.front().address;
-  put_entry(unit, kUnitCode, "jit", start,
-            functions.back().address + functions.back().size - start);
+  put_entry(unit, kUnitCode, "jit", start, functions.back().address + functions.back().size - start,
+            address_bytes);
   append_number(unit, 0, 4);  // offset of the line program
 
-  LineProgram lines;
+  LineProgram lines(address_bytes);
   for (const ImageFunction& function : functions) {
-    put_entry(unit, kSubprogramCode, function.name, function.address, function.size);
+    put_entry(unit, kSubprogramCode, function.name, function.address, function.size, address_bytes);
     put_unsigned(unit, lines.number_of(function.source.file));
     put_unsigned(unit, function.source.line);
     lines.add(function);

@@ -16,6 +16,6 @@ struct Dwarf {
 
 /// One DWARF 4 unit with a subprogram and a line sequence per function. `go tool pprof` takes names
 /// from here alone, and only for addresses that have a line row, so every function gets one.
-Dwarf write_dwarf(std::span<const ImageFunction> functions);
+Dwarf write_dwarf(std::span<const ImageFunction> functions, std::size_t address_bytes);
 
 }  // namespace jitfix::image

@@ -28,7 +28,7 @@ struct ElfFile {
 /// Functions that are further apart than this get sections of their own.
 inline constexpr std::uint64_t kLargestGap = 4096;
 
-/// Writes a 64-bit little-endian ELF file that names `functions`, with a symbol table and DWARF.
+/// Writes a little-endian ELF file for `machine` that names `functions` by symbols and DWARF.
 /// They come by rising address and do not overlap.
 ///
 /// If none has code, the file is a stub: its code sections take no room, and their file offsets
