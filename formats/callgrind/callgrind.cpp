@@ -66,7 +66,7 @@ Rewritten rewrite(const Job& job) {
         "-02 and so on",
         input.name());
   }
-  return {std::move(named.coverage), "kcachegrind " + job.output_word()};
+  return {std::move(named.coverage), "kcachegrind " + job.output_word(), false, named.obstacle};
 }
 
 ProfileInfo inspect(Profile& profile, const FormatOptions& /*options*/) {

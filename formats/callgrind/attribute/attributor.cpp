@@ -60,6 +60,11 @@ Named Attributor::finish(std::string_view file) {
         "results",
         file);
   }
+  if (known_.header().creator.starts_with("xtree")) {
+    named_.obstacle =
+        "an xtree in Callgrind's format has no addresses; in Massif's it has, so record with "
+        "--xtree-memory-file=NAME.ms";
+  }
   for (const std::string& object : known_.objects()) named_.coverage.add_object(object);
   return std::move(named_);
 }

@@ -12,6 +12,7 @@ namespace jitfix::callgrind {
 /// What a pass over a profile has named.
 struct Named {
   Coverage coverage;
+  std::string obstacle;         ///< See Rewritten.
   image::ImageBuilder symbols;  ///< Only with `--emit-elf`.
 };
 

@@ -197,14 +197,28 @@ inline void Reader::complete(Record& record, Block& block) {
 [[gnu::always_inline]] inline NameId Reader::use_number(NameKind kind, std::uint64_t number,
                                                         const NameLine& line) {
   const NameId name = names_.numbered(kind, number);
-  if (name == kNoName) throw undefined_number(line);
+  if (name == kNoName) return define_missing(kind, number, line);
   mentions_.emplace_back() = {name, false, number};
   return name;
 }
 
-Error Reader::undefined_number(const NameLine& line) const {
-  const char* cure = line.key == Key::kCaller ? " (record without --mangle-names=no)" : "";
-  return error_at(line.text.data(), fmt::format("the name's number has not been defined{}", cure));
+/// callgrind_annotate goes on too.
+NameId Reader::define_missing(NameKind kind, std::uint64_t number, const NameLine& line) {
+  const bool is_caller = line.key == Key::kCaller;
+  if (is_caller || !line.text.empty()) {
+    throw error_at(line.text.data(),
+                   fmt::format("the name's number has not been defined{}",
+                               is_caller ? " (record without --mangle-names=no)" : ""));
+  }
+  if (!std::exchange(has_undefined_names_, true)) {
+    diagnostics_.warn(
+        "{}", error_at(line.text.data(),
+                       "the name's number has not been defined, so what it stands for is unknown")
+                  .what());
+  }
+  const NameId name = names_.define(kind, number, fmt::format("unknown name {}", number));
+  mentions_.push_back({name, true, number});
+  return name;
 }
 
 NameId Reader::define(NameKind kind, const NameLine& line) {

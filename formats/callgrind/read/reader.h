@@ -61,7 +61,7 @@ class Reader {
   void complete(Record& record, Block& block);
   NameId look_up(NameKind kind, const NameLine& line);
   NameId use_number(NameKind kind, std::uint64_t number, const NameLine& line);
-  Error undefined_number(const NameLine& line) const;
+  NameId define_missing(NameKind kind, std::uint64_t number, const NameLine& line);
   NameId define(NameKind kind, const NameLine& line);
   std::string spell_out(const NameLine& line);
 
@@ -92,6 +92,7 @@ class Reader {
   Sums part_costs_;
   bool has_jumps_ = false;
   bool awaits_totals_ = false;
+  bool has_undefined_names_ = false;
   bool is_torn_ = false;
 };
 
