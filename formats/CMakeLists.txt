@@ -38,7 +38,8 @@ add_folder(oprofile
 add_folder(perf
   folded.cpp script.cpp script_line.cpp script_recording.cpp)
 add_folder(pprof
-  legacy.cpp legacy_body.cpp proto.cpp proto_additions.cpp proto_index.cpp symbolized.cpp)
+  legacy.cpp legacy_body.cpp legacy_profile.cpp legacy_stub.cpp proto.cpp proto_additions.cpp
+  proto_index.cpp symbolized.cpp)
 add_folder(symbols
   dump_records.cpp dwarf_lines.cpp elf_object.cpp jitdump.cpp jitdump_lines.cpp list_line.cpp
   load.cpp log_pattern.cpp opagent.cpp readers.cpp symbol_sink.cpp text_list.cpp v8_line_check.cpp)

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "advice.h"
+#include "batch.h"
 #include "io/destination.h"
 #include "io/input.h"
 #include "support/diagnostics.h"
@@ -53,6 +54,7 @@ struct Job {
   Resolver& resolver;
   Destination& destination;
   Diagnostics& diagnostics;
+  Batch& batch;
 };
 
 /// What a rewrite has found. The files that it wrote are with the job's destination.

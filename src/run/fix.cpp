@@ -10,7 +10,8 @@ namespace jitfix {
 std::vector<Outcome> fix(const Request& request, Staging& staging, const Listener& listener) {
   make_output_directory(request);
   SymbolCache symbols(request.symbol_options);
-  const RunContext context{request, staging, symbols};
+  Batch batch(request.tasks);
+  const RunContext context{request, staging, symbols, batch};
   std::vector<std::packaged_task<Outcome()>> jobs;
   std::vector<std::future<Outcome>> results;
   for (const Task& task : request.tasks) {

@@ -107,7 +107,7 @@ void rewrite(const RunContext& context, const ProgressCallback& progress, Outcom
   Destination destination(context.staging, outcome.task.output,
                           {request.dry_run, request.in_place, request.inputs});
   Rewritten rewritten = rewrite_until_clock_holds(
-      info, {profile, request.format_options, resolver, destination, diagnostics});
+      info, {profile, request.format_options, resolver, destination, diagnostics, context.batch});
   if (absence && rewritten.coverage.anonymous() > 0) throw Error(*absence);
   for (const std::string& object :
        request.format_options.load_addresses.bases_besides(rewritten.coverage.objects())) {

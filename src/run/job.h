@@ -34,6 +34,7 @@ struct RunContext {
   const Request& request;
   Staging& staging;
   SymbolCache& symbols;
+  Batch& batch;
 };
 
 /// Rewrites one profile. A failure is not thrown but reported in the outcome, and leaves no output.

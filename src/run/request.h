@@ -11,12 +11,6 @@
 
 namespace jitfix {
 
-/// One profile, and where its result goes.
-struct Task {
-  fs::path input;
-  fs::path output;
-};
-
 /// What is to be done, checked and ready for use.
 struct Request {
   std::vector<Task> tasks;

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <future>
-#include <map>
-#include <mutex>
 #include <vector>
 
+#include "support/once_map.h"
 #include "symbols/load.h"
 
 namespace jitfix {
@@ -15,21 +13,12 @@ class SymbolCache {
   explicit SymbolCache(const symbols::LoadOptions& options) : options_(options) {}
 
   const symbols::LoadedSymbols& get(const std::vector<symbols::SymbolSource>& sources) {
-    std::unique_lock lock(mutex_);
-    std::shared_future<symbols::LoadedSymbols>& entry = loaded_[sources];
-    if (!entry.valid()) {
-      entry = std::async(std::launch::deferred,
-                         [this, sources] { return symbols::load(sources, options_); });
-    }
-    const std::shared_future<symbols::LoadedSymbols> loading = entry;
-    lock.unlock();
-    return loading.get();
+    return loaded_.get(sources, [this, sources] { return symbols::load(sources, options_); });
   }
 
  private:
   const symbols::LoadOptions& options_;
-  std::mutex mutex_;
-  std::map<std::vector<symbols::SymbolSource>, std::shared_future<symbols::LoadedSymbols>> loaded_;
+  OnceMap<std::vector<symbols::SymbolSource>, symbols::LoadedSymbols> loaded_;
 };
 
 }  // namespace jitfix

@@ -108,7 +108,8 @@ std::string Target::run(std::string_view input) {
   if (!setup_->symbols || setup_->fuzzes_symbols) {
     setup_->symbols.emplace(setup_->options.request.symbol_options);
   }
-  const RunContext context{setup_->options.request, setup_->staging, *setup_->symbols};
+  Batch batch(setup_->options.request.tasks);
+  const RunContext context{setup_->options.request, setup_->staging, *setup_->symbols, batch};
   return run_job(setup_->options.request.tasks.front(), context).error.value_or("");
 }
 

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <any>
+#include <span>
+#include <string>
+
+#include "io/file.h"
+#include "support/once_map.h"
+
+namespace jitfix {
+
+/// One profile, and where its result goes.
+struct Task {
+  fs::path input;
+  fs::path output;
+};
+
+/// The profiles of one run, for a format whose outputs have to agree with each other.
+class Batch {
+ public:
+  explicit Batch(std::span<const Task> tasks) : tasks_(tasks) {}
+
+  std::span<const Task> tasks() const { return tasks_; }
+
+  /// What the first job to ask for `key` has made.
+  template <typename Make>
+  const auto& once(const std::string& key, Make make) {
+    return std::any_cast<const decltype(make())&>(made_.get(key, make));
+  }
+
+ private:
+  std::span<const Task> tasks_;
+  OnceMap<std::string, std::any> made_;
+};
+
+}  // namespace jitfix
