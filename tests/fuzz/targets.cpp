@@ -23,6 +23,7 @@ std::vector<std::string> all_symbol_options() {
   std::vector<std::string> options;
   for (const auto& entry : fs::recursive_directory_iterator(JITFIX_TESTDATA)) {
     const fs::path extension = entry.path().extension();
+    if (entry.path().parent_path().parent_path().filename() == "cases") continue;
     if (extension == ".ranges" || extension == ".dump" || extension == ".map") {
       options.push_back("--symbols=" + entry.path().string());
     }
