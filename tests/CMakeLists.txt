@@ -18,6 +18,9 @@ add_executable(jitfix_tests
   cachegrind/cachegrind_test.cpp
   callgrind/recordings_test.cpp
   callgrind/syntax_test.cpp
+  cases/coverage_test.cpp
+  cases/real_files_test.cpp
+  cases/wrong_names_test.cpp
   cli/cli_test.cpp
   cli/install_test.cpp
   symbolize/name_rules_test.cpp
@@ -31,8 +34,10 @@ add_executable(jitfix_tests
   pprof/pprof_test.cpp
   support/callgrind_model.cpp
   support/sandbox.cpp
+  support/simulation.cpp
   support/totals_test.cpp
   support/workload.cpp
+  symbolize/certainty_test.cpp
   symbols/symbols_test.cpp
   valgrind/valgrind_test.cpp)
 add_dependencies(jitfix_tests jitfix)
@@ -45,7 +50,8 @@ target_compile_options(jitfix_tests PRIVATE -O0)
 set_source_files_properties(support/callgrind_model.cpp PROPERTIES
                             COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 set_target_properties(jitfix_tests PROPERTIES UNITY_BUILD OFF)
-target_precompile_headers(jitfix_tests PRIVATE <filesystem> <fmt/format.h> <gmock/gmock.h>)
+target_precompile_headers(jitfix_tests PRIVATE <filesystem> <fmt/format.h> <gmock/gmock.h>
+                          <nlohmann/json.hpp>)
 target_link_libraries(jitfix_tests PRIVATE
   jitfix_fuzz_targets GTest::gmock_main nlohmann_json::nlohmann_json PkgConfig::RE2 rapidcheck)
 gtest_discover_tests(jitfix_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
