@@ -52,6 +52,22 @@ TEST_F(Runtime, Mono) {
   expect_hot("Hot:HotLoop");
 }
 
+TEST_F(Runtime, ANodeServiceThatPerfAttachesTo) {
+  REQUIRE_TOOLS("node perf");
+  const Result recorded =
+      sh("node --perf-prof --expose-gc --single-threaded service.js & "
+         "until [ -e ready ] || ! kill -0 $!; do sleep 0.1; done; "
+         "perf record -q -N -e cpu-clock -k mono -p $! sleep 1; status=$?; touch stop; wait; exit "
+         "$status");
+  if (recorded.status != 0) GTEST_SKIP() << "perf may not record here";
+  output_of("perf script --header --ns -i perf.data >script");
+  ASSERT_THAT(jitfix("script -o out --min-certain 98"), succeeds());
+  EXPECT_GT(std::stoi(output_of("grep -c 'JS:.*steady' out")), 50);
+  EXPECT_THAT(read("out"), Not(HasSubstr("startup_")));
+  EXPECT_THAT(output_of("jitfix script -o - --reuse first"), HasSubstr("startup_"))
+      << "its addresses were to be reused";
+}
+
 TEST_F(Runtime, LuaJit) {
   REQUIRE_TOOLS("valgrind luajit");
   record("luajit -ljitfix hot.lua", "LUA_PATH=" + quote(project_file("src/emit/?.lua;;")));
