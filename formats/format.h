@@ -45,8 +45,9 @@ struct Job {
   /// The output's path, for a command line.
   std::string output_word() const { return shell_word(destination.path().native()); }
 
-  void add_elf_file(const fs::path& path, std::string_view content) const {
-    destination.add_side_file(path, content, "choose another file with --emit-elf");
+  void add_elf_file(const fs::path& path, std::string_view content,
+                    std::span<const Hole> holes = {}) const {
+    destination.add_side_file(path, content, holes, "choose another file with --emit-elf");
   }
 
   Profile& profile;

@@ -111,15 +111,34 @@ fs::path Destination::open_directory() {
 }
 
 void Destination::add_side_file(const fs::path& path, std::string_view content,
-                                std::string_view cure) {
+                                std::span<const Hole> holes, std::string_view cure) {
   refuse_directory(path);
   bool taken = is_stream_path(path) || same_file(path, path_);
   for (const fs::path& input : options_.inputs) taken = taken || same_file(path, input);
   if (taken) throw Error("{}: is in use; {}", path.string(), cure);
 
   const Staging::Move& move = moves_.emplace_back(stage(path));
-  File::create(move.staged, path).write(content);
+  File::create(move.staged, path).write(content, holes);
+  keep_private(move.staged);
   side_files_.push_back(path);
+}
+
+void Destination::add_side_folder(const fs::path& path, std::string_view content,
+                                  std::span<const Hole> holes) {
+  const Staging::Move& move = moves_.emplace_back(stage(path.parent_path()));
+  fs::create_directory(move.staged);
+  File::create(move.staged / path.filename(), path).write(content, holes);
+  keep_private(move.staged / path.filename());
+  side_files_.push_back(path);
+}
+
+void Destination::keep_private(const fs::path& path) const {
+  struct stat source {};
+  if (is_stream_path(options_.source) || ::stat(options_.source.c_str(), &source) != 0) return;
+  fs::perms closed = fs::perms::none;
+  if ((source.st_mode & S_IRGRP) == 0) closed |= fs::perms::group_all;
+  if ((source.st_mode & S_IROTH) == 0) closed |= fs::perms::others_all;
+  fs::permissions(path, closed, fs::perm_options::remove);
 }
 
 void Destination::publish() {
@@ -129,6 +148,7 @@ void Destination::publish() {
     if (options_.in_place && written != nullptr) written->sync();
     if (options_.in_place) copy_ownership_and_modes_inside(*main_);
     copy_ownership_and_mode(*main_);
+    keep_private(main_->staged);
     moves_.push_back(*main_);
   }
   staging_.publish(moves_);

@@ -21,6 +21,8 @@ class Destination {
     bool in_place = false;
     /// Files that no side file may replace.
     std::vector<fs::path> inputs = {};
+    /// What is made of this file is to be no more open to others than it is.
+    fs::path source = {};
   };
 
   Destination(Staging& staging, fs::path path, Options options);
@@ -35,7 +37,10 @@ class Destination {
   /// Begins a main output that is a directory, and returns where to build it.
   fs::path open_directory();
   /// `cure` says what to do if `path` is an input or the output.
-  void add_side_file(const fs::path& path, std::string_view content, std::string_view cure);
+  void add_side_file(const fs::path& path, std::string_view content, std::span<const Hole> holes,
+                     std::string_view cure);
+  /// The same, in a folder that is made for it and replaced with it.
+  void add_side_folder(const fs::path& path, std::string_view content, std::span<const Hole> holes);
 
   void publish();
 
@@ -47,6 +52,7 @@ class Destination {
 
  private:
   Staging::Move stage(const fs::path& path);
+  void keep_private(const fs::path& path) const;
   void publish_to_stream(File& staged);
 
   Staging& staging_;

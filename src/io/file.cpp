@@ -84,6 +84,16 @@ void File::write(std::string_view bytes) {
   }
 }
 
+void File::write(std::string_view bytes, std::span<const Hole> holes) {
+  std::size_t written = 0;
+  for (const Hole& hole : holes) {
+    write(bytes.substr(written, hole.at - written));
+    seek(position() + hole.size);
+    written = hole.at;
+  }
+  write(bytes.substr(written));
+}
+
 void File::copy_from(File& source) {
   source.seek(0);
   std::string buffer(limits::kMiB / 4, '\0');

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -21,6 +22,12 @@ Error system_error(std::string_view name, std::string_view action);
 
 /// $TMPDIR, or /tmp.
 fs::path temporary_directory();
+
+/// Zeros that belong before the byte at `at` of some content, and need no room on the disk.
+struct Hole {
+  std::size_t at = 0;
+  std::uint64_t size = 0;
+};
 
 /// An open file, with the name that messages call it by. Every failure is an Error.
 class File {
@@ -44,6 +51,7 @@ class File {
   /// Reads as much as is at hand, up to `size`. Returns 0 at the end.
   std::size_t read(char* data, std::size_t size);
   void write(std::string_view bytes);
+  void write(std::string_view bytes, std::span<const Hole> holes);
   /// Writes all of `source`, from its beginning.
   void copy_from(File& source);
   void seek(std::uint64_t offset);

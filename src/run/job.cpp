@@ -105,7 +105,7 @@ void rewrite(const RunContext& context, const ProgressCallback& progress, Outcom
                     {info.recording, symbols.map->load_times(), format.advice.one_clock});
 
   Destination destination(context.staging, outcome.task.output,
-                          {request.dry_run, request.in_place, request.inputs});
+                          {request.dry_run, request.in_place, request.inputs, profile.path});
   Rewritten rewritten = rewrite_until_clock_holds(
       info, {profile, request.format_options, resolver, destination, diagnostics, context.batch});
   if (absence && rewritten.coverage.anonymous() > 0) throw Error(*absence);
