@@ -12,7 +12,7 @@ Profile::Profile(fs::path location) : path(std::move(location)) {
 }
 
 Input& Profile::input() const {
-  if (!file) throw Error("{}: is a directory, which only the oprofile format reads", name());
+  if (!file) throw Error("{}: is a directory, which this format never is", name());
   return *file;
 }
 

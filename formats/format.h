@@ -79,6 +79,7 @@ struct ProfileInfo {
   Recording (*read_whole_recording)(Input& input) = nullptr;
   /// The file of the run that has the addresses, if that is not the profile itself.
   std::optional<fs::path> run_file = std::nullopt;
+  bool wants_machine_code = false;
 };
 
 /// How surely a file is of a format. The format that is surest gets the file.
@@ -105,7 +106,7 @@ struct Format {
   };
 
   std::string_view name;
-  /// For a file that begins with `head`, damaged or not. Null for the format of directories.
+  /// For a file that begins with `head`, damaged or not. Null for a format of directories alone.
   Likeness (*recognise)(std::string_view head);
   /// It may read on; the input is rewound afterwards.
   ProfileInfo (*inspect)(Profile& profile, const FormatOptions& options);
@@ -113,6 +114,8 @@ struct Format {
   Advice advice = {};
   /// Whether it passes lines on as they arrive, and so must be recognised from its first ones.
   bool is_filter = false;
+  /// Null for a format that is always a file.
+  bool (*recognises_directory)(const fs::path& path) = nullptr;
 };
 
 /// For a format that says nothing about processes or time.

@@ -16,7 +16,7 @@ constexpr std::string_view kLittleMagic = "DTiJ";
 constexpr std::string_view kBigMagic = "JiTD";
 constexpr std::uint64_t kTimesAreCycles = 1;
 constexpr std::uint32_t kPaddingOfV8 = 0xdeadbeef;
-enum RecordKind : std::uint32_t { kLoad = 0, kMove = 1, kLines = 2 };
+enum RecordKind : std::uint32_t { kLoad = 0, kMove = 1, kLines = 2, kUnwinding = 4 };
 
 /// `perf inject` puts code this far into the ELF files that it makes. V8 and LLVM add as much to
 /// their line addresses; other writers do not.
@@ -60,8 +60,10 @@ class JitdumpReader {
     read_header(read_dump_header(input, order, sink_));
     read_dump_records(input, order, sink_, [&](DumpRecord& record) {
       if (has_times_) sink_.mark(record.time);
+      if (has_times_ && header_time_) note_opening(record.time);
       if (record.kind == kLoad) read_load(record);
       if (record.kind == kMove) read_move(record);
+      if (record.kind == kUnwinding) hold_unwinding(record.body);
       if (record.kind == kLines) hold_lines(record, order);
     });
     make_lines_relative();
@@ -73,7 +75,7 @@ class JitdumpReader {
     machine_ = static_cast<std::uint16_t>(header.u32());
     is_v8_ = header.u32() == kPaddingOfV8;
     sink_.state_process(header.u32());
-    header.skip(8);
+    header_time_ = header.u64();
     const std::uint64_t flags = header.u64();
     has_times_ = (flags & kTimesAreCycles) == 0;
     if (!has_times_) {
@@ -96,7 +98,8 @@ class JitdumpReader {
     Symbol symbol{extent_of(start, size), body.c_string()};
     symbol.process = process;
     if (is_v8_) v8_lines_.add_function(symbol.name);
-    CodeDetails details{take_lines(symbol.name, start), {}, machine_};
+    CodeDetails details{
+        take_lines(symbol.name, start), {}, machine_, std::exchange(unwinding_, {})};
     if (size <= body.rest().size()) details.bytes = sink_.keep_code(code_in(body.rest(), size));
     const bool has_details = !details.lines.empty() || !details.bytes.empty();
     CodeDetails* kept = has_details ? sink_.keep(std::move(details)) : nullptr;
@@ -115,6 +118,25 @@ class JitdumpReader {
     const Place place = Place::byte(record.offset);
     if (!sink_.move(from, extent_of(to, size), place))
       sink_.skip(place, "it moves code that was never loaded");
+  }
+
+  void note_opening(Nanoseconds first_record) {
+    // V8 and CPython put the wall clock into the header. They have taken 36 ms to the first record.
+    constexpr Nanoseconds kLongestStart = kSecond / 10;
+    const Nanoseconds stated = *std::exchange(header_time_, std::nullopt);
+    const bool is_on_the_clock =
+        stated != 0 && stated <= first_record && first_record - stated < 3600 * kSecond;
+    sink_.state_opening(
+        is_on_the_clock
+            ? Extent{stated, stated}
+            : Extent{first_record - std::min(first_record, kLongestStart), first_record});
+  }
+
+  void hold_unwinding(ByteReader& body) {
+    const std::uint64_t size = body.u64();
+    const std::uint64_t table_size = body.u64();
+    body.skip(8);
+    unwinding_ = sink_.keep_code(body.bytes(size - std::min(size, table_size)));
   }
 
   void hold_lines(DumpRecord& record, std::endian order) {
@@ -143,6 +165,8 @@ class JitdumpReader {
   SymbolSink& sink_;
   std::uint16_t machine_ = 0;
   bool has_times_ = true;
+  std::optional<Nanoseconds> header_time_;  ///< Until the first record.
+  std::string_view unwinding_;
   bool is_v8_ = false;
   V8LineCheck v8_lines_;
 

@@ -38,6 +38,7 @@ class SymbolSink {
 
   /// Whose file it says it is.
   void state_process(ProcessId process);
+  void state_opening(const Extent& times) { entry_.opened_at = times; }
   void mark(Nanoseconds time) { timeline_.mark(time); }
   /// Skips a symbol that has no name or no extent. Returns whether it was loaded.
   bool load(Symbol symbol, Place place);

@@ -56,9 +56,14 @@ class Search {
     for (const fs::path& directory : near_the_run) add_llvm_places(directory);
   }
 
-  std::vector<fs::path> find(ProcessId process, bool may_be_stale) {
+  std::vector<fs::path> find(ProcessId process, bool may_be_stale, const fs::path& mapped) {
     std::vector<Candidate> found;
-    for (const std::string& name : names_for(process)) {
+    std::vector<std::string> names = names_for(process);
+    if (!mapped.empty()) {
+      if (std::ranges::count(places_, resolved(mapped).parent_path()) == 0) consider(mapped, found);
+      if (mapped.filename() != names.front()) names.insert(names.begin(), mapped.filename());
+    }
+    for (const std::string& name : names) {
       for (const fs::path& place : places_) {
         for (const char* suffix : {"", ".gz", ".zst"}) consider(place / (name + suffix), found);
       }
@@ -150,8 +155,15 @@ std::vector<symbols::SymbolSource> discover_symbols(const Profile& profile, cons
   Search search(run, diagnostics);
   std::vector<symbols::SymbolSource> found;
   const auto look_for = [&](ProcessId process, bool is_surely_one) {
-    const std::vector<fs::path> paths = search.find(process, is_surely_one);
-    if (!paths.empty()) found.push_back({paths.front(), {paths.begin() + 1, paths.end()}});
+    const auto dump = recording.dumps.find(process);
+    const fs::path mapped = dump != recording.dumps.end() ? dump->second.path : "";
+    const std::vector<fs::path> paths = search.find(process, is_surely_one, mapped);
+    // In a container, the dump that a process has mapped bears another id.
+    const bool is_renumbered = !mapped.empty() && mapped.filename() != names_for(process).front();
+    if (!paths.empty())
+      found.push_back({paths.front(),
+                       {paths.begin() + 1, paths.end()},
+                       is_renumbered ? std::optional(process) : std::nullopt});
   };
   for (const ProcessId process : processes) look_for(process, true);
   for (const auto& [child, fork] : recording.forks) {

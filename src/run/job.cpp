@@ -36,13 +36,15 @@ FoundSymbols symbols_for(Profile& profile, ProfileInfo& info, const RunContext& 
   if (context.request.symbols.empty() && info.needs_symbols) {
     complete(info, profile);
     try {
-      return {context.symbols.get(discover_symbols(profile, info, diagnostics))};
+      return {context.symbols.get(discover_symbols(profile, info, diagnostics),
+                                  info.wants_machine_code)};
     } catch (const NoSymbols& absence) {
       if (info.recording.open_ended) throw;
       return {context.symbols.get({}), absence};
     }
   }
-  const symbols::LoadedSymbols& symbols = context.symbols.get(context.request.symbols);
+  const symbols::LoadedSymbols& symbols =
+      context.symbols.get(context.request.symbols, info.wants_machine_code);
   const auto is_of_another = [&](const auto& owner) {
     return owner.first.second != 0 && !info.recording.processes.contains(owner.first.second);
   };
@@ -53,7 +55,7 @@ FoundSymbols symbols_for(Profile& profile, ProfileInfo& info, const RunContext& 
 Rewritten rewrite_until_clock_holds(const ProfileInfo& info, const Job& job) {
   Rewritten rewritten = info.rewrite(job);
   if (job.resolver.refute_clock()) {
-    job.profile.input().rewind();
+    if (!job.profile.is_directory()) job.profile.input().rewind();
     rewritten = info.rewrite(job);
   }
   if (const auto& conflict = job.resolver.conflict()) throw Error("{}", *conflict);
@@ -102,7 +104,7 @@ void rewrite(const RunContext& context, const ProgressCallback& progress, Outcom
   if (const auto& elf = request.format_options.emit_elf) refuse_to_replace(symbols.files, *elf);
   Resolver resolver(*symbols.map, request.rules, request.reuse,
                     {*symbols.map, info.recording, diagnostics},
-                    {info.recording, symbols.map->load_times(), format.advice.one_clock});
+                    {info.recording, *symbols.map, format.advice.one_clock});
 
   Destination destination(context.staging, outcome.task.output,
                           {request.dry_run, request.in_place, request.inputs, profile.path});

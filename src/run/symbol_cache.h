@@ -12,13 +12,18 @@ class SymbolCache {
  public:
   explicit SymbolCache(const symbols::LoadOptions& options) : options_(options) {}
 
-  const symbols::LoadedSymbols& get(const std::vector<symbols::SymbolSource>& sources) {
-    return loaded_.get(sources, [this, sources] { return symbols::load(sources, options_); });
+  const symbols::LoadedSymbols& get(const std::vector<symbols::SymbolSource>& sources,
+                                    bool wants_code = false) {
+    return loaded_.get({sources, wants_code}, [this, sources, wants_code] {
+      symbols::LoadOptions options = options_;
+      options.keep_code = options.keep_code || wants_code;
+      return symbols::load(sources, options);
+    });
   }
 
  private:
   const symbols::LoadOptions& options_;
-  OnceMap<std::vector<symbols::SymbolSource>, symbols::LoadedSymbols> loaded_;
+  OnceMap<std::pair<std::vector<symbols::SymbolSource>, bool>, symbols::LoadedSymbols> loaded_;
 };
 
 }  // namespace jitfix

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cstdlib>
+
 namespace jitfix {
 namespace {
 
@@ -10,19 +13,23 @@ constexpr Nanoseconds kLongestUptime = Nanoseconds{20} * 365 * 24 * 3600 * kSeco
 /// On the right clock too, up to 0.3 % of the samples come before their load is logged.
 constexpr std::uint64_t kSamplesPerContradiction = 100;
 
+constexpr std::int64_t kLargestOffset = std::int64_t{1} << 62;
+
 double in_seconds(Nanoseconds time) { return static_cast<double>(time) / kSecond; }
 
 }  // namespace
 
-Clock::Clock(const Recording& recording, const Extent& load_times, std::string_view advice)
+Clock::Clock(const Recording& recording, const SymbolMap& map, std::string_view advice)
     : advice_(advice) {
-  const Extent& samples = recording.sample_times;
-  if (samples.empty() || load_times.empty()) return;
+  const Extent& load_times = map.load_times();
+  if (recording.sample_times.empty() || load_times.empty()) return;
+  if (recording.clock != Recording::Clock::kMonotonic) estimate_offset(recording, map);
+  const Extent samples = translate({recording.sample_times}).times;
   state_ = recording.clock == Recording::Clock::kMonotonic ? State::kVerified : State::kUnverified;
   const bool too_early = samples.last < load_times.first;
   const bool too_late =
       samples.first > load_times.last && samples.first - load_times.last > kLongestUptime;
-  if (recording.clock == Recording::Clock::kOther) {
+  if (recording.clock == Recording::Clock::kOther && !offset_) {
     give_up("the samples were not timed by CLOCK_MONOTONIC, as symbols are");
   } else if (too_early || too_late) {
     give_up(
@@ -31,6 +38,37 @@ Clock::Clock(const Recording& recording, const Extent& load_times, std::string_v
                     in_seconds(samples.first), in_seconds(samples.last),
                     in_seconds(load_times.first), in_seconds(load_times.last)));
   }
+}
+
+/// The moment at which a dump was opened is known on both clocks.
+void Clock::estimate_offset(const Recording& recording, const SymbolMap& map) {
+  constexpr std::int64_t kError = 200'000;
+  constexpr std::int64_t kUsualDrift = 2'000'000;
+  for (const SymbolFile& file : map.symbols().files()) {
+    const auto dump = recording.dumps.find(file.process_in_name != 0 ? file.process_in_name
+                                                                     : file.stated_process);
+    if (dump == recording.dumps.end() || dump->second.mapped_at == 0 || file.opened_at.empty())
+      continue;
+    const auto least = static_cast<std::int64_t>(file.opened_at.first - dump->second.mapped_at);
+    const auto most = static_cast<std::int64_t>(file.opened_at.last - dump->second.mapped_at);
+    if (std::max(least, most) > kLargestOffset || std::min(least, most) < -kLargestOffset) continue;
+    // perf's own clock is mostly close to CLOCK_MONOTONIC, which says more than a wide interval.
+    const bool is_near = least != most && recording.clock == Recording::Clock::kUnknown &&
+                         least <= kUsualDrift && most >= -kUsualDrift;
+    offset_ =
+        is_near ? std::pair(-kUsualDrift, kUsualDrift) : std::pair(least - kError, most + kError);
+    return;
+  }
+}
+
+When Clock::translate(const When& when) const {
+  if (!offset_ || !when.is_known()) return when;
+  const auto shifted = [](Nanoseconds time, std::int64_t by) {
+    const auto amount = static_cast<Nanoseconds>(std::abs(by));
+    return by < 0 ? time - std::min(time, amount) : time + std::min(kForever - time, amount);
+  };
+  return When::between(shifted(when.times.first, offset_->first),
+                       shifted(when.times.last, offset_->second));
 }
 
 bool Clock::refute() {

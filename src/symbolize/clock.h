@@ -1,10 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
+#include "symbolize/query.h"
 #include "symbolize/recording.h"
+#include "symbolize/symbol_map.h"
 
 namespace jitfix {
 
@@ -12,7 +16,10 @@ namespace jitfix {
 class Clock {
  public:
   /// `advice` says how to record so that they can.
-  Clock(const Recording& recording, const Extent& load_times, std::string_view advice);
+  Clock(const Recording& recording, const SymbolMap& map, std::string_view advice);
+
+  /// When, on the symbols' clock, a sample of that time may have been taken.
+  When translate(const When& when) const;
 
   bool is_used() const { return state_ != State::kUnused; }
   bool is_verified() const { return state_ == State::kVerified; }
@@ -30,9 +37,12 @@ class Clock {
  private:
   enum class State { kUnused, kUnverified, kVerified };
 
+  void estimate_offset(const Recording& recording, const SymbolMap& map);
   void give_up(std::string_view reason);
 
   State state_ = State::kUnused;
+  /// What to add to a sample's time, at least and at most.
+  std::optional<std::pair<std::int64_t, std::int64_t>> offset_;
   std::string_view advice_;
   std::string objection_;
   std::uint64_t samples_ = 0;

@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <string>
 
 #include "support/address.h"
 
@@ -18,6 +19,12 @@ struct Recording {
     Extent times = Extent::everything();  ///< It happened at one of these.
   };
 
+  /// A JIT maps its dump, so that the profiler notes it.
+  struct Dump {
+    std::string path;
+    Nanoseconds mapped_at = 0;  ///< 0 if that was before the recording.
+  };
+
   std::set<ProcessId> processes;
   Extent sample_times;  ///< Empty if samples have no time.
   Clock clock = Clock::kUnknown;
@@ -27,6 +34,7 @@ struct Recording {
   bool shows_forks = false;
   /// The profile is still being written, so more processes may yet appear.
   bool open_ended = false;
+  std::map<ProcessId, Dump> dumps = {};
 };
 
 }  // namespace jitfix

@@ -26,7 +26,8 @@ Resolver::Resolver(const SymbolMap& map, const NameRules& rules, Reuse reuse, Pr
       clock_(std::move(clock)),
       functions_(map.symbols(), rules) {}
 
-Answer Resolver::symbolize(const Query& query) {
+Answer Resolver::symbolize(Query query) {
+  query.when = clock_.translate(query.when);
   if (remembered_claims_ > kMostRememberedClaims) {
     stretches_.clear();
     remembered_claims_ = 0;
@@ -168,7 +169,7 @@ Resolver::Choice Resolver::choose_inherited(Stretch& stretch, ProcessId process)
   const Recording::Fork* fork = processes_.fork_of(process);
   for (int generation = 0; fork != nullptr && generation < kMostGenerations; ++generation) {
     Share& share = share_of(stretch, fork->parent);
-    const When when{fork->times};
+    const When when = clock_.translate({fork->times});
     Choice choice =
         goes_by_time(when) ? choose_by_time(share, when.times) : choose_among_all(share);
     const Nanoseconds latest = clock_.is_verified() ? when.times.last : kForever;

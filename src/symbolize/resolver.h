@@ -25,7 +25,7 @@ class Resolver {
   Resolver(const SymbolMap& map, const NameRules& rules, Reuse reuse, Processes processes,
            Clock clock);
 
-  Answer symbolize(const Query& query);
+  Answer symbolize(Query query);
 
   /// The verdict on cost that stays without a name.
   Verdict unnamed_in(std::optional<ProcessId> id) const;

@@ -30,7 +30,8 @@ struct LineRow {
 struct CodeDetails {
   std::vector<LineRow> lines;  ///< By rising offset from the symbol's start.
   std::string_view bytes;
-  std::uint16_t machine = 0;  ///< The ELF machine that `bytes` are for.
+  std::uint16_t machine = 0;        ///< The ELF machine that `bytes` are for.
+  std::string_view unwinding = {};  ///< Its `.eh_frame`.
 };
 
 /// One piece of code that a JIT made: where it lay, and when.
@@ -58,6 +59,8 @@ struct SymbolFile {
   ProcessId process_in_name = 0;
   /// If it is cut off: the time up to which it is whole, or 0 if it has no times.
   std::optional<Nanoseconds> cut_off_at = std::nullopt;
+  /// On its own clock, when it was opened: an instant, or an interval before its first load.
+  Extent opened_at = {};
 };
 
 /// A symbol's place in its table. A higher id is a newer symbol.

@@ -69,7 +69,7 @@ class Resolving : public testing::Test {
     resolver_.reset();
     map_.emplace(table_of(symbols));
     resolver_.emplace(*map_, rules_, reuse, Processes(*map_, recording, diagnostics_),
-                      Clock(recording, map_->load_times(), ""));
+                      Clock(recording, *map_, ""));
   }
 
   std::string name_at(const Query& query) {

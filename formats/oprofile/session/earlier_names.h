@@ -26,7 +26,8 @@ class EarlierNames {
   struct Process {
     explicit Process(const std::vector<symbols::SymbolSource>& objects)
         : loaded(symbols::load(objects, {})),
-          resolver(*loaded.map, rules, Reuse::kLast, {*loaded.map, {}, unheard}, {{}, {}, {}}) {}
+          resolver(*loaded.map, rules, Reuse::kLast, {*loaded.map, {}, unheard},
+                   {{}, *loaded.map, {}}) {}
 
     symbols::LoadedSymbols loaded;
     NameRules rules;
