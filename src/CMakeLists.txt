@@ -39,9 +39,11 @@ target_link_libraries(jitfix_io
 
 add_library(jitfix_image STATIC
   image/dwarf_writer.cpp
+  image/eh_frame.cpp
   image/elf_writer.cpp
-  image/image_builder.cpp)
-target_link_libraries(jitfix_image PUBLIC jitfix_symbolize PRIVATE jitfix_io PkgConfig::Elfutils ZLIB::ZLIB)
+  image/image_builder.cpp
+  image/mirror_layout.cpp)
+target_link_libraries(jitfix_image PUBLIC jitfix_io jitfix_symbolize PRIVATE PkgConfig::Elfutils ZLIB::ZLIB)
 
 add_library(jitfix_run STATIC
   run/diagnosis.cpp

@@ -6,6 +6,8 @@
 #include <bit>
 
 #include "image/dwarf_writer.h"
+#include "image/eh_frame.h"
+#include "io/bytes.h"
 #include "support/error.h"
 
 namespace jitfix::image {
@@ -22,6 +24,21 @@ std::string_view bytes_of(std::span<const Struct> structs) {
   return {reinterpret_cast<const char*>(structs.data()), structs.size_bytes()};
 }
 
+constexpr std::uint64_t kPageBytes = 4096;
+constexpr std::size_t kBuildIdBytes = 20;
+
+/// FNV-1a of 128 bits, and the length.
+std::string build_id_of(std::string_view bytes) {
+  constexpr Wide kPrime = (Wide{1} << 88) + 0x13b;
+  Wide hash = Wide{0x6c62272e07bb0142} << 64 | 0x62b821756295c58d;
+  for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * kPrime;
+  std::string id;
+  append_number(id, static_cast<std::uint64_t>(hash >> 64), 8);
+  append_number(id, static_cast<std::uint64_t>(hash), 8);
+  append_number(id, bytes.size(), 4);
+  return id;
+}
+
 class StringTable {
  public:
   Elf64_Word add(std::string_view text) {
@@ -35,12 +52,14 @@ class StringTable {
   std::string bytes_ = std::string(1, '\0');
 };
 
-std::vector<std::span<const ImageFunction>> runs_of(std::span<const ImageFunction> functions) {
+std::vector<std::span<const ImageFunction>> runs_of(std::span<const ImageFunction> functions,
+                                                    std::uint64_t largest_gap) {
   std::vector<std::span<const ImageFunction>> runs;
   for (std::size_t first = 0, next = 1; first < functions.size(); ++next) {
     const ImageFunction& before = functions[next - 1];
     if (next == functions.size() ||
-        functions[next].address - before.address - before.size > kLargestGap) {
+        functions[next].address - before.address - before.size > largest_gap ||
+        functions[next].code.empty() != before.code.empty()) {
       runs.push_back(functions.subspan(first, next - first));
       first = next;
     }
@@ -98,19 +117,39 @@ class ElfBuilder {
     }
     if (closes) add_symbol(kClosingSymbol, start + size - 1, 1);
 
-    // opreport needs distinct names, and pprof a segment whose size in the file is not 0.
-    const std::string name =
-        segments_.empty() ? ".text" : fmt::format(".text.{}", segments_.size());
-    const Elf64_Word type = has_code_ ? SHT_PROGBITS : SHT_NOBITS;
-    sections_.push_back({section_names_.add(name), type, SHF_ALLOC | SHF_EXECINSTR, word(start),
-                         word(offset), word(size), 0, 0, 1, 0});
-    Phdr& segment = segments_.emplace_back();
-    segment.p_type = PT_LOAD;
-    segment.p_flags = PF_R | PF_X;
-    segment.p_offset = word(offset);
-    segment.p_vaddr = segment.p_paddr = word(start);
-    segment.p_filesz = segment.p_memsz = word(size);
-    segment.p_align = 1;
+    add_code_section(has_code_, start, offset, size);
+    // pprof needs a segment whose size in the file is not 0.
+    add_segment(PT_LOAD, offset, start, size);
+  }
+
+  /// The three segments of a mappable file, and the sections that come before its code.
+  void add_mappable_front(std::span<const ImageFunction> functions) {
+    std::string note;
+    for (const std::size_t word : {sizeof "GNU", kBuildIdBytes, std::size_t{NT_GNU_BUILD_ID}})
+      append_number(note, word, 4);
+    note.append("GNU").append(1 + kBuildIdBytes, '\0');
+    const Shdr notes = add_loaded_section(".note.gnu.build-id", SHT_NOTE, note);
+    build_id_at_ = file_.bytes.size() - kBuildIdBytes;
+    const UnwindTables tables = join_unwind_data(functions, align_up(end(), 4));
+    const Shdr table = add_loaded_section(".eh_frame_hdr", SHT_PROGBITS, tables.header);
+    add_loaded_section(".eh_frame", SHT_PROGBITS, tables.frames);
+    add_segment(PT_LOAD, 0, 0, functions.back().address + functions.back().size).p_align =
+        kPageBytes;
+    add_segment(PT_NOTE, notes.sh_offset, notes.sh_addr, notes.sh_size).p_align = 4;
+    add_segment(PT_GNU_EH_FRAME, table.sh_offset, table.sh_addr, table.sh_size);
+  }
+
+  void add_mappable_code(std::span<const ImageFunction> run) {
+    for (const ImageFunction& function : run) {
+      add_symbol(function.name, function.address, function.size);
+      if (function.code.empty()) continue;
+      skip_to(function.address);
+      file_.bytes += function.code;
+    }
+    const Address start = run.front().address;
+    add_code_section(!run.front().code.empty(), start, start,
+                     run.back().address + run.back().size - start);
+    segments_.front().p_filesz = word(end());
   }
 
   Shdr& add_section(std::string_view name, Elf64_Word type, std::string_view content) {
@@ -136,6 +175,10 @@ class ElfBuilder {
     const std::string front =
         std::string(bytes_of<Ehdr>({&header, 1})).append(bytes_of<Phdr>(segments_));
     file_.bytes.replace(0, front.size(), front);
+    if (build_id_at_ != 0) {
+      file_.build_id = build_id_of(file_.bytes);
+      file_.bytes.replace(build_id_at_, kBuildIdBytes, file_.build_id);
+    }
     return std::move(file_);
   }
 
@@ -143,6 +186,43 @@ class ElfBuilder {
   static constexpr std::size_t kAlignment = 8;
 
   static Word word(std::uint64_t value) { return static_cast<Word>(value); }
+
+  std::uint64_t end() const { return file_.bytes.size() + hole_bytes_; }
+
+  void skip_to(std::uint64_t offset) {
+    const std::uint64_t gap = offset - end();
+    if (gap < kPageBytes) return file_.bytes.resize(file_.bytes.size() + gap);
+    file_.holes.push_back({file_.bytes.size(), gap});
+    hole_bytes_ += gap;
+  }
+
+  Shdr add_loaded_section(std::string_view name, Elf64_Word type, std::string_view content) {
+    skip_to(align_up(end(), 4));
+    const Word offset = word(end());
+    file_.bytes += content;
+    return sections_.emplace_back(Shdr{section_names_.add(name), type, SHF_ALLOC, offset, offset,
+                                       word(content.size()), 0, 0, 4, 0});
+  }
+
+  void add_code_section(bool has_code, Address start, std::uint64_t offset, std::uint64_t size) {
+    // opreport needs distinct names.
+    const std::string name =
+        code_sections_++ == 0 ? ".text" : fmt::format(".text.{}", code_sections_ - 1);
+    const Elf64_Word type = has_code ? SHT_PROGBITS : SHT_NOBITS;
+    sections_.push_back({section_names_.add(name), type, SHF_ALLOC | SHF_EXECINSTR, word(start),
+                         word(offset), word(size), 0, 0, 1, 0});
+  }
+
+  Phdr& add_segment(Elf64_Word type, std::uint64_t offset, Address address, std::uint64_t size) {
+    Phdr& segment = segments_.emplace_back();
+    segment.p_type = type;
+    segment.p_flags = type == PT_LOAD ? PF_R | PF_X : PF_R;
+    segment.p_offset = word(offset);
+    segment.p_vaddr = segment.p_paddr = word(address);
+    segment.p_filesz = segment.p_memsz = word(size);
+    segment.p_align = 1;
+    return segment;
+  }
 
   /// Into the section that is about to be added.
   void add_symbol(std::string_view name, Address address, std::uint64_t size) {
@@ -155,8 +235,8 @@ class ElfBuilder {
   }
 
   std::uint64_t append(std::string_view content) {
-    const std::uint64_t offset = align_up(file_.bytes.size(), kAlignment);
-    file_.bytes.resize(offset);
+    const std::uint64_t offset = align_up(end(), kAlignment);
+    skip_to(offset);
     file_.bytes += content;
     return offset;
   }
@@ -183,6 +263,9 @@ class ElfBuilder {
 
   bool has_code_;
   std::uint64_t stub_size_ = 0;
+  std::uint64_t hole_bytes_ = 0;
+  std::size_t build_id_at_ = 0;
+  std::size_t code_sections_ = 0;
   ElfFile file_;
   std::vector<Phdr> segments_;
   std::vector<Shdr> sections_ = {Shdr{}};
@@ -192,12 +275,17 @@ class ElfBuilder {
 };
 
 template <typename Class>
-ElfFile write_in_class(std::span<const ImageFunction> functions, std::uint16_t machine) {
-  const auto runs = runs_of(functions);
-  ElfBuilder<Class> builder(runs.size(),
-                            std::any_of(functions.begin(), functions.end(),
-                                        [](const auto& one) { return !one.code.empty(); }));
-  for (const auto& run : runs) builder.add_code(run, &run == &runs.back());
+ElfFile write_in_class(std::span<const ImageFunction> functions, std::uint16_t machine,
+                       bool is_mappable) {
+  // objdump reads a whole section to show one function.
+  constexpr std::uint64_t kLargestMappedGap = 1 << 20;
+  const auto runs = runs_of(functions, is_mappable ? kLargestMappedGap : kLargestGap);
+  const auto has_code = [](const ImageFunction& one) { return !one.code.empty(); };
+  ElfBuilder<Class> builder(is_mappable ? 3 : runs.size(),
+                            std::ranges::any_of(functions, has_code));
+  if (is_mappable) builder.add_mappable_front(functions);
+  for (const auto& run : runs)
+    is_mappable ? builder.add_mappable_code(run) : builder.add_code(run, &run == &runs.back());
   if (!functions.empty()) {
     const Dwarf dwarf = write_dwarf(functions, sizeof(typename Class::Word));
     builder.add_section(".debug_abbrev", SHT_PROGBITS, dwarf.abbreviations);
@@ -207,14 +295,30 @@ ElfFile write_in_class(std::span<const ImageFunction> functions, std::uint16_t m
   return builder.finish(machine);
 }
 
+ElfFile write_for(std::span<const ImageFunction> functions, std::uint16_t machine,
+                  bool is_mappable) {
+  const bool is_low =
+      functions.empty() || (functions.back().address + functions.back().size) >> 32 == 0;
+  const bool is_narrow = (machine == EM_386 || machine == EM_ARM) && is_low;
+  return is_narrow ? write_in_class<Elf32>(functions, machine, is_mappable)
+                   : write_in_class<Elf64>(functions, machine, is_mappable);
+}
+
 }  // namespace
 
 ElfFile write_elf(std::span<const ImageFunction> functions, std::uint16_t machine) {
-  const bool is_low =
-      functions.empty() || (functions.back().address + functions.back().size) >> 32 == 0;
-  return (machine == EM_386 || machine == EM_ARM) && is_low
-             ? write_in_class<Elf32>(functions, machine)
-             : write_in_class<Elf64>(functions, machine);
+  return write_for(functions, machine, false);
+}
+
+ElfFile write_mappable_elf(std::span<const ImageFunction> functions, std::uint16_t machine) {
+  return write_for(functions, machine, true);
+}
+
+std::uint64_t room_for_headers(std::uint64_t unwind_bytes) {
+  // perf 7.3 shows no lines for code below this.
+  constexpr std::uint64_t kLowestCode = 0x10000;
+  // A function's row in the table is shorter than its unwind data.
+  return std::max(kLowestCode, align_up(kPageBytes + 2 * unwind_bytes, kPageBytes));
 }
 
 std::uint16_t host_machine() {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "io/file.h"
 #include "symbolize/symbol.h"
 
 namespace jitfix::image {
@@ -17,12 +18,15 @@ struct ImageFunction {
   SourceLine source = {};
   std::vector<LineRow> lines = {};  ///< By rising offset.
   std::string_view code = {};       ///< `size` bytes, or none.
+  std::string_view unwinding = {};
 };
 
 struct ElfFile {
   std::string bytes;
   /// Where each function lies in the file, which is what OProfile calls its key.
   std::vector<std::uint64_t> file_offsets;
+  std::vector<Hole> holes;
+  std::string build_id;
 };
 
 /// Functions that are further apart than this get sections of their own.
@@ -34,6 +38,13 @@ inline constexpr std::uint64_t kLargestGap = 4096;
 /// If none has code, the file is a stub: its code sections take no room, and their file offsets
 /// count from 0. Viewers differ in what they need, and this is what all of them accept.
 ElfFile write_elf(std::span<const ImageFunction> functions, std::uint16_t machine);
+
+/// The same for a file that is to be mapped: one segment in which addresses are file offsets, with
+/// a build id and unwind tables in front. Functions without code come last.
+ElfFile write_mappable_elf(std::span<const ImageFunction> functions, std::uint16_t machine);
+
+/// The room that such a file needs before its first function.
+std::uint64_t room_for_headers(std::uint64_t unwind_bytes);
 
 /// The ELF machine of this computer, for stubs, whose viewers run here.
 std::uint16_t host_machine();

@@ -3,6 +3,9 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <utility>
+
+#include "image/mirror_layout.h"
 
 namespace jitfix::image {
 namespace {
@@ -43,10 +46,11 @@ std::uint32_t Image::fingerprint() const {
       crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
 }
 
-void ImageBuilder::add(const Answer& answer) {
-  const auto key = std::tuple(answer.symbol, answer.function, answer.code.first);
-  if (piece_numbers_.try_emplace(key, pieces_.size()).second)
-    pieces_.push_back({answer.symbol, answer.function, answer.code});
+std::size_t ImageBuilder::add(const Answer& answer) {
+  const auto [entry, is_new] = piece_numbers_.try_emplace(
+      {answer.symbol, answer.function, answer.code.first}, pieces_.size());
+  if (is_new) pieces_.push_back({answer.symbol, answer.function, answer.code});
+  return entry->second;
 }
 
 void ImageBuilder::add(const Answer& answer, Address address) {
@@ -135,6 +139,60 @@ Image ImageBuilder::build_code(const SymbolMap& map) const {
   const auto is_twin = [](const auto& a, const auto& b) { return a.address == b.address; };
   functions.erase(std::unique(functions.begin(), functions.end(), is_twin), functions.end());
   image.bytes = write_elf(functions, machine).bytes;
+  return image;
+}
+
+ImageFunction ImageBuilder::whole(const Piece& piece) const {
+  ImageFunction function{speller_(*piece.function), piece.code.first,
+                         piece.code.last - piece.code.first + 1, piece.function->source};
+  if (piece.symbol == nullptr || piece.symbol->details == nullptr) return function;
+  function.lines = piece.symbol->details->lines;
+  function.code = code_of(*piece.symbol);
+  return function;
+}
+
+MappableImage ImageBuilder::build_mappable(const RoomFinder& room_below) const {
+  std::vector<ImageFunction> functions;
+  std::vector<std::size_t> with_code;
+  std::vector<Extent> extents;
+  std::uint64_t unwind_bytes = 0;
+  for (const Piece& piece : pieces_) {
+    if (functions.emplace_back(whole(piece)).code.empty()) continue;
+    with_code.push_back(functions.size() - 1);
+    extents.push_back(piece.code);
+    unwind_bytes += piece.symbol->details->unwinding.size();
+  }
+  const MirrorLayout layout = mirror(extents);
+  // An unwinder takes the file to lie at one place, which its lowest mapping gives away.
+  const bool can_unwind =
+      room_below && unwind_bytes > 0 && layout.origin && with_code.size() == pieces_.size();
+  const std::uint64_t headers = room_for_headers(can_unwind ? unwind_bytes : 0);
+  const auto base = can_unwind ? room_below(*layout.origin, headers) : std::nullopt;
+  const std::uint64_t first_offset = base ? *layout.origin - *base : headers;
+
+  MappableImage image{{},
+                      std::vector<std::uint64_t>(pieces_.size()),
+                      0,
+                      base ? extent_of(*base, headers) : Extent{}};
+  for (std::size_t n = 0; n < with_code.size(); ++n) {
+    ImageFunction& function = functions[with_code[n]];
+    function.address = first_offset + layout.offsets[n].value_or(0);
+    if (base) function.unwinding = pieces_[with_code[n]].symbol->details->unwinding;
+    // Packed code would have its calls labelled with wrong names.
+    if (!layout.offsets[n]) function.code = {};
+    if (!layout.offsets[n]) ++image.code_left_out;
+  }
+  std::uint64_t next_packed = first_offset + layout.size;
+  for (std::size_t n = 0; n < functions.size(); ++n) {
+    ImageFunction& function = functions[n];
+    if (function.code.empty())
+      function.address = std::exchange(next_packed, next_packed + function.size + kSlotBytes);
+    image.offsets[n] = function.address;
+  }
+  std::ranges::sort(functions, {}, &ImageFunction::address);
+  image.file = write_mappable_elf(
+      functions,
+      with_code.empty() ? host_machine() : pieces_[with_code.front()].symbol->details->machine);
   return image;
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <unordered_map>
@@ -23,6 +25,15 @@ struct Image {
   std::size_t left_out = 0;  ///< Symbols for which it has no place.
 };
 
+/// An ELF file whose functions a profiler is told to find mapped.
+struct MappableImage {
+  ElfFile file;
+  std::vector<std::uint64_t> offsets;  ///< Of each piece.
+  std::size_t code_left_out = 0;       ///< Of symbols that have some.
+  /// Where the file's beginning has to be mapped for its unwind data to work. Empty if it has none.
+  Extent headers;
+};
+
 /// Makes the ELF file through which a viewer learns what jitfix knows of some code.
 class ImageBuilder {
  public:
@@ -32,8 +43,8 @@ class ImageBuilder {
   explicit ImageBuilder(Speller speller = [](const Function& one) { return one.linker_name; })
       : speller_(speller) {}
 
-  /// Asks for the symbol of `answer`.
-  void add(const Answer& answer);
+  /// Asks for the symbol of `answer`, and returns the number of that piece.
+  std::size_t add(const Answer& answer);
   /// The same, and for a slot that stands for `address`, as the profile stores it.
   void add(const Answer& answer, Address address);
   bool empty() const { return pieces_.empty(); }
@@ -52,6 +63,11 @@ class ImageBuilder {
   /// has no code, or if other code ran at its addresses too: a viewer would show that code's cost
   /// beside the wrong instructions.
   Image build_code(const SymbolMap& map) const;
+
+  /// Whole symbols with their lines and code, at their run-time distances where that is affordable.
+  /// `room_below` finds that many unused addresses below an address, if unwinding is wanted.
+  using RoomFinder = std::function<std::optional<Address>(Address below, std::uint64_t size)>;
+  MappableImage build_mappable(const RoomFinder& room_below) const;
 
  private:
   /// A symbol, or a stretch that several share.
@@ -75,6 +91,7 @@ class ImageBuilder {
     bool is_packed = true;
   };
 
+  ImageFunction whole(const Piece& piece) const;
   std::vector<Placed> place_slots(bool keeps_addresses) const;
   Image build_slots(bool keeps_addresses);
 
