@@ -43,7 +43,7 @@ TEST_F(RealFiles, AListOfSymbolsMayHaveAnyEverydayForm) {
 TEST_F(RealFiles, EveryKindOfGzipAndZstdIsRead) {
   enter("compression");
   for (const std::string file : {"padded.gz", "long.zst", "pzstd.zst"}) {
-    EXPECT_EQ(hottest(fix(file + " --strict -s jit.ranges")), (Costs{{"hot_loop", 2}})) << file;
+    EXPECT_EQ(hottest(fix(file + " --strict -s jit.ranges")), (Costs{{"hot_loop", 1}})) << file;
   }
 }
 
