@@ -13,8 +13,6 @@
 namespace jitfix::cachegrind {
 namespace {
 
-using callgrind::Header;
-
 /// Xdebug calls its Callgrind files `cachegrind.out`, so only the content tells.
 Likeness recognise(std::string_view head) {
   bool has_command = false;
@@ -63,9 +61,10 @@ void write_splits(Input& input, Output& output, const Contents& contents,
   for (LineReader lines(input); lines.next();) {
     const std::string_view line = trim(lines.text());
     const bool is_in_a_part = part < splits.size();
-    if (is_in_a_part && line.starts_with("cmd:"))
+    if (is_in_a_part && line.starts_with("cmd:")) {
       text.buffer().append(
           fmt::format("desc: {}{}{}", kMark, describe(splits[part]), lines.ending()));
+    }
     if (is_in_a_part && line.starts_with("summary:")) {
       callgrind::add_cachegrind_lines(text, splits[part].functions);
       callgrind::write_checked(output, text, contents.parts[part++].total);
@@ -123,8 +122,9 @@ Rewritten split_by(const Job& job, const Contents& contents, Input& companion_in
 
   Rewritten rewritten{{}, viewer(job)};
   rewritten.coverage.set_unit(contents.header.layout.events.front());
-  for (const std::string& object : companion.coverage.objects())
+  for (const std::string& object : companion.coverage.objects()) {
     rewritten.coverage.add_object(object);
+  }
   std::vector<Split> splits;
   for (const Contents::Part& part : contents.parts) {
     const Split& split =

@@ -15,19 +15,22 @@ Contents::Contents(Input& input) {
   callgrind::Reader reader(input, names, repeated);
   const callgrind::Layout& layout = reader.header().layout;
   reader.read([&](const Block& block) {
-    if (block.starts_part && !parts.empty() && layout.events != header.layout.events)
+    if (block.starts_part && !parts.empty() && layout.events != header.layout.events) {
       throw Error("{}: is several files with different events; give jitfix each by itself",
                   input.name());
+    }
     if (block.starts_part) header = reader.header();
     const bool is_summary = block.text.starts_with("summary:");
     if (!is_summary && block.self_costs.empty()) return;
-    if (parts.empty() || has_summary)
+    if (parts.empty() || has_summary) {
       parts.push_back(
           {callgrind::Sums(layout.events.size()), callgrind::Sums(layout.events.size())});
+    }
     has_summary = is_summary;
     auto& [unnamed, total] = parts.back();
-    for (std::size_t event = 0; event < block.self_costs.size(); ++event)
+    for (std::size_t event = 0; event < block.self_costs.size(); ++event) {
       total[event] += block.self_costs[event];
+    }
     if (names[block.identity.function].text != "???") return;
     for (const Record& record : block.records) {
       if (record.kind == Record::Kind::kCosts && names[record.file].text == "???") {
@@ -42,8 +45,9 @@ Contents::Contents(Input& input) {
 
 bool Contents::can_be_split() const {
   callgrind::Sums unnamed;
-  for (const Part& part : parts)
+  for (const Part& part : parts) {
     unnamed.insert(unnamed.end(), part.unnamed.begin(), part.unnamed.end());
+  }
   // The costs of cg_diff's output are differences. No run has the proportions of those.
   const bool is_difference =
       std::ranges::any_of(unnamed, callgrind::is_negative) || is_described_as("Files compared:");

@@ -63,8 +63,9 @@ class Rewriter {
 
   std::vector<TailCall> take_tail_calls() {
     std::vector<TailCall> calls;
-    for (auto& [function, graph] : std::exchange(graphs_, {}))
+    for (auto& [function, graph] : std::exchange(graphs_, {})) {
       std::ranges::move(graph.finish(), std::back_inserter(calls));
+    }
     return calls;
   }
 

@@ -92,8 +92,9 @@ std::string_view without_annotation(std::string_view frame) {
 
 void rewrite_line(std::string_view raw, const FoldedLine& line, StackWalk walk, Output& output) {
   std::vector<std::string_view> frames;
-  for (std::string_view rest = line.stack; !rest.empty();)
+  for (std::string_view rest = line.stack; !rest.empty();) {
     frames.push_back(without_annotation(take_until(rest, ';')));
+  }
   std::vector<Answer> answers(frames.size());
   for (std::size_t index = frames.size(); index-- > 0;) {
     if (const auto frame = parse_frame(frames[index])) {

@@ -26,8 +26,9 @@ Likeness recognise_script(std::string_view head) {
     std::string_view rest = line;
     take_word(rest);
     const bool is_padded = !is_frame_line(line) || (line.size() - rest.size() >= kFrameColumns);
-    if (RE2::PartialMatch(line, header) || (is_padded && has_instruction_address(line)))
+    if (RE2::PartialMatch(line, header) || (is_padded && has_instruction_address(line))) {
       return Likeness::kShape;
+    }
   }
   return Likeness::kNone;
 }
@@ -141,8 +142,10 @@ class ScriptRewriter {
     last_source_ = answer.source();
     const bool has_symbol_field = !frame->placeholder.empty();
     std::string name = (has_symbol_field ? "" : " ") + answer.function->printable_name;
-    if (frame->placeholder == kUnknownFrame ? shows_offsets_ : contains(frame->placeholder, "+0x"))
+    if (frame->placeholder == kUnknownFrame ? shows_offsets_
+                                            : contains(frame->placeholder, "+0x")) {
       name += fmt::format("+{:#x}", *address - answer.code.first);
+    }
     named.replace(frame->placeholder, name);
   }
 
@@ -151,8 +154,9 @@ class ScriptRewriter {
     if (frame.address >= kKernelSpace) return std::nullopt;
     if (!frame.object || is_anonymous_memory(*frame.object)) return frame.address;
     // After one frame that is nowhere, the others that lie in no mapping are garbage too.
-    if (*frame.object == kUnknownFrame)
+    if (*frame.object == kUnknownFrame) {
       return is_unwind_broken_ ? std::nullopt : std::optional(frame.address);
+    }
     coverage_.add_object(*frame.object);
     const auto base = base_of(*frame.object, frame.address);
     if (!base && !is_memory_file(*frame.object)) return std::nullopt;
@@ -181,8 +185,9 @@ class ScriptRewriter {
   std::optional<ProcessId> process_of(const UnnamedFrame& frame) const {
     if (header_.process) return header_.process;
     // A main thread has its process's id.
-    if (header_.thread && job_.resolver.processes().has_symbols(*header_.thread))
+    if (header_.thread && job_.resolver.processes().has_symbols(*header_.thread)) {
       return header_.thread;
+    }
     const auto of_map = process_of_object(frame.object.value_or(""));
     return header_.thread && job_.resolver.processes().is_forked(*header_.thread) ? header_.thread
                                                                                   : of_map;

@@ -47,9 +47,10 @@ class RecordingReader {
     shows_maps_ = true;
     recording_.processes.insert(process);
     const auto id = header_.process ? header_.process : header_.thread;
-    if (id && id != process)
+    if (id && id != process) {
       recording_.forks.try_emplace(*id,
                                    Recording::Fork{process, {0, header_.time.value_or(kForever)}});
+    }
   }
 
   Recording recording_;

@@ -18,9 +18,10 @@ class LegacyRewriter {
 
   Rewritten run() {
     coverage_.set_unit(std::string(body_.unit()));
-    if (!body_.has_map())
+    if (!body_.has_map()) {
       job_.diagnostics.warn("{}: ends without its memory map; it may be cut off",
                             job_.profile.name());
+    }
     body_.for_each_stack([this](const LegacyBody::Stack& stack) { book(stack); });
     for (const std::string& object : profile_.objects) coverage_.add_object(object);
     coverage_.named_anything() ? write(stub_for(job_, profile_)) : output_.write(profile_.bytes);
@@ -93,8 +94,9 @@ class LegacyRewriter {
         const auto query = profile_.query_of(stack, depth);
         const auto moved = query ? stub.addresses.find({query->address, query->is_return_address})
                                  : stub.addresses.end();
-        if (moved != stub.addresses.end())
+        if (moved != stub.addresses.end()) {
           text.replace(stack.frames[depth].spelling, body_.spell(moved->second));
+        }
       }
     });
     text.finish();

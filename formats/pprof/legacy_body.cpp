@@ -72,8 +72,9 @@ LegacyBody::LegacyBody(std::string_view bytes, std::size_t start, std::string fi
     std::string_view rest = bytes.substr(bytes.find_first_not_of(" \t\r\n", start));
     std::string_view title = take_line(rest);
     title.remove_prefix(std::min(title.find("heap_v2/"), title.size()));
-    if (take_prefix(title, "heap_v2/"))
+    if (take_prefix(title, "heap_v2/")) {
       sampling_period_ = static_cast<double>(parse_decimal(take_word(title)).value_or(0));
+    }
   }
   const auto ignore = [](const Stack&) {};
   std::tie(end_, has_map_) = kind_ == Kind::kCpu ? walk_words(ignore) : walk_rows(ignore);

@@ -13,8 +13,9 @@ LegacyProfile::LegacyProfile(Input& input, const LoadAddresses& load_addresses)
     objects.insert(mapping->object);
     // `--base` says that the file holds code which the symbols are to name.
     if (load_addresses.given_base(mapping->object)) continue;
-    if (mapping->is_native_code() || mapping->object == "[vdso]")
+    if (mapping->is_native_code() || mapping->object == "[vdso]") {
       native_[mapping->extent.last] = mapping->extent.first;
+    }
   }
 }
 

@@ -57,8 +57,9 @@ class StubBuilder {
     const Address base = place_stub(used_, size, fingerprint, last_address_);
     LegacyStub stub{
         std::move(image.bytes), fingerprint, extent_of(base, size), std::move(named_after), {}};
-    for (const auto& [key, answer] : answers_)
+    for (const auto& [key, answer] : answers_) {
       stub.addresses[key] = base + builder_.file_offset(answer, key.first);
+    }
     return stub;
   }
 
@@ -89,8 +90,9 @@ void peek_into(const Task& task, const Job& job, Visitor visit) try {
   if (is_stream_path(task.input) || fs::is_directory(task.input)) return;
   Input input(task.input);
   input.fill_to(kHead);
-  if (LegacyBody::recognises(input.window()))
+  if (LegacyBody::recognises(input.window())) {
     visit(LegacyProfile(input, job.options.load_addresses));
+  }
 } catch (const Error&) {
   return;
 }
@@ -120,8 +122,9 @@ const LegacyStub& stub_for(const Job& job, const LegacyProfile& profile) {
   const void* symbols = &job.resolver.map();
   return job.batch.once(fmt::format("legacy stub {} {}", process->first, symbols), [&] {
     StubBuilder builder(job);
-    for (const Task* task : process->second)
+    for (const Task* task : process->second) {
       peek_into(*task, job, [&](const LegacyProfile& one) { builder.add(one); });
+    }
     return builder.build(process->second.front()->output);
   });
 }

@@ -116,8 +116,9 @@ class JitdumpReader {
     const Address to = record.body.u64();
     const std::uint64_t size = record.body.u64();
     const Place place = Place::byte(record.offset);
-    if (!sink_.move(from, extent_of(to, size), place))
+    if (!sink_.move(from, extent_of(to, size), place)) {
       sink_.skip(place, "it moves code that was never loaded");
+    }
   }
 
   void note_opening(Nanoseconds first_record) {

@@ -31,8 +31,9 @@ NumberField take_number(std::string_view& line) {
 /// For a separator that has blanks before it too.
 void take_spaced_separator(std::string_view& line, std::string_view separators,
                            NumberField& field) {
-  if (!is_blank(field.separator) || line.empty() || !contains(separators, line.substr(0, 1)))
+  if (!is_blank(field.separator) || line.empty() || !contains(separators, line.substr(0, 1))) {
     return;
+  }
   field.separator = line.front();
   line = trim_left(line.substr(1));
 }
@@ -49,8 +50,9 @@ void skip_row_number(std::string_view& line) {
   std::string_view rest = line;
   if (!parse_decimal(take_number(rest).digits)) return;
   const std::string_view after = rest;
-  if (has_hex_prefix(take_number(rest).digits) && has_hex_prefix(take_number(rest).digits))
+  if (has_hex_prefix(take_number(rest).digits) && has_hex_prefix(take_number(rest).digits)) {
     line = after;
+  }
 }
 
 /// After a mere space, the name is the rest of the line, quotes and all.
@@ -59,8 +61,9 @@ std::string_view name_in(std::string_view rest, char separator, bool has_remarks
   if (separator == ' ') return rest;
   if (rest.starts_with('"')) {
     std::size_t end = rest.find('"', 1);
-    while (end != std::string_view::npos && rest.substr(end).starts_with("\"\""))
+    while (end != std::string_view::npos && rest.substr(end).starts_with("\"\"")) {
       end = rest.find('"', end + 2);
+    }
     if (end != std::string_view::npos && (end + 1 == rest.size() || rest[end + 1] == separator)) {
       return unquoted = replace_all(rest.substr(1, end - 1), "\"\"", "\"");
     }

@@ -33,11 +33,13 @@ std::optional<ProcessId> process_in_name(const fs::path& path, const Reader* its
     const std::size_t gap = reader.file_name.find("{}");
     std::string_view name = base_name(path.native());
     if (gap == std::string_view::npos || (gap == 0 && &reader != its_reader) ||
-        !take_prefix(name, reader.file_name.substr(0, gap)))
+        !take_prefix(name, reader.file_name.substr(0, gap))) {
       continue;
+    }
     const std::string_view digits = name.substr(0, name.find_first_not_of("0123456789"));
-    if (name.substr(digits.size()).starts_with(reader.file_name.substr(gap + 2)))
+    if (name.substr(digits.size()).starts_with(reader.file_name.substr(gap + 2))) {
       return parse_process_id(digits);
+    }
   }
   return std::nullopt;
 }

@@ -52,8 +52,9 @@ void book_stacks(const json& document, FrameNamer& namer) {
     for (const json& index : stack["fs"]) {
       if (namer.is_booked() || !index.is_number_unsigned() || index >= frames->size()) break;
       const auto* text = (*frames)[index.get<std::size_t>()].get_ptr<const std::string*>();
-      if (const auto frame = text != nullptr ? find_text_frame(*text) : std::nullopt)
+      if (const auto frame = text != nullptr ? find_text_frame(*text) : std::nullopt) {
         namer.name_of(*frame, std::nullopt);
+      }
     }
   }
 }

@@ -214,8 +214,9 @@ symbols::SymbolSource symbol_source(std::string_view argument) {
 }
 
 void check_percentage(std::string_view option, std::optional<double> value) {
-  if (value && !(*value >= 0 && *value <= 100))
+  if (value && !(*value >= 0 && *value <= 100)) {
     throw UsageError("{} needs a percentage from 0 to 100", option);
+  }
 }
 
 symbols::LoadOptions symbol_options(const Arguments& arguments, const Request& request) {

@@ -123,8 +123,9 @@ void print_outcome(const Outcome& outcome, const Options& options, Terminal& ter
     terminal.say(Style::kWarning, "warning", about(warning));
   }
   if (outcome.error) terminal.say(Style::kError, "error", *outcome.error);
-  for (const std::string& gate : outcome.failed_gates)
+  for (const std::string& gate : outcome.failed_gates) {
     terminal.say(Style::kError, "error", about(gate));
+  }
 }
 
 }  // namespace jitfix::cli

@@ -51,14 +51,16 @@ std::optional<Entry> entry_of(const ImageFunction& function) try {
 UnwindTables join_unwind_data(std::span<const ImageFunction> functions, Address address) {
   std::vector<Entry> entries;
   for (const ImageFunction& function : functions) {
-    if (const auto entry = function.unwinding.empty() ? std::nullopt : entry_of(function))
+    if (const auto entry = function.unwinding.empty() ? std::nullopt : entry_of(function)) {
       entries.push_back(*entry);
+    }
   }
   const std::size_t header_size = 12 + 8 * entries.size();
   UnwindTables tables;
   for (const int byte :
-       {1, int{kRelative32}, int{DW_EH_PE_udata4}, DW_EH_PE_datarel | DW_EH_PE_sdata4})
+       {1, int{kRelative32}, int{DW_EH_PE_udata4}, DW_EH_PE_datarel | DW_EH_PE_sdata4}) {
     tables.header += static_cast<char>(byte);
+  }
   append_number(tables.header, header_size - 4, 4);
   append_number(tables.header, entries.size(), 4);
   for (const Entry& entry : entries) {

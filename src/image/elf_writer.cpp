@@ -125,8 +125,9 @@ class ElfBuilder {
   /// The three segments of a mappable file, and the sections that come before its code.
   void add_mappable_front(std::span<const ImageFunction> functions) {
     std::string note;
-    for (const std::size_t word : {sizeof "GNU", kBuildIdBytes, std::size_t{NT_GNU_BUILD_ID}})
+    for (const std::size_t word : {sizeof "GNU", kBuildIdBytes, std::size_t{NT_GNU_BUILD_ID}}) {
       append_number(note, word, 4);
+    }
     note.append("GNU").append(1 + kBuildIdBytes, '\0');
     const Shdr notes = add_loaded_section(".note.gnu.build-id", SHT_NOTE, note);
     build_id_at_ = file_.bytes.size() - kBuildIdBytes;
@@ -284,8 +285,9 @@ ElfFile write_in_class(std::span<const ImageFunction> functions, std::uint16_t m
   ElfBuilder<Class> builder(is_mappable ? 3 : runs.size(),
                             std::ranges::any_of(functions, has_code));
   if (is_mappable) builder.add_mappable_front(functions);
-  for (const auto& run : runs)
+  for (const auto& run : runs) {
     is_mappable ? builder.add_mappable_code(run) : builder.add_code(run, &run == &runs.back());
+  }
   if (!functions.empty()) {
     const Dwarf dwarf = write_dwarf(functions, sizeof(typename Class::Word));
     builder.add_section(".debug_abbrev", SHT_PROGBITS, dwarf.abbreviations);

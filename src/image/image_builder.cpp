@@ -185,8 +185,9 @@ MappableImage ImageBuilder::build_mappable(const RoomFinder& room_below) const {
   std::uint64_t next_packed = first_offset + layout.size;
   for (std::size_t n = 0; n < functions.size(); ++n) {
     ImageFunction& function = functions[n];
-    if (function.code.empty())
+    if (function.code.empty()) {
       function.address = std::exchange(next_packed, next_packed + function.size + kSlotBytes);
+    }
     image.offsets[n] = function.address;
   }
   std::ranges::sort(functions, {}, &ImageFunction::address);

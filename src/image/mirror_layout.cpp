@@ -29,14 +29,16 @@ std::uint64_t place_in_copies(std::span<const Extent> pieces, std::span<const st
   std::uint64_t copies = 0;
   for (const std::size_t member : members) {
     const Extent& piece = pieces[member];
-    for (; !taken_until.empty() && taken_until.top().first < piece.first; taken_until.pop())
+    for (; !taken_until.empty() && taken_until.top().first < piece.first; taken_until.pop()) {
       free.push(taken_until.top().second);
+    }
     if (free.empty()) free.push(copies++);
     const std::uint64_t copy = free.top();
     free.pop();
     taken_until.emplace(piece.last, copy);
-    if (copy < affordable)
+    if (copy < affordable) {
       layout.offsets[member] = layout.size + copy * stride + (piece.first - region.first);
+    }
   }
   layout.size += std::min(copies, affordable) * stride;
   return copies;
@@ -55,11 +57,13 @@ MirrorLayout mirror(std::span<const Extent> pieces) {
     auto next = first;
     for (; next != order.end() &&
            pieces[*next].first - std::min(pieces[*next].first, region.last) <= kLargestDistance;
-         ++next)
+         ++next) {
       region.include(pieces[*next].last);
+    }
     const std::uint64_t copies = place_in_copies(pieces, {first, next}, region, layout);
-    if (first == order.begin() && next == order.end() && copies == 1 && layout.size > 0)
+    if (first == order.begin() && next == order.end() && copies == 1 && layout.size > 0) {
       layout.origin = region.first;
+    }
     first = next;
   }
   return layout;

@@ -93,8 +93,9 @@ class GzipDecompressor final : public Decompressor {
  private:
   Step step(std::string_view compressed, char* data, std::size_t size) override {
     // Tape and block devices pad a file with zeros.
-    if (stream_.total_in == 0 && compressed.starts_with('\0'))
+    if (stream_.total_in == 0 && compressed.starts_with('\0')) {
       return {std::min(compressed.find_first_not_of('\0'), compressed.size()), 0, true};
+    }
     point(stream_, compressed, data, size);
     const int status = inflate(&stream_, Z_NO_FLUSH);
     if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {

@@ -173,8 +173,9 @@ void warn_of_missing_names(const Evidence& evidence, const std::string& obstacle
           ? std::nullopt
           : lacks_symbol_file(evidence);
   const auto has_said_it = [&](const std::string& warning) { return warning.ends_with(*lacking); };
-  if (lacking && std::ranges::none_of(diagnostics.warnings(), has_said_it))
+  if (lacking && std::ranges::none_of(diagnostics.warnings(), has_said_it)) {
     diagnostics.note("{}", *lacking);
+  }
 }
 
 std::string explain(Assumption assumption, const Advice& advice) {

@@ -18,8 +18,9 @@ constexpr time_t kStaleAfterSeconds = 3600;
 std::vector<std::string> names_for(ProcessId process) {
   std::vector<std::string> names;
   for (const symbols::Reader& reader : symbols::all_readers()) {
-    if (!reader.file_name.empty())
+    if (!reader.file_name.empty()) {
       names.push_back(replace_all(reader.file_name, "{}", std::to_string(process)));
+    }
   }
   return names;
 }
@@ -160,10 +161,11 @@ std::vector<symbols::SymbolSource> discover_symbols(const Profile& profile, cons
     const std::vector<fs::path> paths = search.find(process, is_surely_one, mapped);
     // In a container, the dump that a process has mapped bears another id.
     const bool is_renumbered = !mapped.empty() && mapped.filename() != names_for(process).front();
-    if (!paths.empty())
+    if (!paths.empty()) {
       found.push_back({paths.front(),
                        {paths.begin() + 1, paths.end()},
                        is_renumbered ? std::optional(process) : std::nullopt});
+    }
   };
   for (const ProcessId process : processes) look_for(process, true);
   for (const auto& [child, fork] : recording.forks) {

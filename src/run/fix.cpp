@@ -41,8 +41,9 @@ void make_output_directory(const Request& request) {
   if (!request.output_directory || request.dry_run) return;
   std::error_code problem;
   fs::create_directories(*request.output_directory, problem);
-  if (problem)
+  if (problem) {
     throw Error("{}: cannot create: {}", request.output_directory->string(), problem.message());
+  }
 }
 
 }  // namespace jitfix

@@ -38,8 +38,9 @@ std::string_view without_closing_colours(std::string_view line) {
 }  // namespace
 
 std::string_view after_colours(std::string_view text) {
-  while (text.size() > kEscape.size() && take_prefix(text, kEscape))
+  while (text.size() > kEscape.size() && take_prefix(text, kEscape)) {
     text.remove_prefix(std::min(text.find_first_not_of("0123456789;"), text.size() - 1) + 1);
+  }
   return text;
 }
 

@@ -47,8 +47,9 @@ void Clock::estimate_offset(const Recording& recording, const SymbolMap& map) {
   for (const SymbolFile& file : map.symbols().files()) {
     const auto dump = recording.dumps.find(file.process_in_name != 0 ? file.process_in_name
                                                                      : file.stated_process);
-    if (dump == recording.dumps.end() || dump->second.mapped_at == 0 || file.opened_at.empty())
+    if (dump == recording.dumps.end() || dump->second.mapped_at == 0 || file.opened_at.empty()) {
       continue;
+    }
     const auto least = static_cast<std::int64_t>(file.opened_at.first - dump->second.mapped_at);
     const auto most = static_cast<std::int64_t>(file.opened_at.last - dump->second.mapped_at);
     if (std::max(least, most) > kLargestOffset || std::min(least, most) < -kLargestOffset) continue;
@@ -72,8 +73,9 @@ When Clock::translate(const When& when) const {
 }
 
 bool Clock::refute() {
-  if (state_ != State::kUnverified || contradictions_ * kSamplesPerContradiction <= samples_)
+  if (state_ != State::kUnverified || contradictions_ * kSamplesPerContradiction <= samples_) {
     return false;
+  }
   give_up(
       fmt::format("{} of {} frames fall on code that was not yet loaded or already overwritten: "
                   "samples and symbols seem to be on different clocks",

@@ -26,8 +26,9 @@ std::vector<Coverage::Row> hottest(std::vector<Coverage::Row> rows, std::size_t 
 void Coverage::add(const Verdict& verdict, Address address, Cost cost) {
   const Function* function = verdict.function;
   add_checked(anonymous_, cost);
-  if (verdict.process_without_symbols != 0 && cost != 0)
+  if (verdict.process_without_symbols != 0 && cost != 0) {
     processes_without_symbols_[verdict.process_without_symbols] += cost;
+  }
   if (function == nullptr) {
     if (cost != 0) unnamed_[address] += cost;
     return;

@@ -7,8 +7,9 @@ namespace jitfix {
 
 Occupants::Occupants(const SymbolTable& symbols, std::vector<SymbolId> newest_first)
     : symbols_(symbols), newest_first_(std::move(newest_first)) {
-  for (const SymbolId id : newest_first_)
+  for (const SymbolId id : newest_first_) {
     (symbols[id].loaded != 0 ? latest_first_ : timeless_).push_back(id);
+  }
   std::ranges::stable_sort(latest_first_, std::greater(),
                            [&](SymbolId id) { return symbols[id].loaded; });
 }

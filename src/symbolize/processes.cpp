@@ -70,8 +70,9 @@ Nanoseconds Processes::whole_until(ProcessId process) const {
   if (process == 0 || cut_off_at_.empty()) return earliest_cut_;
   Nanoseconds until = kForever;
   for (const ProcessId owner : {process, ProcessId{0}}) {
-    if (const auto cut = cut_off_at_.find(owner); cut != cut_off_at_.end())
+    if (const auto cut = cut_off_at_.find(owner); cut != cut_off_at_.end()) {
       until = std::min(until, cut->second);
+    }
   }
   return until;
 }

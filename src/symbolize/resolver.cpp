@@ -41,8 +41,9 @@ Answer Resolver::symbolize(Query query) {
     if (claims.empty()) return answer_of({}, query, process, extent);
     const bool is_own =
         process == 0 || processes_.owner_of(map_.symbols()[claims.front()]) == process;
-    if (claims.size() == 1 && is_own && !goes_by_time(query.when))
+    if (claims.size() == 1 && is_own && !goes_by_time(query.when)) {
       return answer_of(choose_among(claims), query, process, extent);
+    }
   }
   Stretch& stretch = stretch_at(address);
   return answer_of(choose(stretch, process, query), query, process, stretch.extent);
@@ -64,21 +65,24 @@ Resolver::Stretch& Resolver::stretch_at(Address address) {
   if (next != stretches_.end() && next->second.extent.contains(address)) return next->second;
   const auto& [extent, claims] = claims_at(address);
   Stretch& stretch = stretches_.try_emplace(next, extent.last, Stretch{extent, {}})->second;
-  for (const SymbolId id : claims)
+  for (const SymbolId id : claims) {
     stretch.by_owner[processes_.owner_of(map_.symbols()[id])].push_back(id);
+  }
   remembered_claims_ += claims.size();
   return stretch;
 }
 
 /// For process 0, the symbols of all processes.
 Resolver::Share& Resolver::share_of(Stretch& stretch, ProcessId process) {
-  if (const auto known = stretch.shares.find(process); known != stretch.shares.end())
+  if (const auto known = stretch.shares.find(process); known != stretch.shares.end()) {
     return known->second;
+  }
   std::vector<SymbolId> ids;
   const auto add = [&](ProcessId owner) {
     const auto found = stretch.by_owner.find(owner);
-    if (found != stretch.by_owner.end())
+    if (found != stretch.by_owner.end()) {
       ids.insert(ids.end(), found->second.begin(), found->second.end());
+    }
   };
   if (process == 0) {
     for (const auto& owner : stretch.by_owner) add(owner.first);
@@ -117,8 +121,9 @@ Answer Resolver::answer_of(Choice choice, const Query& query, ProcessId process,
 /// A process's own code comes first, then what it has inherited, then that of a stranger.
 Resolver::Choice Resolver::choose(Stretch& stretch, ProcessId process, const Query& query) {
   const bool is_timed = goes_by_time(query.when);
-  if (process == 0 && is_timed && stretch.by_owner.size() > 1)
+  if (process == 0 && is_timed && stretch.by_owner.size() > 1) {
     return choose_in_any_process(stretch, query);
+  }
   Share& share = share_of(stretch, process);
   Choice own = choose_own(share, process, query);
   const bool time_has_decided = is_timed && share.occupants.has_load_by(query.when.times.first);
@@ -134,10 +139,12 @@ Resolver::Choice Resolver::choose(Stretch& stretch, ProcessId process, const Que
     }
     return own;
   }
-  if (!other.verdict || time_has_decided)
+  if (!other.verdict || time_has_decided) {
     return is_timed ? choose_loaded_late(share, query.when) : own;
-  if (!share.occupants.all().empty() && !clock_.is_verified())
+  }
+  if (!share.occupants.all().empty() && !clock_.is_verified()) {
     other.verdict.assume(Assumption::kClock);
+  }
   if (has_rival_process(stretch, process)) other.verdict.assume(Assumption::kOwnCodeFirst);
   return other;
 }
@@ -155,8 +162,9 @@ bool Resolver::has_rival_process(Stretch& stretch, ProcessId process) {
 Resolver::Choice Resolver::choose_own(Share& share, ProcessId process, const Query& query) {
   if (goes_by_time(query.when)) return choose_by_time(share, query.when.times);
   const Choice& among_all = choose_among_all(share);
-  if (among_all.symbol || !among_all.verdict || !query.entry || reuse_ != Reuse::kAuto)
+  if (among_all.symbol || !among_all.verdict || !query.entry || reuse_ != Reuse::kAuto) {
     return among_all;
+  }
   const auto known = share.by_entry.find(*query.entry);
   if (known != share.by_entry.end()) return known->second;
   return share.by_entry[*query.entry] = choose_by_entry(share, process, *query.entry);
@@ -174,15 +182,17 @@ Resolver::Choice Resolver::choose_inherited(Stretch& stretch, ProcessId process)
         goes_by_time(when) ? choose_by_time(share, when.times) : choose_among_all(share);
     const Nanoseconds latest = clock_.is_verified() ? when.times.last : kForever;
     if (latest > processes_.whole_until(fork->parent)) assumption = Assumption::kCutOffFile;
-    if (!clock_.is_verified() && !choice.verdict && !share.occupants.all().empty())
+    if (!clock_.is_verified() && !choice.verdict && !share.occupants.all().empty()) {
       assumption = std::max(assumption, Assumption::kClock);
+    }
     if (choice.verdict) {
       choice.verdict.assume(assumption);
       // The ancestor may have replaced what it had itself inherited only after the fork.
       const bool is_settled = goes_by_time(when) && clock_.is_verified() &&
                               share.occupants.has_load_by(when.times.first);
-      if (!is_settled && processes_.fork_of(fork->parent) != nullptr)
+      if (!is_settled && processes_.fork_of(fork->parent) != nullptr) {
         choice.verdict.assume(Assumption::kOwnCodeFirst);
+      }
       return choice;
     }
     fork = processes_.fork_of(fork->parent);
@@ -194,14 +204,16 @@ Resolver::Choice Resolver::choose_foreign(Stretch& stretch, ProcessId process, c
   std::vector<SymbolId> candidates;
   Choice choice;
   for (const ProcessId outsider : processes_.outsiders()) {
-    if (!stretch.by_owner.contains(outsider) || !processes_.may_inherit(process, outsider))
+    if (!stretch.by_owner.contains(outsider) || !processes_.may_inherit(process, outsider)) {
       continue;
+    }
     Share& share = share_of(stretch, outsider);
     const bool is_first = candidates.empty();
     candidates.insert(candidates.end(), share.occupants.all().begin(), share.occupants.all().end());
     if (is_first) choice = choose_own(share, outsider, query);
-    if (is_first && !choice.verdict && goes_by_time(query.when))
+    if (is_first && !choice.verdict && goes_by_time(query.when)) {
       choice = choose_loaded_late(share, query.when);
+    }
     if (!is_first) choice = {};
   }
   if (!choice.verdict && !goes_by_time(query.when)) choice = choose_among(candidates);
@@ -220,8 +232,9 @@ Resolver::Choice Resolver::choose_in_any_process(Stretch& stretch, const Query& 
   std::ranges::sort(candidates, std::greater());
   Choice choice = choose_among(candidates);
   // One of them may have inherited what another has since replaced.
-  if (!choose_among_all(share_of(stretch, 0)).symbol)
+  if (!choose_among_all(share_of(stretch, 0)).symbol) {
     choice.verdict.assume(Assumption::kOwnCodeFirst);
+  }
   return choice;
 }
 
@@ -234,8 +247,9 @@ Resolver::Choice Resolver::choose_by_time(Share& share, const Extent& times) {
     std::ranges::copy_if(occupants.timeless(), std::back_inserter(candidates), is_there);
   }
   Choice choice = choose_among(candidates);
-  if (!clock_.is_verified() && !choose_among_all(share).symbol)
+  if (!clock_.is_verified() && !choose_among_all(share).symbol) {
     choice.verdict.assume(Assumption::kClock);
+  }
   return choice;
 }
 
@@ -249,8 +263,9 @@ Resolver::Choice Resolver::choose_by_entry(Share& share, ProcessId process, Addr
   const auto is_rival = [&](SymbolId id) {
     return starts_there(id) && &functions_.of(id) != &function;
   };
-  if (std::ranges::any_of(share_of(stretch_at(entry), process).occupants.all(), is_rival))
+  if (std::ranges::any_of(share_of(stretch_at(entry), process).occupants.all(), is_rival)) {
     return choose_among_all(share);
+  }
   return {{&function, Certainty::kInferred, Assumption::kEntry}, entered.front()};
 }
 
@@ -258,12 +273,14 @@ Resolver::Choice Resolver::choose_by_entry(Share& share, ProcessId process, Addr
 Resolver::Choice Resolver::choose_loaded_late(Share& share, const When& when) {
   const Nanoseconds time = when.times.last;
   const SymbolId* next = share.occupants.next_after(time);
-  if (next == nullptr || map_.symbols()[*next].loaded - time > Occupants::kLongestLogDelay)
+  if (next == nullptr || map_.symbols()[*next].loaded - time > Occupants::kLongestLogDelay) {
     return {};
+  }
   Choice choice = choose_among({*next});
   if (share.occupants.has_load_by(time)) choice.verdict.assume(Assumption::kLateLoad);
-  if (!clock_.is_verified() && !choose_among_all(share).symbol)
+  if (!clock_.is_verified() && !choose_among_all(share).symbol) {
     choice.verdict.assume(Assumption::kClock);
+  }
   return choice;
 }
 
@@ -278,8 +295,9 @@ Resolver::Choice Resolver::choose_among(const std::vector<SymbolId>& candidates)
   const Function& function = functions_.of(id);
   const auto is_same = [&](SymbolId other) { return &functions_.of(other) == &function; };
   if (std::ranges::all_of(candidates, is_same)) return {{&function, Certainty::kCertain}, id};
-  if (reuse_ == Reuse::kLast || reuse_ == Reuse::kFirst)
+  if (reuse_ == Reuse::kLast || reuse_ == Reuse::kFirst) {
     return {{&function, Certainty::kInferred, Assumption::kOrder}, id};
+  }
   return {{&functions_.listing_of(candidates), Certainty::kShared}};
 }
 

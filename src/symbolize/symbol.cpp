@@ -40,8 +40,9 @@ std::string_view SymbolTable::keep(std::string_view bytes) {
 }
 
 void SymbolTable::sort_lines() {
-  for (CodeDetails& details : details_)
+  for (CodeDetails& details : details_) {
     std::ranges::stable_sort(details.lines, {}, &LineRow::offset);
+  }
 }
 
 }  // namespace jitfix

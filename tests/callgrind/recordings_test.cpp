@@ -180,8 +180,9 @@ TEST_F(Callgrind, SaysThatNearlyAllOfAChurningNodeIsShared) {
 }
 
 TEST_F(Callgrind, OtherProducersFilesComeBackUnchanged) {
-  if (!fs::exists(corpus("public")))
+  if (!fs::exists(corpus("public"))) {
     GTEST_SKIP() << "these files belong to others, and are in the corpus alone";
+  }
   write("far.ranges", "0x77771000 0x77772000 x\n");
   write("low.ranges", "0x1000 0x30000 x\n");
   for (const fs::path& file : files_in(corpus("public"), "!(README.md|cachegrind-ann1.out)")) {

@@ -15,8 +15,9 @@ TEST_F(MissedNames, NativeStartCodeAndPltAreNoJitCode) {
   enter("coverage-native-plt");
   EXPECT_THAT(jitfix("callgrind.out.* --min-coverage 98"), succeeds());
   write("other.ranges", "0x5000000 0x5000010 f\n");
-  for (const std::string part : {"1", "2", "3"})
+  for (const std::string part : {"1", "2", "3"}) {
     EXPECT_EQ(fix("callgrind.out.23897." + part + " -s other.ranges")["coverage"]["percent"], 0);
+  }
   output_of("rm jit-23897.ranges");
   EXPECT_EQ(fix("callgrind.out.23897 --strict")["coverage"]["anonymous"], 0) << "needs no symbols";
   EXPECT_THAT(jitfix("callgrind.out.23897.1"), ExitsWith(1, "found no symbol file"));

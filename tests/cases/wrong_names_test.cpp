@@ -19,8 +19,9 @@ class WrongNames : public Case {
       std::uint64_t address = 0;
       std::uint64_t function = 0;
       if (!RE2::PartialMatch(line, R"( ([0-9a-f]{8,}) f0?(\d+)\+0x)", RE2::Hex(&address),
-                             &function))
+                             &function)) {
         continue;
+      }
       if (function % 8 != address % 256 / 16) ++wrong;
     }
     return wrong;
@@ -49,8 +50,9 @@ TEST_F(WrongNames, AServiceIsSampledLongAfterItsLastCompilation) {
   enter("late-attach");
   const auto report = fix("perf.txt");
   EXPECT_EQ(report["coverage"]["shared"], 0);
-  for (const char* name : {"steady_0", "steady_1", "steady_2"})
+  for (const char* name : {"steady_0", "steady_1", "steady_2"}) {
     EXPECT_THAT(hottest(report), Contains(Key(HasSubstr(name))));
+  }
   EXPECT_THAT(hottest(report), Not(Contains(Key(HasSubstr("startup_")))));
 }
 
@@ -154,8 +156,9 @@ TEST_F(WrongNames, HeapProfilesOfOneProcessSubtract) {
       "google-pprof --base=" + quote(path_of("fixed.tc.0001.heap")) + " /bin/true";
   Costs grown;
   for (const auto& [name, bytes] :
-       Top(output_of(top_command(viewer, path_of("fixed.tc.0002.heap"), true))).cumulative)
+       Top(output_of(top_command(viewer, path_of("fixed.tc.0002.heap"), true))).cumulative) {
     grown[split(name, ' ').at(0)] += bytes;
+  }
   EXPECT_EQ(grown["JS:cacheOnce"], 0U);
   EXPECT_NEAR(static_cast<double>(grown["JS:leakBig"]) / static_cast<double>(grown["JS:leakSmall"]),
               3, 0.1);
@@ -164,8 +167,9 @@ TEST_F(WrongNames, HeapProfilesOfOneProcessSubtract) {
 TEST_F(WrongNames, ANameWithABarIsNotShared) {
   enter("name-with-bar");
   output_of("tac s.folded >reversed");
-  for (const std::string profile : {"s.folded", "reversed"})
+  for (const std::string profile : {"s.folded", "reversed"}) {
     EXPECT_EQ(fix(profile + " -s s.sym")["coverage"]["shared"], 1);
+  }
 }
 
 TEST_F(WrongNames, AGuessThatIsWithdrawnIsNoError) {

@@ -33,8 +33,9 @@ std::optional<Workload::Symbol> Workload::symbol_at(std::uint64_t address) const
   std::vector<std::string> names;
   std::uint64_t last_edge = 0;
   for (auto symbol = symbols.rbegin(); symbol != symbols.rend(); ++symbol) {
-    if (symbol->start <= address)
+    if (symbol->start <= address) {
       last_edge = std::max(last_edge, symbol->end <= address ? symbol->end : symbol->start);
+    }
     if (address < symbol->start || symbol->end <= address) continue;
     if (!newest) newest = *symbol;
     if (std::ranges::count(names, symbol->name) == 0) names.push_back(symbol->name);

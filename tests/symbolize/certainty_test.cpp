@@ -115,11 +115,13 @@ class SimulatedJit : public Case, public testing::WithParamInterface<unsigned> {
     for (auto [function, samples] : jit_.samples) {
       for (Sample& sample : samples) sample.time = skewed(sample.time);
       const auto profiles = profiles_of(samples, forks);
-      for (const auto& [format, text] : profiles)
+      for (const auto& [format, text] : profiles) {
         write(fs::path("profiles") / format / function, text);
-      if (skew == 0)
+      }
+      if (skew == 0) {
         write("profiles/verified/" + function,
               "# clockid: monotonic (1)\n" + profiles.at("perf-forks"));
+      }
       for (const Sample& one : samples) {
         write(fmt::format("profiles/oprofile/{}/samples/current/{{root}}/vm/{{dep}}/{{anon:anon}}/"
                           "{}.0x50000000.0x50000fff/E.1.0.all.all.{}",

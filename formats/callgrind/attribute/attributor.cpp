@@ -47,9 +47,10 @@ Plan Attributor::plan(const Block& block, const BlockFacts& facts) {
 
 void Attributor::leave(const Block& block, const BlockFacts& facts) {
   classifier_.rely_on(facts.guess, {});
-  if (facts.is_anonymous && !block.self_costs.empty() && !is_native_glue(block, known_))
+  if (facts.is_anonymous && !block.self_costs.empty() && !is_native_glue(block, known_)) {
     named_.coverage.add(job_.resolver.unnamed_in(known_.header().process), facts.entry_address(),
                         as_cost(block.self_costs.front()));
+  }
 }
 
 Named Attributor::finish(std::string_view file) {

@@ -33,8 +33,9 @@ class CrossingFinder {
       : layout_(layout), entry_(plan.entry_column), graph_(graph) {
     pieces_.reserve(plan.stretches.size() + plan.transfers.size());
     for (const Stretch& stretch : plan.stretches) add_stretch(stretch);
-    for (const Transfer& transfer : plan.transfers)
+    for (const Transfer& transfer : plan.transfers) {
       transfer.record->is_jump() ? add_jump(transfer) : add_call(transfer);
+    }
     std::ranges::sort(jumps_from_);
     std::ranges::sort(jumps_to_);
     std::ranges::stable_sort(pieces_, {}, [](const Piece& piece) { return piece.addresses.first; });

@@ -75,8 +75,9 @@ void KnownFacts::learn_addresses(const Block& block, BlockFacts& facts) {
 }
 
 void KnownFacts::learn_of_unnamed_code_in(NameId object) {
-  if (std::exchange(is_listed_[object], 1) == 0)
+  if (std::exchange(is_listed_[object], 1) == 0) {
     objects_with_unnamed_code_.insert(names_[object].text);
+  }
 }
 
 std::optional<Address> KnownFacts::base_of(NameId object, Address position) const {

@@ -31,8 +31,9 @@ bool is_start_code(const Block& block, const Layout& layout) {
 bool is_native_glue(const Block& block, const KnownFacts& known) {
   const Header& header = known.header();
   if (!header.creator.starts_with("callgrind-") || header.layout.events.front() != "Ir" ||
-      block.self_costs.empty())
+      block.self_costs.empty()) {
     return false;
+  }
   Wide jumps = 0;
   for (const Record& record : block.records) {
     if (record.kind != Record::Kind::kCall) continue;

@@ -18,8 +18,9 @@ class BlockSymbols {
   const Answer& at(Address address) {
     if (latest_.extent.contains(address)) return latest_;
     const Extent& jit = facts_.guess.jit_addresses;
-    if (!jit.contains(address))
+    if (!jit.contains(address)) {
       return latest_ = {{}, {}, nullptr, {}, {0, jit.empty() ? kLastAddress : jit.first - 1}};
+    }
     latest_ = planner_.namer.symbolize(
         address, facts_.base ? std::optional(facts_.entry_address()) : std::nullopt);
     latest_.extent.narrow_to(jit);
@@ -31,8 +32,9 @@ class BlockSymbols {
   bool names_a_line_of(const Record& record) {
     if (record.addresses.empty()) return false;
     const Answer& first = at(address_of(record.addresses.first));
-    if (first || first.extent.contains(address_of(record.addresses.last)))
+    if (first || first.extent.contains(address_of(record.addresses.last))) {
       return static_cast<bool>(first);
+    }
     bool found = false;
     for_each_cost_line(record.text, planner_.known.header().layout.columns, record.from,
                        [&](const Position& position, std::string_view /*costs*/) {
@@ -107,8 +109,9 @@ class PlanBuilder {
   void add_costs(const Record& costs) {
     const Extent addresses{symbols_.address_of(costs.addresses.first),
                            symbols_.address_of(costs.addresses.last)};
-    if (!latest_.verdict || latest_.base != 0 || !reach_.contains(addresses))
+    if (!latest_.verdict || latest_.base != 0 || !reach_.contains(addresses)) {
       return add_line_by_line(costs);
+    }
     add_stretch({costs.text, latest_, costs.from, costs.to, costs.addresses, costs.main_cost});
   }
 
@@ -140,8 +143,9 @@ class PlanBuilder {
   }
 
   void add_stretch(const Stretch& stretch) {
-    if (stretch.attribution.verdict)
+    if (stretch.attribution.verdict) {
       plan_.moved.include(symbols_.address_of(stretch.addresses.first));
+    }
     note_owner(stretch.attribution.owner);
     plan_.stretches.push_back(stretch);
   }
@@ -167,8 +171,9 @@ class PlanBuilder {
       latest_ = {unnamed_owner(address), file};
       return;
     }
-    if (plan_.symbols.empty() || plan_.symbols.back().symbol != answer.symbol)
+    if (plan_.symbols.empty() || plan_.symbols.back().symbol != answer.symbol) {
       plan_.symbols.push_back(answer);
+    }
     // A native function's recursion says nothing about the JIT code that it has fallen into.
     latest_ =
         planner_.namer.attribution_of(answer, block_.identity.function, facts_.base.has_value());

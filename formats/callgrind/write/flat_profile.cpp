@@ -53,22 +53,25 @@ class Flattener {
   }
 
   void add(const Block& block) {
-    for (std::size_t event = 0; event < block.self_costs.size(); ++event)
+    for (std::size_t event = 0; event < block.self_costs.size(); ++event) {
       result_.totals[event] += block.self_costs[event];
+    }
     const BlockFacts facts = attributor_.learn(block);
     if (attributor_.changes(block, facts)) {
       for (const Stretch& stretch : attributor_.plan(block, facts).stretches) {
         add(stretch.lines, stretch.start, stretch.attribution);
-        if (const Verdict& verdict = stretch.attribution.verdict)
+        if (const Verdict& verdict = stretch.attribution.verdict) {
           result_.certainties[verdict.function->name][{verdict.certainty, verdict.assumption}] +=
               stretch.main_cost;
+        }
       }
       return;
     }
     attributor_.leave(block, facts);
     for (const Record& record : block.records) {
-      if (record.kind == Record::Kind::kCosts)
+      if (record.kind == Record::Kind::kCosts) {
         add(record.text, record.from, {block.identity, record.file});
+      }
     }
   }
 
@@ -76,8 +79,9 @@ class Flattener {
     const std::string& file = names_[attribution.file].text;
     if (attribution.verdict) return {file, attribution.verdict.function->name, true};
     const std::string& text = names_[attribution.owner.function].text;
-    if (names_[attribution.owner.object].text == kJitObject)
+    if (names_[attribution.owner.object].text == kJitObject) {
       return {file, std::string(jit_name_without_suffix(text, resolver_)), true};
+    }
     const FunctionName name(text);
     if (name.is_unnamed()) return {"???", "???"};
     return {file, std::string(name.head)};
@@ -123,8 +127,9 @@ FlatProfile name_and_flatten(const Job& job, Input& input) {
 void add_cachegrind_lines(ChunkOutput& text, const FlatProfile::Functions& functions) {
   for (const auto& [key, lines] : functions) {
     text.buffer().append(fmt::format("fl={}\nfn={}\n", key.file, key.function));
-    for (const auto& [line, sums] : lines)
+    for (const auto& [line, sums] : lines) {
       text.buffer().append(fmt::format("{}{}\n", line, format_sums(sums)));
+    }
   }
 }
 

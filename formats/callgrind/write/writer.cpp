@@ -96,11 +96,13 @@ void Writer::write(const Block& block, const Plan& plan, std::span<const TailCal
   auto tail = block.records.end();
   while (tail != block.records.begin() && std::prev(tail)->addresses.empty()) --tail;
   Remaining remaining{plan.stretches, plan.transfers, plan.callers};
-  for (auto record = block.records.begin(); record != tail; ++record)
+  for (auto record = block.records.begin(); record != tail; ++record) {
     write_record(*record, remaining);
+  }
   for (const TailCall& call : tail_calls) write_tail_call(call);
-  for (auto record = tail; record != block.records.end(); ++record)
+  for (auto record = tail; record != block.records.end(); ++record) {
     write_record(*record, remaining);
+  }
   output_->expect(begin, block.self_costs, layout_);
 }
 
