@@ -115,10 +115,7 @@ class JitdumpReader {
     const Address from = record.body.u64();
     const Address to = record.body.u64();
     const std::uint64_t size = record.body.u64();
-    const Place place = Place::byte(record.offset);
-    if (!sink_.move(from, extent_of(to, size), place)) {
-      sink_.skip(place, "it moves code that was never loaded");
-    }
+    sink_.move(from, extent_of(to, size), Place::byte(record.offset));
   }
 
   void note_opening(Nanoseconds first_record) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <utility>
 
 #include "support/text.h"
@@ -66,6 +67,7 @@ class Loader {
   }
 
   LoadedSymbols finish() {
+    settle_stray_moves();
     table_->sort_lines();
     result_.map = std::make_unique<const SymbolMap>(std::move(table_));
     return std::move(result_);
@@ -90,6 +92,7 @@ class Loader {
     }
     if (input.cut_short()) sink.cut_off(input.offset());
     sink.finish();
+    stray_moves_.insert(stray_moves_.end(), sink.stray_moves().begin(), sink.stray_moves().end());
     result_.files.push_back(
         {path, format, sink.loaded(), sink.skipped(), sink.is_cut_off(), format == "ranges"});
   }
@@ -125,6 +128,19 @@ class Loader {
     }
   }
 
+  void settle_stray_moves() {
+    std::map<std::uint32_t, std::vector<std::uint64_t>> offsets_by_file;
+    for (const StrayMove& move : adopt_stray_moves(stray_moves_, *table_)) {
+      offsets_by_file[move.moved.file].push_back(move.offset);
+    }
+    for (const auto& [file, offsets] : offsets_by_file) {
+      result_.files[file].skipped += offsets.size();
+      result_.diagnostics.warn(
+          "{}: skipped {}, the first at byte {}: it moves code that was never loaded",
+          table_->files()[file].name, counted(offsets.size(), "record"), offsets.front());
+    }
+  }
+
   /// Leaves only a note of a file that is cut off or unusable.
   bool try_whole(const fs::path& path) {
     const SymbolId first = table_->size();
@@ -133,6 +149,10 @@ class Loader {
       load_file(path);
       if (!result_.files.back().is_cut_off) return true;
       result_.files.pop_back();
+      table_->files().pop_back();
+      std::erase_if(stray_moves_, [&](const StrayMove& move) {
+        return move.moved.file == table_->files().size();
+      });
       before.note("{}: not used: it is cut off", path.string());
     } catch (const Error& error) {
       before.note("not used: {}", error.what());
@@ -154,6 +174,7 @@ class Loader {
   const LoadOptions& options_;
   std::optional<ProcessId> given_process_;
   std::unique_ptr<SymbolTable> table_ = std::make_unique<SymbolTable>();
+  std::vector<StrayMove> stray_moves_;
   LoadedSymbols result_;
 };
 

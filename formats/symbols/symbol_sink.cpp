@@ -69,11 +69,17 @@ bool SymbolSink::load_kept(Symbol symbol, Place place) {
   return true;
 }
 
-bool SymbolSink::move(Address start, const Extent& to, Place place) {
-  if (!to.empty()) return timeline_.move(start, to);
-  if (!timeline_.unload(start)) return false;
-  skip(place, kBadRange);
-  return true;
+void SymbolSink::move(Address start, const Extent& to, Place place) {
+  if (to.empty()) {
+    timeline_.unload(start);
+    skip(place, kBadRange);
+  } else if (!timeline_.move(start, to)) {
+    const auto file = static_cast<std::uint32_t>(table_.files().size());
+    stray_moves_.push_back(
+        {start,
+         {to, {}, timeline_.now(), kForever, nullptr, entry_.stated_process, file},
+         place.number});
+  }
 }
 
 void SymbolSink::skip(Place place, std::string_view reason) {

@@ -8,6 +8,7 @@
 
 #include "support/diagnostics.h"
 #include "symbolize/timeline.h"
+#include "symbols/stray_moves.h"
 
 namespace jitfix::symbols {
 
@@ -44,9 +45,9 @@ class SymbolSink {
   bool load(Symbol symbol, Place place);
   /// The same, for a name that comes from `keep_name`.
   bool load_kept(Symbol symbol, Place place);
-  /// These two return false if no code starts at `start`.
+  /// False if no code starts at `start`.
   bool unload(Address start) { return timeline_.unload(start); }
-  bool move(Address start, const Extent& to, Place place);
+  void move(Address start, const Extent& to, Place place);
 
   void skip(Place place, std::string_view reason);
   /// Warns that the file is of no use from `position` on.
@@ -68,6 +69,7 @@ class SymbolSink {
   CodeDetails* keep(CodeDetails details) { return table_.keep(std::move(details)); }
 
   std::size_t loaded() const { return table_.size() - first_; }
+  const std::vector<StrayMove>& stray_moves() const { return stray_moves_; }
   bool is_cut_off() const { return is_cut_off_; }
   std::uint64_t skipped() const { return skipped_; }
   /// Where the first skipped entry stands, and why it was skipped.
@@ -83,6 +85,7 @@ class SymbolSink {
   Options options_;
   SymbolId first_;
   SymbolFile entry_;
+  std::vector<StrayMove> stray_moves_;
   bool is_torn_ = false;
   bool is_cut_off_ = false;
   std::uint64_t skipped_ = 0;
