@@ -3,7 +3,8 @@ target_include_directories(jitfix_formats PUBLIC .)
 target_include_directories(jitfix_formats SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(jitfix_formats
   PUBLIC jitfix_io jitfix_symbolize
-  PRIVATE jitfix_image nlohmann_json::nlohmann_json PkgConfig::Elfutils PkgConfig::RE2)
+  PRIVATE jitfix_image Boost::headers nlohmann_json::nlohmann_json PkgConfig::Elfutils PkgConfig::RE2
+          PkgConfig::Zstd)
 set_target_properties(jitfix_formats PROPERTIES UNITY_BUILD_MODE GROUP)
 target_sources(jitfix_formats PRIVATE format.cpp formats.cpp)
 
@@ -36,12 +37,15 @@ add_folder(oprofile
   session/earlier_names.cpp session/rekeyer.cpp session/sample_file.cpp session/sample_path.cpp
   session/session.cpp session/session_tree.cpp)
 add_folder(perf
-  folded.cpp script.cpp script_line.cpp script_recording.cpp)
+  folded.cpp script.cpp script_line.cpp script_recording.cpp
+  data/container.cpp data/data.cpp data/data_writer.cpp data/mapping_plan.cpp
+  data/record_stream.cpp data/records.cpp)
 add_folder(pprof
   legacy.cpp legacy_body.cpp legacy_profile.cpp legacy_stub.cpp proto.cpp proto_additions.cpp
   proto_index.cpp symbolized.cpp)
 add_folder(symbols
   dump_records.cpp dwarf_lines.cpp elf_object.cpp jitdump.cpp jitdump_lines.cpp list_line.cpp
-  load.cpp log_pattern.cpp opagent.cpp readers.cpp symbol_sink.cpp text_list.cpp v8_line_check.cpp)
+  load.cpp log_pattern.cpp opagent.cpp readers.cpp stray_moves.cpp symbol_sink.cpp text_list.cpp
+  v8_line_check.cpp)
 add_folder(valgrind
   dhat.cpp frame.cpp log.cpp massif.cpp xml.cpp)

@@ -20,7 +20,7 @@ std::vector<Format> all_formats() {
       valgrind::log_format(),     pprof::proto_format(),   oprofile::xml_format(),
       valgrind::xml_format(),     valgrind::dhat_format(), valgrind::massif_format(),
       cachegrind::format(),       callgrind::format(),     oprofile::text_format(),
-      perf::script_format(),      perf::folded_format(),
+      perf::script_format(),      perf::folded_format(),   perf::data_format(),
   };
 }
 
@@ -40,12 +40,6 @@ void refuse_if_unfixable(std::string_view head, std::string_view file) {
         "Record with 'valgrind --tool=callgrind --dump-instr=yes --collect-jumps=yes PROGRAM' or "
         "'perf record -k mono -g PROGRAM'",
         file);
-  }
-  if (head.starts_with("PERFILE2") || head.starts_with("2ELIFREP")) {
-    throw Error(
-        "{0}: is raw perf data. Turn it into text with 'perf script --ns -i {1} > perf.txt', and "
-        "give jitfix that (record with 'perf record -k mono -g' so that times can be used)",
-        file, shell_word(file));
   }
   if (head.starts_with("DAE\n")) {
     throw Error("{}: is one OProfile sample file; give jitfix the whole oprofile_data directory",
@@ -93,7 +87,17 @@ void check_options_apply(const Profile& profile, const Format& format, const For
 }
 
 Format detect_format(Profile& profile) {
-  if (profile.is_directory()) return oprofile::session_format();
+  if (profile.is_directory()) {
+    for (const Format& format : all_formats()) {
+      if (format.recognises_directory != nullptr && format.recognises_directory(profile.path)) {
+        return format;
+      }
+    }
+    throw Error(
+        "{}: not an OProfile session directory or archive (it has no samples/current), nor a "
+        "directory of 'perf record --threads'",
+        profile.name());
+  }
   constexpr std::size_t kUsualHead = std::size_t{64} * 1024;
   Input& input = profile.input();
   while (input.window().size() < kUsualHead && input.fill()) {

@@ -4,6 +4,10 @@
 
 namespace jitfix::perf {
 
+/// perf.data; see data/container.h. It holds no names, so functions are mapped from a stub ELF
+/// file.
+Format data_format();
+
 /// The text of `perf script`; see script_line.h.
 Format script_format();
 

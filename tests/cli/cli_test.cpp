@@ -255,9 +255,7 @@ TEST_F(Cli, DiagnosesSymbolsOfAnotherProcessOrTime) {
 
 TEST_F(Cli, SaysWhatToRecordInPlaceOfAFileThatCannotBeFixed) {
   write("gmon.out", "gmon\1");
-  write("perf.data", "PERFILE2h");
   EXPECT_THAT(jitfix("gmon.out"), ExitsWith(1, "valgrind --tool=callgrind --dump-instr=yes"));
-  EXPECT_THAT(jitfix("perf.data"), ExitsWith(1, "perf script --ns -i perf.data"));
   EXPECT_THAT(sh(": >empty; jitfix empty"), ExitsWith(1, "empty: is empty"));
   EXPECT_THAT(sh("tr '\\n' '\\r' <profile | jitfix -"), ExitsWith(1, "CR alone"));
   EXPECT_THAT(jitfix("absent"), ExitsWith(1, "absent: cannot open: No such file"));

@@ -20,6 +20,7 @@ seeds_of() {
     valgrind-log) echo '*.log' ;;
     valgrind-xml) echo 'memcheck.xml' ;;
     massif | dhat) echo "$1.out" ;;
+    perf-data) echo 'perf.data*' ;;
     perf-script) echo 'perf.script*' ;;
     folded) echo '*.folded' ;;
     symbols-text | symbols-pattern) echo '*.ranges *.map' ;;
@@ -73,7 +74,7 @@ fi
 seconds=${1:?usage: tests/fuzz/run.sh SECONDS [TARGET...]}
 shift
 (($# > 0)) || set -- detect callgrind cachegrind pprof pprof-legacy pprof-symbolized oprofile opreport \
-  opreport-xml valgrind-log valgrind-xml massif dhat perf-script folded \
+  opreport-xml valgrind-log valgrind-xml massif dhat perf-data perf-script folded \
   symbols-{text,pattern,jitdump,opagent,elf}
 
 CC=clang CXX=clang++ cmake -S . -B build-fuzz -DJITFIX_FUZZ=ON -DCMAKE_BUILD_TYPE=None \

@@ -181,6 +181,11 @@ ProfileInfo inspect_session(Profile& profile, const FormatOptions& /*options*/) 
 
 }  // namespace
 
-Format session_format() { return {"oprofile", nullptr, inspect_session}; }
+Format session_format() {
+  return {.name = "oprofile",
+          .recognise = nullptr,
+          .inspect = inspect_session,
+          .recognises_directory = SessionTree::is_one};
+}
 
 }  // namespace jitfix::oprofile

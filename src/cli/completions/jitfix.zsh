@@ -4,7 +4,7 @@ _arguments -s \
   '(- *)'{-h,--help}'[show the help]' \
   '(- *)--version[show the version]' \
   '*'{-s,--symbols,--external_symbols}'[a symbol file or folder]:symbols:_files' \
-  '--format[the format of the profile]:format:(callgrind cachegrind pprof pprof-legacy pprof-symbolized oprofile opreport opreport-xml perf-script folded valgrind-log valgrind-xml massif dhat)' \
+  '--format[the format of the profile]:format:(callgrind cachegrind pprof pprof-legacy pprof-symbolized oprofile opreport opreport-xml perf-data perf-script folded valgrind-log valgrind-xml massif dhat)' \
   '--symbols-format[the format of the symbols]:format:(ranges perf-map jitdump opagent elf)' \
   '--symbols-pattern[read a log through named groups]:pattern:' \
   '--companion[the Callgrind run that splits a Cachegrind file]:profile:_files' \

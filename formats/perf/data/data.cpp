@@ -1,0 +1,150 @@
+#include <linux/perf_event.h>
+
+#include <ctime>
+
+#include "perf/data/data_writer.h"
+#include "perf/perf.h"
+#include "symbols/load.h"
+
+namespace jitfix::perf {
+namespace {
+
+Likeness recognise_data(std::string_view head) {
+  return likeness_if(head.starts_with(Container::kMagic) || head.starts_with("2ELIFREP"),
+                     Likeness::kSignature);
+}
+
+bool is_data_directory(const fs::path& path) {
+  return fs::is_regular_file(path / "data") && fs::is_regular_file(path / "data.0");
+}
+
+void note_record(const Record& record, const EventTable& events, Recording& recording) {
+  if (record.type == Record::kSample) {
+    const Stamp stamp = events.read_sample(record).stamp;
+    if (stamp.time) recording.sample_times.include(*stamp.time);
+    if (stamp.process != 0 && stamp.process != ~ProcessId{0}) {
+      recording.processes.insert(stamp.process);
+    }
+  } else if (record.type == Record::kFork && (record.misc & PERF_RECORD_MISC_COMM_EXEC) == 0) {
+    ByteReader body = record.body();
+    const ProcessId child = body.u32();
+    const ProcessId parent = body.u32();
+    const Nanoseconds time = events.time_of(record);
+    if (child != parent) {
+      recording.forks[child] = {parent, time != 0 ? Extent{time, time} : Extent::everything()};
+    }
+  } else if (record.type == Record::kMmap || record.type == Record::kMmap2) {
+    const MmapRecord mmap = read_mmap(record);
+    const std::string_view name = base_name(mmap.object);
+    if (name.starts_with("jit-") && name.ends_with(".dump")) {
+      recording.dumps[mmap.process] = {std::string(mmap.object), events.time_of(record)};
+    }
+  }
+}
+
+/// perf reads /tmp/perf-PID.map for whatever is still anonymous.
+void warn_of_perf_maps(const MappingPlan& plan, Diagnostics& diagnostics) {
+  for (const auto& [process, addresses] : plan.unnamed) {
+    const fs::path path = fmt::format("/tmp/perf-{}.map", process);
+    std::error_code ignored;
+    if (!fs::is_regular_file(path, ignored)) continue;
+    try {
+      const symbols::LoadedSymbols loaded = symbols::load({{path}}, {});
+      if (std::ranges::none_of(addresses,
+                               [&](Address address) { return loaded.map->covers(address); })) {
+        continue;
+      }
+      diagnostics.warn(
+          "{}: perf will name from this map what jitfix has left without a name; if it is stale, "
+          "remove it",
+          path.string());
+    } catch (const Error& error) {
+      diagnostics.note("perf will read a map that jitfix cannot: {}", error.what());
+    }
+  }
+}
+
+void copy_unchanged(const Job& job) {
+  if (job.profile.is_directory()) {
+    return fs::copy(job.profile.path, job.destination.open_directory());
+  }
+  Input& input = job.profile.input();
+  input.rewind();
+  job.destination.open(input.encoding()).copy_rest_of(input);
+}
+
+/// `perf diff` pairs rows by the stub's base name, so only its folder tells runs apart.
+fs::path publish_stub(const Job& job, const image::ElfFile& stub) {
+  if (const auto& path = job.options.emit_elf) {
+    job.add_elf_file(*path, stub.bytes, stub.holes);
+    return fs::absolute(*path).lexically_normal();
+  }
+  const fs::path output = job.destination.is_stream() ? "perf.data" : job.destination.path();
+  const std::uint32_t id = ByteReader(stub.build_id, std::endian::big, "").u32();
+  fs::path path = fmt::format("{}.{:08x}.jit/jit.so", resolved(output).string(), id);
+  job.destination.add_side_folder(path, stub.bytes, stub.holes);
+  return path;
+}
+
+void write_named(const Job& job, const Container& planned, const MappingPlan& plan) {
+  const image::MappableImage stub = plan.stub.build_mappable(plan.room_below);
+  const fs::path path = publish_stub(job, stub.file);
+  write_with_mappings(job, planned, plan, stub, path);
+  job.diagnostics.note(
+      "the names are in the stub; after a move, run 'perf buildid-cache -a {}' on its new path",
+      shell_word(path.filename().native()));
+  if (stub.code_left_out > 0) {
+    job.diagnostics.note(
+        "the stub lacks the machine code of {}, whose addresses were reused too often for 'perf "
+        "annotate' to label calls rightly",
+        counted(stub.code_left_out, "symbol"));
+  }
+  if (plan.room_below && stub.headers.empty()) {
+    job.diagnostics.note(
+        "stacks go on through JIT frames only by their frame pointers, and only in a perf that "
+        "unwinds with libunwind: the symbols have no unwind data, or the code lay in several "
+        "regions or at reused addresses");
+  }
+}
+
+Rewritten rewrite_data(const Job& job) {
+  Container recording(job.profile);
+  MappingPlan plan = plan_mappings(job, recording);
+  if (!recording.cut().empty()) job.diagnostics.warn("{}", recording.cut());
+  plan.stub.empty() ? copy_unchanged(job) : write_named(job, recording, plan);
+  warn_of_perf_maps(plan, job.diagnostics);
+  return {std::move(plan.coverage), "perf report -i " + job.output_word()};
+}
+
+ProfileInfo inspect_data(Profile& profile, const FormatOptions& /*options*/) {
+  Container container(profile);
+  Recording recording;
+  container.read([&](const Record& record) { note_record(record, container.events(), recording); });
+  // Ancestors matter even without samples of their own, and other children do not.
+  std::map<ProcessId, Recording::Fork> forks;
+  for (ProcessId process : std::set(recording.processes)) {
+    while (auto fork = recording.forks.extract(process)) {
+      recording.processes.insert(process = fork.mapped().parent);
+      forks.insert(std::move(fork));
+    }
+  }
+  recording.forks = std::move(forks);
+  recording.shows_forks = true;
+  if (const auto clock = container.events().clock()) {
+    recording.clock =
+        clock == CLOCK_MONOTONIC ? Recording::Clock::kMonotonic : Recording::Clock::kOther;
+  }
+  return {.rewrite = rewrite_data, .recording = std::move(recording), .wants_machine_code = true};
+}
+
+}  // namespace
+
+Format data_format() {
+  Format format{"perf-data", recognise_data, inspect_data, {.emit_elf = true}};
+  format.advice.one_clock = "record with 'perf record -k mono'";
+  format.advice.reuse = script_format().advice.reuse;
+  format.recognises_directory = is_data_directory;
+  return format;
+}
+
+}  // namespace jitfix::perf

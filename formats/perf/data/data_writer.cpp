@@ -1,0 +1,121 @@
+#include "perf/data/data_writer.h"
+
+#include <unordered_map>
+
+namespace jitfix::perf {
+namespace {
+
+class DataWriter {
+ public:
+  DataWriter(const MappingPlan& plan, const image::MappableImage& stub,
+             const std::string& stub_path)
+      : plan_(plan), stub_(stub), stub_path_(stub_path) {}
+
+  void write(const Job& job, const Container& planned) {
+    features_ = planned.features();
+    features_.erase(Container::kDirectory);
+    features_.erase(Container::kCompression);
+    features_[Container::kBuildIds] += build_id_record(0, stub_.file.build_id, stub_path_);
+
+    Container recording(job.profile);
+    Output& output = job.destination.open(recording.encoding());
+    const std::uint64_t data_size = plan_.record_bytes + added_bytes();
+    output.write(recording.is_pipe() ? recording.front() : new_front(recording.front(), data_size));
+    offset_ = recording.front().size();
+    if (recording.is_pipe()) {
+      pending_ = build_id_record(Record::kBuildId, stub_.file.build_id, stub_path_);
+    }
+    recording.read([&](const Record& record) { write_record(record, recording.events(), output); });
+    if (recording.is_pipe()) return;
+    if (offset_ != recording.front().size() + data_size) {
+      throw Error("{}: has changed while it was being read", job.profile.name());
+    }
+    write_features(output);
+  }
+
+ private:
+  std::string record_of(const AddedMapping& mapping, const Stamp& stamp) const {
+    switch (mapping.kind) {
+      case AddedMapping::Kind::kPiece:
+        return mmap_record(stamp, mapping.extent, stub_.offsets[mapping.piece] + mapping.offset,
+                           stub_path_);
+      case AddedMapping::Kind::kAnonymous:
+        return mmap_record(stamp, mapping.extent, mapping.extent.first, "//anon");
+      case AddedMapping::Kind::kHeaders: break;
+    }
+    return stub_.headers.empty() ? std::string() : mmap_record(stamp, stub_.headers, 0, stub_path_);
+  }
+
+  std::uint64_t added_bytes() const {
+    std::uint64_t bytes = 0;
+    for (const AddedMapping& mapping : plan_.mappings) {
+      bytes += record_of(mapping, {.sample_type = mapping.sample_type}).size();
+    }
+    return bytes;
+  }
+
+  std::string new_front(std::string front, std::uint64_t data_size) const {
+    store_number(front, Container::kDataSizeAt, data_size, 8);
+    front.replace(Container::kFeatureBitsAt, Container::kFeatureCount / 8,
+                  Container::kFeatureCount / 8, '\0');
+    for (const auto& [bit, body] : features_) {
+      char& byte = front[Container::kFeatureBitsAt + bit / 8];
+      byte = static_cast<char>(byte | 1 << bit % 8);
+    }
+    return front;
+  }
+
+  void write_record(const Record& record, const EventTable& events, Output& output) {
+    for (; next_ != plan_.mappings.end() && next_->sample == records_; ++next_) {
+      pending_ += record_of(*next_, events.read_sample(record).stamp);
+      offset_ += pending_.size();
+      output.write(std::exchange(pending_, {}));
+    }
+    if (record.type == Record::kAuxTrace) moved_traces_[record.offset] = offset_;
+    output.write(record.bytes);
+    offset_ += record.bytes.size();
+    ++records_;
+  }
+
+  /// The index is a count, and the offset and size of each trace.
+  void update_trace_index(std::string& index) const {
+    for (std::size_t at = 8; at + 16 <= index.size(); at += 16) {
+      const auto moved = moved_traces_.find(
+          ByteReader(std::string_view(index).substr(at), std::endian::little, "").u64());
+      if (moved != moved_traces_.end()) store_number(index, at, moved->second, 8);
+    }
+  }
+
+  void write_features(Output& output) {
+    if (features_.contains(Container::kAuxTraceIndex)) {
+      update_trace_index(features_[Container::kAuxTraceIndex]);
+    }
+    std::string table;
+    std::uint64_t offset = offset_ + 16 * features_.size();
+    for (const auto& [bit, body] : features_) {
+      append_number(table, std::exchange(offset, offset + body.size()), 8);
+      append_number(table, body.size(), 8);
+    }
+    output.write(table);
+    for (const auto& [bit, body] : features_) output.write(body);
+  }
+
+  const MappingPlan& plan_;
+  const image::MappableImage& stub_;
+  const std::string& stub_path_;
+  std::map<std::size_t, std::string> features_;
+  std::deque<AddedMapping>::const_iterator next_ = plan_.mappings.begin();
+  std::string pending_;  ///< Goes before the next mapping.
+  std::uint64_t records_ = 0;
+  std::uint64_t offset_ = 0;
+  std::unordered_map<std::uint64_t, std::uint64_t> moved_traces_;
+};
+
+}  // namespace
+
+void write_with_mappings(const Job& job, const Container& planned, const MappingPlan& plan,
+                         const image::MappableImage& stub, const std::string& stub_path) {
+  DataWriter(plan, stub, stub_path).write(job, planned);
+}
+
+}  // namespace jitfix::perf
