@@ -30,6 +30,7 @@ add_executable(jitfix_tests
   live/runtimes_test.cpp
   live/tiny_jit_test.cpp
   oprofile/oprofile_test.cpp
+  perf/data_test.cpp
   perf/perf_test.cpp
   pprof/pprof_test.cpp
   support/callgrind_model.cpp
@@ -63,7 +64,8 @@ add_library(jitfix_sample_programs OBJECT
   live/programs/busy_logger.c
   live/programs/dump_jit.c
   live/programs/kernels.c
-  live/programs/tiny_jit.c)
+  live/programs/tiny_jit.c
+  live/programs/truth_jit.c)
 set_target_properties(jitfix_sample_programs PROPERTIES UNITY_BUILD OFF)
 target_include_directories(jitfix_sample_programs PRIVATE ../src/emit)
 target_link_libraries(jitfix_sample_programs PRIVATE jitfix_fuzz_targets)
