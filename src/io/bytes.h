@@ -36,6 +36,10 @@ class ByteReader {
   std::uint64_t number(std::size_t size) {
     const std::string_view digits = bytes(size);
     std::uint64_t value = 0;
+    if (order_ == std::endian::little && order_ == std::endian::native) {
+      std::memcpy(&value, digits.data(), size);
+      return value;
+    }
     for (std::size_t i = 0; i < size; ++i) {
       const char digit = digits[order_ == std::endian::big ? i : size - 1 - i];
       value = (value << 8) | static_cast<unsigned char>(digit);

@@ -116,6 +116,8 @@ def write_proto(samples: int, path: Path, ranges: Path) -> None:
 
 def record_perf(functions: int, work: Path) -> Path:
     """Samples a JIT of many functions into perf.data and perf.txt. Returns its jitdump."""
+    for old in work.glob("jit-*.dump"):
+        old.unlink()
     subprocess.run(["cc", "-O1", "-fno-omit-frame-pointer", "-o", "dump_jit",
                     PROGRAMS / "dump_jit.c"], cwd=work, check=True)
     subprocess.run(["perf", "record", "-q", "-N", "-e", "cpu-clock", "-k", "mono", "-g",
@@ -123,6 +125,28 @@ def record_perf(functions: int, work: Path) -> Path:
     with (work / "perf.txt").open("wb") as out:
         subprocess.run(["perf", "script", "--ns", "-i", "perf.data"], cwd=work, check=True, stdout=out)
     return next(work.glob("jit-*.dump"))
+
+
+def repeat_perf_data(path: Path, size: int) -> None:
+    """Makes a recording longer by repeating its last samples, a round at a time and ever later."""
+    whole = path.read_bytes()
+    start, length = struct.unpack_from("<QQ", whole, 40)
+    samples, at = [], start
+    while at < start + length:
+        kind, _, record_size = struct.unpack_from("<IHH", whole, at)
+        if kind == 9:
+            samples.append(whole[at:at + record_size])
+        at += record_size
+    with path.open("r+b") as out:
+        out.seek(start + length)
+        time = struct.unpack_from("<Q", samples[-1], 24)[0]
+        while out.tell() < size:
+            time += 1000
+            out.write(b"".join(one[:24] + struct.pack("<Q", time) + one[32:] for one in samples))
+            out.write(struct.pack("<IHH", 68, 0, 8))
+        end = out.truncate()
+        out.seek(48)
+        out.write(struct.pack("<Q", end - start) + whole[56:72] + bytes(32))
 
 
 def write_oprofile_session(keys: int, directory: Path, ranges: Path) -> None:

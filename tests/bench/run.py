@@ -86,9 +86,14 @@ def pprof(bench: Bench) -> None:
 
 
 def perf(bench: Bench) -> None:
-    dump = inputs.record_perf(20_000 * bench.scale, bench.work)
-    bench.compare("perf script, 20,000 functions", f"perf.txt -s {dump}",
-                  f"perf --buildid-dir {bench.work}/out.cache inject --jit -i perf.data -o out")
+    inject = f"perf --buildid-dir {bench.work}/out.cache inject --jit -i perf.data -o out"
+    for functions in (5_000, 20_000) if bench.scale == 1 else ():
+        dump = inputs.record_perf(functions, bench.work)
+        bench.compare(f"perf.data, {functions:,} functions", "perf.data", inject)
+        bench.compare("the same as text", f"perf.txt -s {dump}")
+    if bench.scale > 1:
+        inputs.repeat_perf_data(inputs.record_perf(5_000, bench.work).parent / "perf.data", 2 << 30)
+        bench.compare("perf.data, 2 GB", "perf.data", "cp perf.data out")
 
 
 def oprofile(bench: Bench) -> None:
