@@ -38,6 +38,7 @@ struct FormatOptions {
   std::optional<fs::path> companion;
   std::optional<fs::path> emit_elf;
   bool to_cachegrind = false;
+  bool inlines_as_functions = false;
 };
 
 /// All that a rewriter works with.

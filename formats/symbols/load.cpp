@@ -68,6 +68,7 @@ class Loader {
 
   LoadedSymbols finish() {
     settle_stray_moves();
+    if (!options_.keep_inlining) table_->forget_inlining();
     table_->sort_lines();
     result_.map = std::make_unique<const SymbolMap>(std::move(table_));
     return std::move(result_);

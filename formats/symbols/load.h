@@ -20,6 +20,7 @@ struct LoadOptions {
   const Reader* reader = nullptr;  ///< Chosen by the content if null.
   std::optional<LogPattern> pattern;
   bool keep_code = false;
+  bool keep_inlining = true;
 };
 
 struct LoadedFile {

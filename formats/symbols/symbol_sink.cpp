@@ -94,6 +94,12 @@ void SymbolSink::cut_off(std::uint64_t position) {
                     file_, position);
 }
 
+const InlinedCall* SymbolSink::keep(const InlinedCall& call, Place place) try {
+  return table_.keep(call);
+} catch (const Error& error) {
+  throw Error("{}: {} {}: {}", file_, place.unit, place.number, error.what());
+}
+
 std::string_view SymbolSink::keep_name(std::string_view name, Place place) {
   name = trim(name);
   if (name.size() > limits::kNameBytes) {

@@ -40,6 +40,7 @@ class SymbolSink {
   /// Whose file it says it is.
   void state_process(ProcessId process);
   void state_opening(const Extent& times) { entry_.opened_at = times; }
+  void state_own_clock() { entry_.has_own_clock = true; }
   void mark(Nanoseconds time) { timeline_.mark(time); }
   /// Skips a symbol that has no name or no extent. Returns whether it was loaded.
   bool load(Symbol symbol, Place place);
@@ -47,6 +48,8 @@ class SymbolSink {
   bool load_kept(Symbol symbol, Place place);
   /// False if no code starts at `start`.
   bool unload(Address start) { return timeline_.unload(start); }
+  /// For a move at an unknown time after the latest mark: the code may still run where it was.
+  void copy(Address start, Address to) { timeline_.copy(start, to); }
   void move(Address start, const Extent& to, Place place);
 
   void skip(Place place, std::string_view reason);
@@ -66,6 +69,7 @@ class SymbolSink {
   std::string_view keep_code(std::string_view bytes) {
     return options_.wants_code ? table_.keep(bytes) : std::string_view();
   }
+  const InlinedCall* keep(const InlinedCall& call, Place place);
   CodeDetails* keep(CodeDetails details) { return table_.keep(std::move(details)); }
 
   std::size_t loaded() const { return table_.size() - first_; }

@@ -33,6 +33,7 @@ struct Arguments {
   std::optional<std::string> pattern;
   std::optional<std::string> maps;
   std::string reuse = "auto";
+  std::string inlines = "auto";
   std::string to;
   bool merge_tiers = false;
 };
@@ -135,6 +136,8 @@ class Parser {
     group_ = "Names";
     add("--reuse", "MODE", arguments.reuse, "At reused addresses: auto, last, first, error")
         ->check(one_of({"auto", "last", "first", "error"}));
+    add("--inlines", "MODE", arguments.inlines, "Inlined callees: auto, functions, none")
+        ->check(one_of({"auto", "functions", "none"}));
     add_flag("--merge-tiers", arguments.merge_tiers, "One row per source function");
     add("--rename", "RE REPLACEMENT", arguments.renames, "Rename by your own rule");
   }
@@ -222,6 +225,7 @@ void check_percentage(std::string_view option, std::optional<double> value) {
 symbols::LoadOptions symbol_options(const Arguments& arguments, const Request& request) {
   symbols::LoadOptions result;
   result.keep_code = request.format_options.emit_elf.has_value();
+  result.keep_inlining = arguments.inlines != "none";
   if (arguments.pattern) result.pattern.emplace(*arguments.pattern);
   if (arguments.symbols_format) result.reader = symbols::reader_named(*arguments.symbols_format);
   return result;
@@ -241,6 +245,7 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
   request.rules = NameRules(arguments.merge_tiers, arguments.renames);
   for (const std::string& path : arguments.symbols) request.symbols.push_back(symbol_source(path));
   request.symbol_options = symbol_options(arguments, request);
+  request.format_options.inlines_as_functions = arguments.inlines == "functions";
   request.format_options.to_cachegrind = !arguments.to.empty();
 
   for (const symbols::SymbolSource& source : request.symbols) request.inputs.push_back(source.path);

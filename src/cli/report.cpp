@@ -23,7 +23,9 @@ Json list(const Items& items, Convert convert) {
 
 Json rows(const std::vector<Coverage::Row>& items, const char* label) {
   return list(items, [&](const Coverage::Row& row) {
-    return Json{{label, text(row.label)}, {"cost", row.cost}};
+    Json result{{label, text(row.label)}, {"cost", row.cost}};
+    if (!row.into.empty()) result["into"] = text(row.into);
+    return result;
   });
 }
 
@@ -36,6 +38,7 @@ Json describe(const Coverage& coverage, bool estimated, std::size_t top) {
           {"inferred", coverage.inferred()},
           {"estimated", estimated},
           {"hottest", rows(coverage.hottest_functions(top), "name")},
+          {"inlined", rows(coverage.hottest_inlined(top), "name")},
           {"unnamed", rows(coverage.hottest_unnamed(top), "where")}};
 }
 

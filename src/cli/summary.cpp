@@ -9,6 +9,11 @@ namespace {
 
 using Style = Terminal::Style;
 
+std::string shortened(std::string_view name) {
+  constexpr std::size_t kLongestName = 200;
+  return printable(name.substr(0, kLongestName)) + (name.size() > kLongestName ? "..." : "");
+}
+
 class Summary {
  public:
   Summary(const Outcome& outcome, const Options& options, const Terminal& terminal)
@@ -24,6 +29,7 @@ class Summary {
     add_symbols();
     add_coverage();
     add_rows("hottest", coverage_.hottest_functions(options_.top));
+    add_rows("inlined", coverage_.hottest_inlined(options_.top));
     add_rows("unnamed", coverage_.hottest_unnamed(std::min(options_.top, kMostUnnamed)));
     add_outputs();
     return text_;
@@ -77,14 +83,13 @@ class Summary {
   }
 
   void add_rows(std::string_view label, const std::vector<Coverage::Row>& rows) {
-    constexpr std::size_t kLongestName = 200;
     const std::size_t width = with_commas(coverage_.anonymous()).size();
     for (const Coverage::Row& row : rows) {
       const double percent = percent_of(row.cost, coverage_.anonymous());
       add(&row == &rows.front() ? label : "",
           fmt::format("{:5.1f}% {}{:>{}}  {}{}", percent, terminal_.bar(percent),
-                      with_commas(row.cost), width, printable(row.label.substr(0, kLongestName)),
-                      row.label.size() > kLongestName ? "..." : ""));
+                      with_commas(row.cost), width, shortened(row.label),
+                      row.into.empty() ? "" : "  in  " + shortened(row.into)));
     }
   }
 

@@ -13,6 +13,7 @@ inline constexpr std::size_t kNameBytes = 1 * kMiB;
 inline constexpr std::size_t kEvents = 256;
 inline constexpr std::size_t kSymbols = 100'000'000;
 inline constexpr std::size_t kStackDepth = 1'000'000;
+inline constexpr std::size_t kInlineDepth = 256;
 inline constexpr std::size_t kXmlDepth = 100;
 inline constexpr std::size_t kRecordsPerFunction = 5'000'000;
 

@@ -15,7 +15,7 @@ std::vector<Coverage::Row> hottest(std::vector<Coverage::Row> rows, std::size_t 
   std::erase_if(rows, [](const Coverage::Row& row) { return row.cost == 0; });
   const auto end = rows.begin() + static_cast<std::ptrdiff_t>(std::min(count, rows.size()));
   std::partial_sort(rows.begin(), end, rows.end(), [](const auto& a, const auto& b) {
-    return std::tie(b.cost, a.label) < std::tie(a.cost, b.label);
+    return std::tie(b.cost, a.label, a.into) < std::tie(a.cost, b.label, b.into);
   });
   rows.erase(end, rows.end());
   return rows;
@@ -43,6 +43,10 @@ void Coverage::add(const Verdict& verdict, Address address, Cost cost) {
   std::optional<Cost>& sum = costs_[function->index];
   if (!sum) functions_.emplace_back(function->index, function->name);
   sum = sum.value_or(0) + cost;
+  if (verdict.inlined == nullptr) return;
+  Row& row = inlined_[{verdict.inlined->index, function->index}];
+  if (row.label.empty()) row = {verdict.inlined->name, 0, function->name};
+  row.cost += cost;
 }
 
 void Coverage::add_unplaced(const std::string& object, Cost cost) {
@@ -60,6 +64,13 @@ std::vector<Coverage::Row> Coverage::hottest_functions(std::size_t count) const 
   std::vector<Row> rows;
   rows.reserve(functions_.size());
   for (const auto& [index, name] : functions_) rows.push_back({name, *costs_[index]});
+  return hottest(std::move(rows), count);
+}
+
+std::vector<Coverage::Row> Coverage::hottest_inlined(std::size_t count) const {
+  std::vector<Row> rows;
+  rows.reserve(inlined_.size());
+  for (const auto& [functions, row] : inlined_) rows.push_back(row);
   return hottest(std::move(rows), count);
 }
 

@@ -23,6 +23,7 @@ class Coverage {
   struct Row {
     std::string label;
     Cost cost = 0;
+    std::string into = {};  ///< For an inlined callee, the function that was compiled.
   };
 
   /// Books cost to a function, or to the address that stays unnamed.
@@ -56,6 +57,7 @@ class Coverage {
   double certain_percent() const;
   std::size_t function_count() const { return functions_.size(); }
   std::vector<Row> hottest_functions(std::size_t count) const;
+  std::vector<Row> hottest_inlined(std::size_t count) const;
   std::vector<Row> hottest_unnamed(std::size_t count) const;
   const std::unordered_map<Address, Cost>& unnamed() const { return unnamed_; }
   const std::unordered_map<std::string, Cost>& unplaced() const { return unplaced_; }
@@ -73,6 +75,7 @@ class Coverage {
   /// By index. The costs lie apart, so that they fit the processor's cache.
   std::vector<std::optional<Cost>> costs_;
   std::vector<std::pair<std::uint32_t, std::string>> functions_;
+  std::map<std::pair<std::uint32_t, std::uint32_t>, Row> inlined_;
   std::unordered_map<Address, Cost> unnamed_;
   std::unordered_map<std::string, Cost> unplaced_;
   ObjectSet objects_;

@@ -61,10 +61,40 @@ const Function* FunctionTable::named(std::string_view name) const {
 
 std::span<const Frame> FunctionTable::frames_of(SymbolId id, const LineRow* row) {
   const Function& function = of(id);
-  if (row == nullptr && function.first_symbol == id) return {&function.as_frame, 1};
-  std::vector<Frame>& frames = frames_[{id, row}];
-  if (frames.empty()) frames.push_back({&function, row != nullptr ? row->source : source_of(id)});
+  if (row != nullptr) return frames_of(function, *row);
+  if (function.first_symbol == id) return {&function.as_frame, 1};
+  const auto [frame, is_new] = frames_without_row_.try_emplace(id);
+  if (is_new) frame->second = {&function, source_of(id)};
+  return {&frame->second, 1};
+}
+
+std::span<const Frame> FunctionTable::frames_of(const Function& function, const LineRow& row) {
+  std::vector<Frame>& frames = frames_[&row];
+  if (!frames.empty()) return frames;
+  SourceLine source = row.source;
+  for (const InlinedCall* call = row.inlined; call != nullptr; call = call->outer) {
+    frames.push_back({&callee_of(*call), std::exchange(source, call->site)});
+  }
+  frames.push_back({&function, source});
   return frames;
+}
+
+const Function& FunctionTable::callee_of(const InlinedCall& call) {
+  const Function*& known = callees_[call.callee.data()];
+  if (known != nullptr) return *known;
+  const std::string readable = demangled(single_line(call.callee));
+  bool is_new = false;
+  Function& function = intern(renamed(readable), is_new);
+  if (is_new && function.name == readable) function.linker_name = single_line(call.callee);
+  if (is_new) function.source = function.as_frame.source = call.declared;
+  return *(known = &function);
+}
+
+const Function& FunctionTable::copies_of(const Function& callee) {
+  bool is_new = false;
+  Function& function = intern(callee.name + " (inlined)", is_new);
+  function.source = callee.source;
+  return function;
 }
 
 std::string FunctionTable::readable_name_of(SymbolId id) const {
@@ -94,8 +124,8 @@ SourceLine FunctionTable::source_of(SymbolId id) {
   const Symbol& symbol = symbols_[id];
   const SourceLine in_name = rules_.location_in(symbol.name);
   if (symbol.details == nullptr) return in_name;
-  for (const auto& [offset, source] : symbol.details->lines) {
-    if (source.file.empty()) continue;
+  for (const auto& [offset, source, inlined] : symbol.details->lines) {
+    if (source.file.empty() || inlined != nullptr) continue;
     if (in_name.file.empty()) return source;
     // Where a function's name ends and its file begins can be unclear: `GET /users /app/x.js`.
     if (in_name.file.ends_with(" " + std::string(source.file))) return {source.file, in_name.line};

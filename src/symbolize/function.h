@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <deque>
-#include <map>
 #include <memory_resource>
 #include <optional>
 #include <span>
@@ -46,6 +45,10 @@ class FunctionTable {
   /// For symbols of several functions, one that lists them: `NEWEST | OLDER | OLDEST | +N more`.
   const Function& listing_of(std::span<const SymbolId> newest_first);
 
+  /// The same for a row of any symbol of `function`.
+  std::span<const Frame> frames_of(const Function& function, const LineRow& row);
+  /// For viewers that know no inlining: a function of its own for the inlined copies of `callee`.
+  const Function& copies_of(const Function& callee);
   const Function* named(std::string_view name) const;
   /// The frames of a row of the symbol's line table, innermost first.
   std::span<const Frame> frames_of(SymbolId id, const LineRow* row);
@@ -54,6 +57,7 @@ class FunctionTable {
   std::string readable_name_of(SymbolId id) const;
   std::string renamed(std::string readable) const;
   Function& intern(std::string name, bool& is_new);
+  const Function& callee_of(const InlinedCall& call);
   SourceLine source_of(SymbolId id);
   std::uint64_t* last_listing_of(SymbolId id);
 
@@ -62,7 +66,9 @@ class FunctionTable {
   std::deque<Function> functions_;
   std::unordered_map<std::string_view, Function*> by_name_;
   std::vector<const Function*> by_symbol_;
-  std::map<std::pair<SymbolId, const LineRow*>, std::vector<Frame>> frames_;
+  std::unordered_map<SymbolId, Frame> frames_without_row_;
+  std::unordered_map<const LineRow*, std::vector<Frame>> frames_;
+  std::unordered_map<const char*, const Function*> callees_;  ///< By where the name is kept.
 
   /// The last listing that each name was counted in. A listing can have millions of symbols, most
   /// of which never need a Function.

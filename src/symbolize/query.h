@@ -51,6 +51,7 @@ enum class Assumption : std::uint8_t {
   kNoAddresses,   ///< A call never left the function that it began in.
   kLateLoad,      ///< Code ran shortly before its load was logged.
   kClock,         ///< Samples and symbols are on one clock.
+  kLogClock,      ///< A log's clock began when the samples suggest.
   kOwnCodeFirst,  ///< A process ran its own code, and not what it had inherited there.
   kOtherProcess,  ///< A process ran the code of another one.
   kOrder,         ///< `--reuse last` or `first`.
@@ -72,6 +73,7 @@ struct Verdict {
   Certainty certainty = Certainty::kUnnamed;
   Assumption assumption = Assumption::kNone;
   ProcessId process_without_symbols = 0;  ///< The one that was asked about, if it has none.
+  const Function* inlined = nullptr;      ///< The innermost callee, if the code is one's.
 };
 
 /// It points into the Resolver that gave it.

@@ -114,6 +114,7 @@ Answer Resolver::answer_of(Choice choice, const Query& query, ProcessId process,
   answer.code = answer.symbol->extent;
   const auto [row, row_extent] = answer.symbol->row_at(query.instruction());
   answer.frames = functions_.frames_of(*choice.symbol, row);
+  if (answer.frames.size() > 1) answer.inlined = answer.frames.front().function;
   answer.extent.narrow_to(row_extent);
   return answer;
 }

@@ -37,6 +37,7 @@ class Resolver {
   const std::optional<std::string>& conflict() const { return conflict_; }
   void forget_conflict() { conflict_.reset(); }
 
+  FunctionTable& functions() { return functions_; }
   const SymbolMap& map() const { return map_; }
   const Processes& processes() const { return processes_; }
   const Clock& clock() const { return clock_; }

@@ -39,6 +39,26 @@ std::string_view SymbolTable::keep(std::string_view bytes) {
   return {copy, bytes.copy(copy, bytes.size())};
 }
 
+const InlinedCall* SymbolTable::keep(const InlinedCall& call) {
+  std::size_t depth = 0;
+  for (const InlinedCall* one = &call; one != nullptr; one = one->outer) ++depth;
+  if (depth > limits::kInlineDepth) {
+    throw Error("{} is inlined deeper than the limit of {}", excerpt(call.callee),
+                limits::kInlineDepth);
+  }
+  return &calls_.emplace_back(call);
+}
+
+void SymbolTable::forget_inlining() {
+  for (CodeDetails& details : details_) {
+    for (LineRow& row : details.lines) {
+      for (; row.inlined != nullptr; row.inlined = row.inlined->outer) {
+        row.source = row.inlined->site;
+      }
+    }
+  }
+}
+
 void SymbolTable::sort_lines() {
   for (CodeDetails& details : details_) {
     std::ranges::stable_sort(details.lines, {}, &LineRow::offset);

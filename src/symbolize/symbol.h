@@ -20,10 +20,19 @@ struct SourceLine {
   bool operator==(const SourceLine&) const = default;
 };
 
+/// A call whose callee's code stands in its place.
+struct InlinedCall {
+  std::string_view callee;
+  SourceLine declared;                 ///< Where the callee begins.
+  SourceLine site;                     ///< In the caller.
+  const InlinedCall* outer = nullptr;  ///< Null if the caller is the function that was compiled.
+};
+
 /// The source of the instructions from `offset` up to the next row's.
 struct LineRow {
   std::uint64_t offset = 0;
   SourceLine source;
+  const InlinedCall* inlined = nullptr;  ///< The innermost, in whose callee `source` lies.
 };
 
 /// What the richer symbol files know of a piece of code besides its name.
@@ -61,6 +70,8 @@ struct SymbolFile {
   std::optional<Nanoseconds> cut_off_at = std::nullopt;
   /// On its own clock, when it was opened: an instant, or an interval before its first load.
   Extent opened_at = {};
+  /// Whether its times count from a moment that it does not give.
+  bool has_own_clock = false;
 };
 
 /// A symbol's place in its table. A higher id is a newer symbol.
@@ -73,6 +84,10 @@ class SymbolTable {
   /// A copy that lives as long as the table.
   std::string_view keep(std::string_view bytes);
   CodeDetails* keep(CodeDetails details) { return &details_.emplace_back(std::move(details)); }
+  /// An Error if that nests calls deeper than the limit.
+  const InlinedCall* keep(const InlinedCall& call);
+  /// Gives inlined instructions the position of their outermost call.
+  void forget_inlining();
   /// Readers may add rows in any order, and until their file ends.
   void sort_lines();
 
@@ -84,11 +99,16 @@ class SymbolTable {
   auto begin() const { return symbols_.begin(); }
   auto end() const { return symbols_.end(); }
 
+  template <typename Predicate>
+  void forget_if(Predicate is_unwanted) {
+    std::erase_if(symbols_, is_unwanted);
+  }
   void forget_from(SymbolId first) { symbols_.resize(first); }
 
  private:
   std::pmr::monotonic_buffer_resource arena_;
   std::deque<CodeDetails> details_;
+  std::deque<InlinedCall> calls_;
   std::deque<Symbol> symbols_;
   std::vector<SymbolFile> files_;
 };

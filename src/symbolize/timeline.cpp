@@ -19,12 +19,20 @@ bool Timeline::move(Address start, const Extent& to) {
   return true;
 }
 
-Symbol* Timeline::take_live(Address start) {
+void Timeline::copy(Address start, Address to) {
+  const Symbol* original = take_live(start, false);
+  if (original == nullptr) return;
+  Symbol moved = *original;
+  moved.extent = extent_of(to, original->extent.last - start + 1);
+  if (!moved.extent.empty()) load(moved);
+}
+
+Symbol* Timeline::take_live(Address start, bool ends_life) {
   for (; indexed_ < table_.size(); ++indexed_) live_[table_[indexed_].extent.first] = indexed_;
   const auto live = live_.extract(start);
   if (!live) return nullptr;
   Symbol& symbol = table_[live.mapped()];
-  if (now_ != 0) symbol.unloaded = now_;
+  if (ends_life && now_ != 0) symbol.unloaded = now_;
   return &symbol;
 }
 

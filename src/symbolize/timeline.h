@@ -20,9 +20,11 @@ class Timeline {
   /// These two are about the latest code that starts at `start`. False if there is none.
   bool unload(Address start);
   bool move(Address start, const Extent& to);
+  /// Leaves the lifetime of the original as it is.
+  void copy(Address start, Address to);
 
  private:
-  Symbol* take_live(Address start);
+  Symbol* take_live(Address start, bool ends_life = true);
 
   SymbolTable& table_;
   Nanoseconds now_ = 0;

@@ -121,7 +121,7 @@ TEST_F(Cli, TheReportHasItsDocumentedKeys) {
       "input": "profile", "status": "ok", "format": "callgrind", "output": "fixed.profile", "side_files": [],
       "symbols": [{"path": "symbols", "format": "ranges", "loaded": 1, "skipped": 0}],
       "coverage": {"percent": 80.0, "unit": "Ir", "anonymous": 100, "named": 80, "shared": 0,
-                   "inferred": 0, "estimated": false,
+                   "inferred": 0, "inlined": [], "estimated": false,
                    "hottest": [{"name": "\"h\\xffot\"", "cost": 80}], "unnamed": [{"where": "0x50000020", "cost": 20}]},
       "notes": [], "warnings": [], "error": null}]})"));
 }

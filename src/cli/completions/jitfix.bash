@@ -3,8 +3,9 @@ _jitfix() {
   local word=${COMP_WORDS[COMP_CWORD]} choices
   case ${COMP_WORDS[COMP_CWORD - 1]} in
     --format) choices=$("$1" --help | sed -n '/^Formats:/,/^$/p' | sed 's/^Formats://') ;;
-    --symbols-format) choices='ranges perf-map jitdump opagent elf' ;;
+    --symbols-format) choices='ranges perf-map jitdump opagent v8-log elf' ;;
     --reuse) choices='auto last first error' ;;
+    --inlines) choices='auto functions none' ;;
     --to) choices=cachegrind ;;
     *)
       [[ $word == -* ]] || return 0

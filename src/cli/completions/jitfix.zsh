@@ -5,12 +5,13 @@ _arguments -s \
   '(- *)--version[show the version]' \
   '*'{-s,--symbols,--external_symbols}'[a symbol file or folder]:symbols:_files' \
   '--format[the format of the profile]:format:(callgrind cachegrind pprof pprof-legacy pprof-symbolized oprofile opreport opreport-xml perf-data perf-script folded valgrind-log valgrind-xml massif dhat)' \
-  '--symbols-format[the format of the symbols]:format:(ranges perf-map jitdump opagent elf)' \
+  '--symbols-format[the format of the symbols]:format:(ranges perf-map jitdump opagent v8-log elf)' \
   '--symbols-pattern[read a log through named groups]:pattern:' \
   '--companion[the Callgrind run that splits a Cachegrind file]:profile:_files' \
   '*--base[where an object was loaded]:OBJECT=ADDRESS:' \
   '--maps[a copy of /proc/PID/maps]:maps:_files' \
   '--reuse[what to do at reused addresses]:mode:(auto last first error)' \
+  '--inlines[what to do with inlined callees]:mode:(auto functions none)' \
   '--merge-tiers[one row per source function]' \
   '*--rename[rename by your own rule]:pattern: :replacement: ' \
   '(-o --output --output-dir --in-place)'{-o,--output}'[where the profile goes]:output:_files' \
