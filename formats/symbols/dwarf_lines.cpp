@@ -5,8 +5,11 @@
 
 #include <algorithm>
 #include <memory>
+#include <set>
 
 #include "io/file.h"
+#include "support/extent_map.h"
+#include "support/text.h"
 
 namespace jitfix::symbols {
 namespace {
@@ -17,8 +20,19 @@ int find_nothing(Dwfl_Module* /*module*/, void** /*user_data*/, const char* /*na
   return -1;
 }
 
-std::string path_of(Dwarf_Line* line, const char* directory) {
-  const char* file = dwarf_linesrc(line, nullptr, nullptr);
+const char* text_of(Dwarf_Die& entry, unsigned name) {
+  Dwarf_Attribute attribute;
+  return dwarf_formstring(dwarf_attr_integrate(&entry, name, &attribute));
+}
+
+Dwarf_Word number_of(Dwarf_Die& entry, unsigned name) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word number = 0;
+  dwarf_formudata(dwarf_attr_integrate(&entry, name, &attribute), &number);
+  return number;
+}
+
+std::string path_of(const char* file, const char* directory) {
   if (file == nullptr) return {};
   if (*file == '/' || directory == nullptr || *directory != '/') return file;
   return (fs::path(directory) / file).lexically_normal();
@@ -28,8 +42,7 @@ void read_unit(Dwarf_Die& unit, SymbolSink& sink, std::vector<LineRow>& rows) {
   Dwarf_Lines* lines = nullptr;
   std::size_t count = 0;
   if (dwarf_getsrclines(&unit, &lines, &count) != 0) return;
-  Dwarf_Attribute attribute;
-  const char* directory = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
+  const char* directory = text_of(unit, DW_AT_comp_dir);
 
   for (std::size_t index = 0; index < count; ++index) {
     Dwarf_Line* line = dwarf_onesrcline(lines, index);
@@ -40,9 +53,72 @@ void read_unit(Dwarf_Die& unit, SymbolSink& sink, std::vector<LineRow>& rows) {
         dwarf_lineendsequence(line, &ends_sequence) != 0 || ends_sequence) {
       continue;
     }
-    const std::string_view file = sink.keep_file_name(path_of(line, directory));
+    const std::string_view file =
+        sink.keep_file_name(path_of(dwarf_linesrc(line, nullptr, nullptr), directory));
     rows.push_back({address, {file, static_cast<std::uint32_t>(number)}});
   }
+}
+
+using InlinedCode = ExtentMap<const InlinedCall*>;
+
+const InlinedCall* read_call(Dwarf_Die& unit, Dwarf_Die& entry, const InlinedCall* outer,
+                             SymbolSink& sink) {
+  Dwarf_Files* files = nullptr;
+  const bool has_files = dwarf_getsrcfiles(&unit, &files, nullptr) == 0;
+  const auto source = [&](unsigned file, unsigned line) {
+    const char* name = has_files && dwarf_hasattr_integrate(&entry, file) != 0
+                           ? dwarf_filesrc(files, number_of(entry, file), nullptr, nullptr)
+                           : nullptr;
+    return SourceLine{sink.keep_file_name(path_of(name, text_of(unit, DW_AT_comp_dir))),
+                      static_cast<std::uint32_t>(number_of(entry, line))};
+  };
+  const char* name = text_of(entry, DW_AT_linkage_name);
+  if (name == nullptr) name = text_of(entry, DW_AT_name);
+  const Place place = Place::byte(dwarf_dieoffset(&entry));
+  const std::string_view callee =
+      sink.keep_name(name != nullptr && !trim(name).empty() ? name : "(anonymous)", place);
+  return sink.keep({callee, source(DW_AT_decl_file, DW_AT_decl_line),
+                    source(DW_AT_call_file, DW_AT_call_line), outer},
+                   place);
+}
+
+/// Inner calls come later, and so lie on top.
+void read_calls(Dwarf_Die& unit, SymbolSink& sink, InlinedCode& code) {
+  std::vector<std::pair<Dwarf_Die, const InlinedCall*>> parents = {{unit, nullptr}};
+  // Damaged sibling links could lead to an entry again and again.
+  for (std::set<Dwarf_Off> seen; !parents.empty();) {
+    auto [entry, outer] = parents.back();
+    parents.pop_back();
+    for (int status = dwarf_child(&entry, &entry);
+         status == 0 && seen.insert(dwarf_dieoffset(&entry)).second;
+         status = dwarf_siblingof(&entry, &entry)) {
+      const bool is_call = dwarf_tag(&entry) == DW_TAG_inlined_subroutine;
+      const InlinedCall* call = is_call ? read_call(unit, entry, outer, sink) : outer;
+      Dwarf_Addr base = 0;
+      Dwarf_Addr start = 0;
+      Dwarf_Addr end = 0;
+      for (std::ptrdiff_t next = 0;
+           is_call && (next = dwarf_ranges(&entry, next, &base, &start, &end)) > 0;) {
+        if (start < end) code.set({start, end - 1}, call);
+      }
+      parents.emplace_back(entry, call);
+    }
+  }
+}
+
+/// Splits the rows wherever an inlined call begins or ends.
+std::vector<LineRow> with_calls(const std::vector<LineRow>& rows, const InlinedCode& code) {
+  std::vector<LineRow> result;
+  for (auto row = rows.begin(); row != rows.end(); ++row) {
+    const Address end = row + 1 != rows.end() ? row[1].offset : kLastAddress;
+    for (Address at = row->offset; at < end;) {
+      const auto call = code.find({at, end - 1});
+      const bool is_inside = call && call->first.contains(at);
+      result.push_back({at, row->source, is_inside ? call->second : nullptr});
+      at = is_inside ? call->first.last + 1 : (call ? call->first.first : end);
+    }
+  }
+  return result;
 }
 
 }  // namespace
@@ -68,13 +144,16 @@ DwarfLines::DwarfLines(std::string image, SymbolSink& sink) {
     section_addresses_[elf_ndxscn(section)] = placed.sh_addr + (is_relocated ? bias : 0);
   }
 
+  InlinedCode inlined;
   Dwarf_CU* unit = nullptr;
   Dwarf_Die root;
   while (dwarf_get_units(dwarf, unit, &unit, nullptr, nullptr, &root, nullptr) == 0) {
     read_unit(root, sink, rows_);
+    read_calls(root, sink, inlined);
   }
   std::stable_sort(rows_.begin(), rows_.end(),
                    [](const LineRow& a, const LineRow& b) { return a.offset < b.offset; });
+  if (!inlined.empty()) rows_ = with_calls(rows_, inlined);
 }
 
 std::vector<LineRow> DwarfLines::rows_of(std::size_t section, std::uint64_t offset,
@@ -86,7 +165,7 @@ std::vector<LineRow> DwarfLines::rows_of(std::size_t section, std::uint64_t offs
   auto row = std::partition_point(rows_.begin(), rows_.end(),
                                   [&](const LineRow& other) { return other.offset < code.first; });
   for (; row != rows_.end() && row->offset <= code.last; ++row) {
-    result.push_back({row->offset - code.first, row->source});
+    result.push_back({row->offset - code.first, row->source, row->inlined});
   }
   return result;
 }

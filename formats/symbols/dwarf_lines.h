@@ -9,7 +9,7 @@
 
 namespace jitfix::symbols {
 
-/// The DWARF line table of an ELF object. Relocations are
+/// The DWARF line table of an ELF object, with its inlined calls. Relocations are
 /// applied. No other file and no debuginfo server is consulted.
 class DwarfLines {
  public:
