@@ -44,8 +44,8 @@ add_folder(pprof
   legacy.cpp legacy_body.cpp legacy_profile.cpp legacy_stub.cpp proto.cpp proto_additions.cpp
   proto_index.cpp symbolized.cpp)
 add_folder(symbols
-  dump_records.cpp dwarf_lines.cpp elf_object.cpp jitdump.cpp jitdump_lines.cpp list_line.cpp
-  load.cpp log_pattern.cpp opagent.cpp readers.cpp stray_moves.cpp symbol_sink.cpp text_list.cpp
-  v8_line_check.cpp)
+  dump_records.cpp dwarf_lines.cpp elf_object.cpp jitdump.cpp jitdump_lines.cpp join_logs.cpp
+  list_line.cpp load.cpp log_pattern.cpp opagent.cpp readers.cpp stray_moves.cpp symbol_sink.cpp
+  text_list.cpp v8_line_check.cpp v8_log.cpp v8_text.cpp)
 add_folder(valgrind
   dhat.cpp frame.cpp log.cpp massif.cpp xml.cpp)

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "support/text.h"
+#include "symbols/join_logs.h"
 #include "symbols/text_list.h"
 
 namespace jitfix::symbols {
@@ -31,16 +32,8 @@ std::string_view read_text(Input& input, SymbolSink& sink, const LoadOptions& op
 /// only for the reader that has it as its custom.
 std::optional<ProcessId> process_in_name(const fs::path& path, const Reader* its_reader) {
   for (const Reader& reader : all_readers()) {
-    const std::size_t gap = reader.file_name.find("{}");
-    std::string_view name = base_name(path.native());
-    if (gap == std::string_view::npos || (gap == 0 && &reader != its_reader) ||
-        !take_prefix(name, reader.file_name.substr(0, gap))) {
-      continue;
-    }
-    const std::string_view digits = name.substr(0, name.find_first_not_of("0123456789"));
-    if (name.substr(digits.size()).starts_with(reader.file_name.substr(gap + 2))) {
-      return parse_process_id(digits);
-    }
+    if (reader.file_name.starts_with("{}") && &reader != its_reader) continue;
+    if (const auto named = reader.parse_file_name(base_name(path.native()))) return named->first;
   }
   return std::nullopt;
 }
@@ -68,6 +61,7 @@ class Loader {
 
   LoadedSymbols finish() {
     settle_stray_moves();
+    join_logs_with_dumps(*table_);
     if (!options_.keep_inlining) table_->forget_inlining();
     table_->sort_lines();
     result_.map = std::make_unique<const SymbolMap>(std::move(table_));

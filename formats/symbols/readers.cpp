@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <array>
 
+#include <fnmatch.h>
+
+#include "support/text.h"
 #include "symbols/elf_object.h"
 #include "symbols/jitdump.h"
 #include "symbols/opagent.h"
 #include "symbols/text_list.h"
+#include "symbols/v8_log.h"
 
 namespace jitfix::symbols {
 namespace {
@@ -14,12 +18,30 @@ namespace {
 constexpr std::array kReaders = {
     Reader{"jitdump", "jit-{}.dump", is_jitdump, read_jitdump},
     Reader{"opagent", "{}.dump", is_opagent_dump, read_opagent_dump},
+    Reader{"v8-log", "isolate-*-{}-v8.log", is_v8_log, read_v8_log, v8_log_has_code},
     Reader{"ranges", "jit-{}.ranges", nullptr, read_range_file},
     Reader{"perf-map", "perf-{}.map", nullptr, read_perf_map},
     Reader{"elf", "", is_elf, read_elf_object},
 };
 
 }  // namespace
+
+std::optional<std::pair<ProcessId, std::string_view>> Reader::parse_file_name(
+    std::string_view file) const {
+  const std::size_t gap = file_name.find("{}");
+  if (gap == std::string_view::npos) return std::nullopt;
+  const std::string_view ending = file_name.substr(gap + 2);
+  const std::size_t end = file.find(ending);
+  if (end == std::string_view::npos) return std::nullopt;
+  const std::size_t digits = file.substr(0, end).find_last_not_of("0123456789") + 1;
+  const auto process = parse_process_id(file.substr(digits, end - digits));
+  const std::string beginning(file.substr(0, digits));
+  if (!process ||
+      ::fnmatch(std::string(file_name.substr(0, gap)).c_str(), beginning.c_str(), 0) != 0) {
+    return std::nullopt;
+  }
+  return std::pair(*process, file.substr(end + ending.size()));
+}
 
 std::span<const Reader> all_readers() { return kReaders; }
 
@@ -29,8 +51,9 @@ const Reader* reader_named(std::string_view name) {
 }
 
 const Reader* reader_by_magic(std::string_view head) {
-  const auto* found = std::ranges::find_if(
-      kReaders, [&](const Reader& reader) { return !reader.is_text() && reader.recognises(head); });
+  const auto* found = std::ranges::find_if(kReaders, [&](const Reader& reader) {
+    return reader.recognises != nullptr && reader.recognises(head);
+  });
   return found != kReaders.end() ? found : nullptr;
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include "io/input.h"
 #include "symbols/symbol_sink.h"
@@ -12,13 +14,20 @@ namespace jitfix::symbols {
 struct Reader {
   /// For `--symbols-format` and the report.
   std::string_view name;
-  /// What runtimes call such a file, with `{}` for the process id. Empty if there is no custom.
+  /// What runtimes call such a file, with `{}` for the process id, perhaps after a `*` for any
+  /// text. Empty if there is no custom.
   std::string_view file_name;
   /// Null for a text, which has no magic number.
   bool (*recognises)(std::string_view head);
   void (*read)(Input& input, SymbolSink& sink);
+  /// Only for files of which a process may leave several, to be used with its dump: whether one
+  /// that begins with `head` is of use.
+  bool (*is_useful_addition)(std::string_view head) = nullptr;
 
-  bool is_text() const { return recognises == nullptr; }
+  bool is_text() const { return recognises == nullptr || is_useful_addition != nullptr; }
+  /// The process in a name that begins as `file_name` says, and the rest of that name.
+  std::optional<std::pair<ProcessId, std::string_view>> parse_file_name(
+      std::string_view file) const;
 };
 
 /// The richest first, which is the order in which a process's files are preferred.

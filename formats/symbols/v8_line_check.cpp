@@ -5,20 +5,13 @@
 
 #include "support/text.h"
 #include "symbols/symbol_sink.h"
+#include "symbols/v8_text.h"
 
 namespace jitfix::symbols {
 namespace {
 
 /// V8 inlines at most 460 bytes of bytecode.
 constexpr std::uint32_t kMostInlinedLines = 100;
-
-/// `*` in `JS:*fib`, and the `o` and `'` that newer versions put around it.
-std::string_view tier_mark_of(std::string_view name) {
-  take_until(name, ':');
-  const std::size_t tier = name.starts_with('o') ? 1 : 0;
-  if (tier >= name.size() || !contains("~^+*", name.substr(tier, 1))) return {};
-  return name.substr(0, tier + (name.substr(tier + 1).starts_with('\'') ? 2 : 1));
-}
 
 bool has_several_files(const std::vector<LineRow>& rows) {
   return std::ranges::any_of(

@@ -8,7 +8,7 @@
 namespace jitfix::image {
 namespace {
 
-constexpr std::uint64_t kAlignment = 4096;
+constexpr std::uint64_t kAlignment = 64;
 /// Code that is further apart does not call across directly.
 constexpr std::uint64_t kLargestDistance = std::uint64_t{256} << 20;
 /// Holes cost nothing, until someone copies the file with a tool that fills them.

@@ -193,6 +193,9 @@ std::string explain(Assumption assumption, const Advice& advice) {
       return "code ran just before its load was logged; have the JIT log code before it runs";
     case Assumption::kClock:
       return fmt::format("samples and symbols are on one clock; {}", advice.one_clock);
+    case Assumption::kLogClock:
+      return "the log's clock began when the samples suggest; add --perf-prof to the run, whose "
+             "jitdump has the true times";
     case Assumption::kOwnCodeFirst:
       return fmt::format(
           "a process ran its own code where it may have inherited other code; unless it is a fork, "

@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <map>
 
+#include "support/limits.h"
 #include "support/text.h"
 #include "symbols/readers.h"
 
@@ -55,36 +57,40 @@ class Search {
       if (const char* directory = std::getenv(variable)) add_llvm_places(directory);
     }
     for (const fs::path& directory : near_the_run) add_llvm_places(directory);
+    for (const fs::path& place : places_) list(place);
   }
 
-  std::vector<fs::path> find(ProcessId process, bool may_be_stale, const fs::path& mapped) {
-    std::vector<Candidate> found;
-    std::vector<std::string> names = names_for(process);
-    if (!mapped.empty()) {
-      if (std::ranges::count(places_, resolved(mapped).parent_path()) == 0) consider(mapped, found);
-      if (mapped.filename() != names.front()) names.insert(names.begin(), mapped.filename());
-    }
-    for (const std::string& name : names) {
-      for (const fs::path& place : places_) {
-        for (const char* suffix : {"", ".gz", ".zst"}) consider(place / (name + suffix), found);
-      }
-    }
-    if (found.empty()) return {};
-    std::stable_partition(found.begin(), found.end(),
-                          [](const Candidate& one) { return !one.is_stale; });
-    const Candidate& best = found.front();
-    if (best.is_stale && !may_be_stale) return {};
-    if (best.is_stale) {
+  /// The best file, with its fallbacks; and with a dump or in place of a mere list, any logs.
+  std::vector<symbols::SymbolSource> find(ProcessId process, bool may_be_stale,
+                                          const fs::path& mapped) {
+    std::vector<Candidate> found = candidates_for(process, mapped);
+    std::ranges::stable_partition(found, [](const Candidate& one) { return !one.is_stale; });
+    if (found.empty() || (found.front().is_stale && !may_be_stale)) return {};
+    const bool is_stale = found.front().is_stale;
+    if (is_stale) {
       diagnostics_.warn(
           "{}: looks stale: it was written more than an hour before or after the profile, so it "
           "may be from an earlier or later process with the same id",
-          best.path.string());
+          found.front().path.string());
     }
+    std::vector<symbols::SymbolSource> sources;
     std::vector<fs::path> paths;
-    for (const Candidate& candidate : found) {
-      if (candidate.is_stale == best.is_stale) paths.push_back(candidate.path);
+    for (const Candidate& one : found) {
+      if (one.is_stale != is_stale) break;
+      if (one.reader->is_useful_addition != nullptr) {
+        sources.push_back({one.path});
+      } else if (sources.empty() || !paths.empty()) {
+        paths.push_back(one.path);
+      }
     }
-    return paths;
+    // In a container, the dump that a process has mapped bears another id.
+    const bool is_renumbered = !mapped.empty() && mapped.filename() != names_for(process).front();
+    if (!paths.empty()) {
+      sources.insert(sources.begin(), {paths.front(),
+                                       {paths.begin() + 1, paths.end()},
+                                       is_renumbered ? std::optional(process) : std::nullopt});
+    }
+    return sources;
   }
 
   std::string describe_places() const { return fmt::to_string(fmt::join(shown_places_, "\n  ")); }
@@ -92,8 +98,47 @@ class Search {
  private:
   struct Candidate {
     fs::path path;
+    const symbols::Reader* reader = nullptr;
     bool is_stale = false;
   };
+
+  void list(const fs::path& place) {
+    std::error_code absent;
+    for (const fs::path& path : std::set<fs::path>(fs::directory_iterator(place, absent), {})) {
+      for (const symbols::Reader& reader : symbols::all_readers()) {
+        const auto named = reader.parse_file_name(base_name(path.native()));
+        if (named && (named->second.empty() || named->second == ".gz" || named->second == ".zst")) {
+          listed_[named->first].push_back({path, &reader});
+        }
+      }
+    }
+  }
+
+  std::vector<Candidate> candidates_for(ProcessId process, const fs::path& mapped) {
+    std::vector<Candidate> listed = listed_[process];
+    const symbols::Reader& dumps = symbols::all_readers().front();
+    if (const auto inside = dumps.parse_file_name(base_name(mapped.native()));
+        inside && inside->first != process) {
+      std::ranges::copy_if(listed_[inside->first], std::back_inserter(listed),
+                           [&](const Candidate& one) { return one.reader == &dumps; });
+    }
+    if (!mapped.empty() && std::ranges::count(places_, resolved(mapped).parent_path()) == 0) {
+      listed.insert(listed.begin(), {mapped, &dumps});
+    }
+    std::ranges::stable_sort(listed, {}, &Candidate::reader);
+    std::vector<Candidate> found;
+    for (const Candidate& one : listed) consider(one, found);
+    return found;
+  }
+
+  static bool is_of_use(const Candidate& candidate) try {
+    if (candidate.reader->is_useful_addition == nullptr) return true;
+    Input input(candidate.path);
+    input.fill_to(limits::kMiB);
+    return candidate.reader->is_useful_addition(input.window());
+  } catch (const Error&) {
+    return false;
+  }
 
   void add_place(const fs::path& directory) {
     const fs::path place = resolved(directory);
@@ -113,7 +158,8 @@ class Search {
     places_.insert(places_.end(), runs.begin(), runs.end());
   }
 
-  void consider(const fs::path& path, std::vector<Candidate>& found) {
+  void consider(const Candidate& candidate, std::vector<Candidate>& found) {
+    const fs::path& path = candidate.path;
     struct stat file {};
     struct stat directory {};
     if (::lstat(path.c_str(), &file) != 0 || ::stat(path.parent_path().c_str(), &directory) != 0) {
@@ -130,13 +176,17 @@ class Search {
     if (::stat(path.c_str(), &file) != 0 || !S_ISREG(file.st_mode) || file.st_size == 0) {
       return diagnostics_.note("{}: not used: it is empty, or no file", path.string());
     }
-    found.push_back(
-        {path, recorded_at_ && std::abs(file.st_mtime - *recorded_at_) > kStaleAfterSeconds});
+    if (!is_of_use(candidate)) {
+      return diagnostics_.note("{}: not used: it lists no code", path.string());
+    }
+    found.push_back({path, candidate.reader,
+                     recorded_at_ && std::abs(file.st_mtime - *recorded_at_) > kStaleAfterSeconds});
   }
 
   Diagnostics& diagnostics_;
   std::optional<time_t> recorded_at_;
   std::vector<fs::path> places_;
+  std::map<ProcessId, std::vector<Candidate>> listed_;
   std::vector<std::string> shown_places_;
 };
 
@@ -155,25 +205,21 @@ std::vector<symbols::SymbolSource> discover_symbols(const Profile& profile, cons
   }
   Search search(run, diagnostics);
   std::vector<symbols::SymbolSource> found;
+  std::vector<fs::path> first_files;
   const auto look_for = [&](ProcessId process, bool is_surely_one) {
     const auto dump = recording.dumps.find(process);
     const fs::path mapped = dump != recording.dumps.end() ? dump->second.path : "";
-    const std::vector<fs::path> paths = search.find(process, is_surely_one, mapped);
-    // In a container, the dump that a process has mapped bears another id.
-    const bool is_renumbered = !mapped.empty() && mapped.filename() != names_for(process).front();
-    if (!paths.empty()) {
-      found.push_back({paths.front(),
-                       {paths.begin() + 1, paths.end()},
-                       is_renumbered ? std::optional(process) : std::nullopt});
-    }
+    const std::vector<symbols::SymbolSource> sources = search.find(process, is_surely_one, mapped);
+    if (!sources.empty()) first_files.push_back(sources.front().path);
+    found.insert(found.end(), sources.begin(), sources.end());
   };
   for (const ProcessId process : processes) look_for(process, true);
   for (const auto& [child, fork] : recording.forks) {
     if (!processes.contains(child)) look_for(child, false);
   }
-  if (recording.processes.empty() && found.size() > 1) {
+  if (recording.processes.empty() && first_files.size() > 1) {
     throw Error("{}: names no process, and both {} and {} fit its file name; pass --symbols FILE",
-                profile.name(), found[0].path.string(), found[1].path.string());
+                profile.name(), first_files[0].string(), first_files[1].string());
   }
   if (recording.processes.empty() && !found.empty()) {
     diagnostics.note("{}: names no process, so the number in its file name is taken for one",

@@ -54,7 +54,7 @@ FoundSymbols symbols_for(Profile& profile, ProfileInfo& info, const RunContext& 
 
 Rewritten rewrite_until_clock_holds(const ProfileInfo& info, const Job& job) {
   Rewritten rewritten = info.rewrite(job);
-  if (job.resolver.refute_clock()) {
+  if (job.resolver.revise_clock()) {
     if (!job.profile.is_directory()) job.profile.input().rewind();
     rewritten = info.rewrite(job);
   }

@@ -22,7 +22,12 @@ double in_seconds(Nanoseconds time) { return static_cast<double>(time) / kSecond
 Clock::Clock(const Recording& recording, const SymbolMap& map, std::string_view advice)
     : advice_(advice) {
   const Extent& load_times = map.load_times();
-  if (recording.sample_times.empty() || load_times.empty()) return;
+  if (recording.sample_times.empty()) return;
+  first_sample_ = recording.sample_times.first;
+  for (std::uint32_t file = 0; file < map.symbols().files().size(); ++file) {
+    if (map.symbols().files()[file].has_own_clock) logs_[file];
+  }
+  if (load_times.empty()) return;
   if (recording.clock != Recording::Clock::kMonotonic) estimate_offset(recording, map);
   const Extent samples = translate({recording.sample_times}).times;
   state_ = recording.clock == Recording::Clock::kMonotonic ? State::kVerified : State::kUnverified;
@@ -72,9 +77,24 @@ When Clock::translate(const When& when) const {
                        shifted(when.times.last, offset_->second));
 }
 
-bool Clock::refute() {
+When Clock::on_log_clock(const When& when, std::uint32_t file, Nanoseconds first_load) {
+  Log& log = logs_[file];
+  const Nanoseconds time = when.times.last;
+  if (log.is_tied) return When::at(time - std::min(time, log.latest_start));
+  if (time >= first_load) log.latest_start = std::min(log.latest_start, time - first_load);
+  return {};
+}
+
+bool Clock::revise() {
+  // The bound is close only if some code was sampled when it was new, as in a whole run.
+  constexpr Nanoseconds kLongestStart = 3 * kSecond;
+  bool has_changed = false;
+  for (auto& [file, log] : logs_) {
+    log.is_tied = log.latest_start != kForever && first_sample_ <= log.latest_start + kLongestStart;
+    has_changed = has_changed || log.is_tied;
+  }
   if (state_ != State::kUnverified || contradictions_ * kSamplesPerContradiction <= samples_) {
-    return false;
+    return has_changed;
   }
   give_up(
       fmt::format("{} of {} frames fall on code that was not yet loaded or already overwritten: "

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -31,11 +32,23 @@ class Clock {
     ++samples_;
     if (contradicts) ++contradictions_;
   }
-  /// Gives up an unverified clock that too many samples have contradicted. Returns whether it did.
-  bool refute();
+  /// Whether a symbol file has a clock of its own, and the samples have times.
+  bool has_logs() const { return !logs_.empty(); }
+  /// A sample's time on such a file's clock; unknown until `revise` has tied the two together.
+  /// `first_load` is the earliest at the sample's address, which bounds when the clock began.
+  When on_log_clock(const When& when, std::uint32_t file, Nanoseconds first_load);
+
+  /// Gives up an unverified clock that too many samples have contradicted, and estimates when the
+  /// logs' clocks began. Returns whether that has changed anything.
+  bool revise();
 
  private:
   enum class State { kUnused, kUnverified, kVerified };
+
+  struct Log {
+    Nanoseconds latest_start = kForever;
+    bool is_tied = false;
+  };
 
   void estimate_offset(const Recording& recording, const SymbolMap& map);
   void give_up(std::string_view reason);
@@ -43,6 +56,8 @@ class Clock {
   State state_ = State::kUnused;
   /// What to add to a sample's time, at least and at most.
   std::optional<std::pair<std::int64_t, std::int64_t>> offset_;
+  std::map<std::uint32_t, Log> logs_;  ///< By file.
+  Nanoseconds first_sample_ = 0;
   std::string_view advice_;
   std::string objection_;
   std::uint64_t samples_ = 0;

@@ -27,7 +27,8 @@ Resolver::Resolver(const SymbolMap& map, const NameRules& rules, Reuse reuse, Pr
       functions_(map.symbols(), rules) {}
 
 Answer Resolver::symbolize(Query query) {
-  query.when = clock_.translate(query.when);
+  const When on_own_clock = clock_.has_logs() ? query.when : When{};
+  query.when = clock_.is_used() ? clock_.translate(query.when) : When{};
   if (remembered_claims_ > kMostRememberedClaims) {
     stretches_.clear();
     remembered_claims_ = 0;
@@ -41,12 +42,16 @@ Answer Resolver::symbolize(Query query) {
     if (claims.empty()) return answer_of({}, query, process, extent);
     const bool is_own =
         process == 0 || processes_.owner_of(map_.symbols()[claims.front()]) == process;
-    if (claims.size() == 1 && is_own && !goes_by_time(query.when)) {
+    if (claims.size() == 1 && is_own && !goes_by_time(query.when) && !goes_by_time(on_own_clock)) {
       return answer_of(choose_among(claims), query, process, extent);
     }
   }
   Stretch& stretch = stretch_at(address);
-  return answer_of(choose(stretch, process, query), query, process, stretch.extent);
+  if (stretch.first_logged == nullptr) {
+    return answer_of(choose(stretch, process, query), query, process, stretch.extent);
+  }
+  query.when = on_own_clock;
+  return answer_of(choose_from_log(stretch, process, query), query, process, stretch.extent);
 }
 
 Verdict Resolver::unnamed_in(std::optional<ProcessId> id) const {
@@ -67,6 +72,10 @@ Resolver::Stretch& Resolver::stretch_at(Address address) {
   Stretch& stretch = stretches_.try_emplace(next, extent.last, Stretch{extent, {}})->second;
   for (const SymbolId id : claims) {
     stretch.by_owner[processes_.owner_of(map_.symbols()[id])].push_back(id);
+  }
+  for (const SymbolId id : claims) {
+    const Symbol& symbol = map_.symbols()[id];
+    if (map_.symbols().files()[symbol.file].has_own_clock) stretch.first_logged = &symbol;
   }
   remembered_claims_ += claims.size();
   return stretch;
@@ -160,6 +169,21 @@ bool Resolver::has_rival_process(Stretch& stretch, ProcessId process) {
          !choose_among_all(share_of(stretch, 0)).symbol;
 }
 
+Resolver::Choice Resolver::choose_from_log(Stretch& stretch, ProcessId process, Query query) {
+  const Symbol& first = *stretch.first_logged;
+  const When when =
+      goes_by_time(query.when) ? clock_.on_log_clock(query.when, first.file, first.loaded) : When{};
+  query.when = {};
+  const Choice timeless = choose(stretch, process, query);
+  if (!when.is_known() || !timeless.verdict) return timeless;
+  const ProcessId owner = share_of(stretch, process).occupants.all().empty() ? 0 : process;
+  Choice choice = choose_among(share_of(stretch, owner).occupants.during(when.times));
+  if (!choice.verdict) return timeless;
+  choice.verdict.assume(timeless.symbol ? timeless.verdict.assumption : Assumption::kLogClock);
+  if (owner != process) choice.verdict.assume(Assumption::kOtherProcess);
+  return choice;
+}
+
 Resolver::Choice Resolver::choose_own(Share& share, ProcessId process, const Query& query) {
   if (goes_by_time(query.when)) return choose_by_time(share, query.when.times);
   const Choice& among_all = choose_among_all(share);
@@ -178,7 +202,7 @@ Resolver::Choice Resolver::choose_inherited(Stretch& stretch, ProcessId process)
   const Recording::Fork* fork = processes_.fork_of(process);
   for (int generation = 0; fork != nullptr && generation < kMostGenerations; ++generation) {
     Share& share = share_of(stretch, fork->parent);
-    const When when = clock_.translate({fork->times});
+    const When when = clock_.is_used() ? clock_.translate({fork->times}) : When{};
     Choice choice =
         goes_by_time(when) ? choose_by_time(share, when.times) : choose_among_all(share);
     const Nanoseconds latest = clock_.is_verified() ? when.times.last : kForever;

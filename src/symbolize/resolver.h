@@ -30,9 +30,9 @@ class Resolver {
   /// The verdict on cost that stays without a name.
   Verdict unnamed_in(std::optional<ProcessId> id) const;
 
-  /// Whether the queries so far have shown that their times cannot be trusted. If so, time is no
-  /// longer used, and all answers have to be asked for again.
-  bool refute_clock() { return clock_.refute(); }
+  /// Whether the queries so far have changed what is known of the clocks. If so, all answers have
+  /// to be asked for again.
+  bool revise_clock() { return clock_.revise(); }
   /// With `--reuse error`, the complaint about the first answer that was shared.
   const std::optional<std::string>& conflict() const { return conflict_; }
   void forget_conflict() { conflict_.reset(); }
@@ -62,6 +62,7 @@ class Resolver {
     Extent extent;
     std::map<ProcessId, std::vector<SymbolId>> by_owner;
     std::map<ProcessId, Share> shares = {};
+    const Symbol* first_logged = nullptr;  ///< The earliest of a file with a clock of its own.
   };
 
   const Claims& claims_at(Address address);
@@ -70,6 +71,7 @@ class Resolver {
   Answer answer_of(Choice choice, const Query& query, ProcessId process, const Extent& extent);
 
   Choice choose(Stretch& stretch, ProcessId process, const Query& query);
+  Choice choose_from_log(Stretch& stretch, ProcessId process, Query query);
   Choice choose_own(Share& share, ProcessId process, const Query& query);
   Choice choose_inherited(Stretch& stretch, ProcessId process);
   bool has_rival_process(Stretch& stretch, ProcessId process);
@@ -83,9 +85,7 @@ class Resolver {
 
   void test_clock(const Share& share, ProcessId process, Nanoseconds time);
   Nanoseconds overwritten_at(SymbolId id, ProcessId process);
-  bool goes_by_time(const When& when) const {
-    return clock_.is_used() && reuse_ == Reuse::kAuto && when.is_known();
-  }
+  bool goes_by_time(const When& when) const { return reuse_ == Reuse::kAuto && when.is_known(); }
 
   const SymbolMap& map_;
   Reuse reuse_;

@@ -142,7 +142,9 @@ SymbolMap::SymbolMap(std::unique_ptr<const SymbolTable> symbols)
   for (const Symbol& symbol : *symbols_) {
     span_.include(symbol.extent.first);
     span_.include(symbol.extent.last);
-    if (symbol.loaded != 0) load_times_.include(symbol.loaded);
+    if (symbol.loaded != 0 && !symbols_->files()[symbol.file].has_own_clock) {
+      load_times_.include(symbol.loaded);
+    }
     latest = owners_.try_emplace(latest, {symbol.file, symbol.process}, id++);
   }
 }

@@ -36,7 +36,7 @@ class SymbolMap {
   const SymbolTable& symbols() const { return *symbols_; }
   /// From the lowest address that a symbol covers to the highest.
   const Extent& span() const { return span_; }
-  /// From the earliest load to the latest; empty if no symbol has a time.
+  /// From the earliest load to the latest; empty if no symbol has a time on the common clock.
   const Extent& load_times() const { return load_times_; }
   /// Each file with each process that its symbols state, and the first such symbol.
   using Owners = std::map<std::pair<std::uint32_t, ProcessId>, SymbolId>;

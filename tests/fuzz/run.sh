@@ -26,6 +26,7 @@ seeds_of() {
     symbols-text | symbols-pattern) echo '*.ranges *.map' ;;
     symbols-jitdump) echo 'symbols.dump' ;;
     symbols-opagent) echo '[0-9]*.dump' ;;
+    symbols-v8-log) echo '*-v8.log*' ;;
     symbols-elf) echo '*.jo *.o' ;;
     *) echo '*' ;;
   esac
@@ -46,6 +47,7 @@ sow() {
       case $target in
         callgrind) zcat -f "$file" | shrink ;;
         cachegrind) zcat -f "$file" | sed -n '1,20p; /^fl=???/,$p' ;;
+        symbols-v8-log) zcat -f "$file" | grep -a -A1 -E '^v8-|(app|lib)\.js' ;;
         detect) cat "$file" ;;
         *) zcat -f "$file" ;;
       esac >"$corpus/seed-$count"
@@ -75,7 +77,7 @@ seconds=${1:?usage: tests/fuzz/run.sh SECONDS [TARGET...]}
 shift
 (($# > 0)) || set -- detect callgrind cachegrind pprof pprof-legacy pprof-symbolized oprofile opreport \
   opreport-xml valgrind-log valgrind-xml massif dhat perf-data perf-script folded \
-  symbols-{text,pattern,jitdump,opagent,elf}
+  symbols-{text,pattern,jitdump,opagent,v8-log,elf}
 
 CC=clang CXX=clang++ cmake -S . -B build-fuzz -DJITFIX_FUZZ=ON -DCMAKE_BUILD_TYPE=None \
   -DCMAKE_CXX_FLAGS='-O1 -gline-tables-only' >/dev/null

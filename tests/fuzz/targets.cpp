@@ -45,7 +45,7 @@ std::vector<fs::path> session_files(const fs::path& session) {
 std::vector<std::string> target_names() {
   std::vector<std::string> names = {"detect"};
   for (const Format& format : all_formats()) names.emplace_back(format.name);
-  for (const char* kind : {"text", "jitdump", "opagent", "elf", "pattern"}) {
+  for (const char* kind : {"text", "jitdump", "opagent", "v8-log", "elf", "pattern"}) {
     names.push_back(std::string(kSymbolTarget) + kind);
   }
   return names;

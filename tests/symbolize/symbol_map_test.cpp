@@ -163,7 +163,7 @@ TEST_F(Resolving, SamplesOnCodeThatCannotRunRefuteAClock) {
        {std::tuple{15U, 3U, false}, {5, 5, false}, {5, 1, true}, {15, 5, true}}) {
     given(symbols, Reuse::kAuto, {{}, {kSecond, 5 * kSecond}});
     name_at({address, std::nullopt, When::at(second * kSecond)});
-    EXPECT_EQ(resolver().refute_clock(), refutes) << address << " at " << second;
+    EXPECT_EQ(resolver().revise_clock(), refutes) << address << " at " << second;
     EXPECT_EQ(name_at({5, std::nullopt, When::at(3 * kSecond)}), refutes ? "b | a" : "a");
   }
 }

@@ -77,7 +77,7 @@ class MappingPlanner {
   static std::optional<Address> room_below(const ExtentMap<bool>& files, Address below,
                                            std::uint64_t size) {
     constexpr Address kFurthest = Address{1} << 29;
-    for (Address end = below; end >= size && below - end <= kFurthest;) {
+    for (Address end = below / 4096 * 4096; end >= size && below - end <= kFurthest;) {
       const auto file = files.find(extent_of(end - size, size));
       if (!file) return end - size;
       end = file->first.first / 4096 * 4096;
@@ -196,7 +196,8 @@ class MappingPlanner {
     const ProcessId owner = processes.owner_of(*answer.symbol);
     const bool is_inherited =
         owner != 0 && owner != query.process && !processes.outsiders().contains(owner);
-    const bool is_older = job_.resolver.clock().is_verified() && answer.symbol->loaded != 0 &&
+    const bool is_older = job_.resolver.clock().is_verified() &&
+                          !job_.resolver.clock().has_logs() && answer.symbol->loaded != 0 &&
                           answer.symbol->loaded < *space.executed_at;
     if (is_inherited || is_older) {
       answer = {job_.resolver.unnamed_in(query.process), {}, nullptr, answer.code, answer.code};
