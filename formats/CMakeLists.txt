@@ -45,7 +45,7 @@ add_folder(pprof
   proto_index.cpp symbolized.cpp)
 add_folder(symbols
   dump_records.cpp dwarf_lines.cpp elf_object.cpp jitdump.cpp jitdump_lines.cpp join_logs.cpp
-  list_line.cpp load.cpp log_pattern.cpp opagent.cpp readers.cpp stray_moves.cpp symbol_sink.cpp
-  text_list.cpp v8_line_check.cpp v8_log.cpp v8_text.cpp)
+  list_line.cpp load.cpp log_pattern.cpp opagent.cpp range_notes.cpp readers.cpp stray_moves.cpp
+  symbol_sink.cpp text_list.cpp v8_line_check.cpp v8_log.cpp v8_text.cpp)
 add_folder(valgrind
   dhat.cpp frame.cpp log.cpp massif.cpp xml.cpp)

@@ -7,6 +7,7 @@
 #include "support/text.h"
 #include "symbols/lines.h"
 #include "symbols/list_line.h"
+#include "symbols/range_notes.h"
 
 namespace jitfix::symbols {
 namespace {
@@ -63,6 +64,7 @@ class TextListReader {
   }
 
   SecondNumber decide() const {
+    if (has_notes_) return SecondNumber::kEnd;
     // A stray line, such as the rest of a name with a newline in it, can look like anything.
     constexpr std::uint64_t kOverwhelming = 9;
     const std::uint64_t minority = std::min(ends_.count, sizes_.count);
@@ -107,7 +109,7 @@ class TextListReader {
     }
   }
 
-  std::size_t entry_count() const { return entries_.size(); }
+  std::size_t entry_count() const { return entries_.size() + sink_.loaded(); }
 
  private:
   struct Entry {
@@ -127,6 +129,13 @@ class TextListReader {
   void read_line(std::string_view line, std::uint64_t number) {
     take_prefix(line, kByteOrderMark);  // Files get concatenated.
     std::string_view rest = trim(line);
+    if (take_prefix(rest, "#+") && rest.size() > 1 && is_letter(rest[0]) && is_blank(rest[1])) {
+      // Only range files have notes, so there is nothing left to decide.
+      finish(SecondNumber::kEnd, false);
+      has_notes_ = true;
+      return notes_.read(rest, Place::line(number));
+    }
+    rest = trim(line);
     if (rest.empty() || rest.starts_with('#') || rest.starts_with("//")) return;
 
     const auto entry = parse_list_line(rest, has_remarks_, unquoted_);
@@ -145,6 +154,10 @@ class TextListReader {
   }
 
   void add(const ListLine& line, std::uint64_t number) {
+    if (has_notes_) {
+      return notes_.load(extent_from(line.start, line.second, SecondNumber::kEnd), line.name,
+                         Place::line(number));
+    }
     entries_.push_back(
         {line.second, line.start, sink_.keep_name(line.name, Place::line(number)), number});
     all_prefixed_ = all_prefixed_ && line.second_has_prefix;
@@ -160,6 +173,8 @@ class TextListReader {
 
   SymbolSink& sink_;
   std::deque<Entry> entries_;
+  RangeNotes notes_{sink_};
+  bool has_notes_ = false;
   Votes ends_;
   Votes sizes_;
   bool all_prefixed_ = true;

@@ -3,11 +3,14 @@
  *     jitfix_start();                        once, before any code is compiled
  *     jitfix_log(code, size, "fib");         for each piece of code, before it runs
  *
+ * jitfix_log_positions also gives source lines and inlined calls, and jitfix_unload says that code
+ * is gone. All of these have times, by which perf's samples tell reused addresses apart.
+ *
  * Lines go to jit-PID.ranges in $JITFIX_DIR, or else in $TMPDIR or /tmp. jitfix finds that file by
  * itself beside the profile or in the temporary directory. A program that changes its working
  * directory needs an absolute path there.
  *
- * Any thread may log. Each line is one write to a file in append mode, so lines never mix, and a
+ * Any thread may log. Each call is one write to a file in append mode, so they never mix, and a
  * crash loses at most the one being written. After fork, the child has a file of its own that
  * begins with what the parent had logged.
  */
@@ -16,17 +19,53 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
+
+/* A function, and a line in it. The file may be NULL and the line 0. */
+struct jitfix_frame {
+  const char* function;
+  const char* file;
+  unsigned line;
+};
+
+/* Where the bytes from offset `begin` up to `end` come from. The first of the `depth` frames is the
+   compiled function's, and each further one was inlined into the one before. */
+struct jitfix_position {
+  size_t begin;
+  size_t end;
+  const struct jitfix_frame* frames;
+  size_t depth;
+};
+
+#ifndef CLOCK_MONOTONIC /* Strict C hides it. */
+int clock_gettime(int clock, struct timespec* time);
+#endif
+
+static inline unsigned long long jitfix_private_now(void) {
+  struct timespec time = {0, 0};
+#ifdef CLOCK_MONOTONIC
+  clock_gettime(CLOCK_MONOTONIC, &time);
+#else
+  clock_gettime(1, &time);
+#endif
+  return (unsigned long long)time.tv_sec * 1000000000 + (unsigned long long)time.tv_nsec;
+}
+
+#ifndef JITFIX_DIRECTORY
+#define JITFIX_DIRECTORY getenv("JITFIX_DIR")
+#endif
 
 /* Opens this process's file. In a directory that others can write to, the name could be a trap, so
    an existing file must be a plain one of ours, and a new one must really be new. */
 static inline int jitfix_private_open(int flags) {
-  const char* directory = getenv("JITFIX_DIR");
+  const char* directory = JITFIX_DIRECTORY;
   char path[4096];
   struct stat status;
   int file;
@@ -95,29 +134,111 @@ static inline int jitfix_start(void) {
              : -1;
 }
 
-/* Says that the `size` bytes at `code` are called `name`. Returns 0, or -1 if that was not logged.
- */
-static inline int jitfix_log(const void* code, size_t size, const char* name) {
-  const unsigned long long start = (uintptr_t)code;
-  const size_t room = 2 * strlen(name) + 48;
-  char* line = (char*)malloc(room);
+/* What one call writes. */
+struct jitfix_private_text {
+  char* bytes;
   size_t length;
-  int file;
-  int written;
-  if (!line) return -1;
-  length = (size_t)snprintf(line, room, "0x%llx 0x%llx ", start, start + size);
-  for (; *name; ++name) {
-    const int is_break = *name == '\n' || *name == '\r';
-    line[length++] = (char)(is_break ? '\\' : *name);
-    if (is_break) line[length++] = *name == '\n' ? 'n' : 'r';
-  }
-  line[length++] = '\n';
+  size_t room;
+  int failed;
+};
 
-  file = jitfix_private_open(O_WRONLY | O_CREAT | O_APPEND);
-  written = file >= 0 && write(file, line, length) == (ssize_t)length;
+static inline char* jitfix_private_room(struct jitfix_private_text* text, size_t size) {
+  if (!text->failed && text->length + size > text->room) {
+    char* larger = (char*)realloc(text->bytes, text->room = 2 * (text->length + size));
+    if (larger) text->bytes = larger;
+    text->failed = !larger;
+  }
+  return text->failed ? NULL : text->bytes + text->length;
+}
+
+/* For at most two numbers. */
+__attribute__((format(printf, 2, 3))) static inline void jitfix_private_print(
+    struct jitfix_private_text* text, const char* format, ...) {
+  char* room = jitfix_private_room(text, 64);
+  va_list numbers;
+  va_start(numbers, format);
+  if (room) text->length += (size_t)vsnprintf(room, 64, format, numbers);
+  va_end(numbers);
+}
+
+static inline void jitfix_private_name(struct jitfix_private_text* text, const char* name,
+                                       char end) {
+  char* room = jitfix_private_room(text, 2 * strlen(name) + 1);
+  if (!room) return;
+  for (; *name; ++name) {
+    const int is_break = *name == '\n' || *name == '\r' || *name == end;
+    *room++ = (char)(is_break ? '\\' : *name);
+    if (is_break) *room++ = (char)(*name == '\n' ? 'n' : (*name == '\r' ? 'r' : 't'));
+  }
+  *room++ = end;
+  text->length = (size_t)(room - text->bytes);
+}
+
+static inline int jitfix_private_write(struct jitfix_private_text* text) {
+  const int file = text->failed ? -1 : jitfix_private_open(O_WRONLY | O_CREAT | O_APPEND);
+  const int written = file >= 0 && write(file, text->bytes, text->length) == (ssize_t)text->length;
   if (file >= 0) close(file);
-  free(line);
+  free(text->bytes);
   return written ? 0 : -1;
+}
+
+/* A function's number is its depth, and is given anew where that has another function. */
+static inline void jitfix_private_position(struct jitfix_private_text* text,
+                                           const struct jitfix_position* position,
+                                           const struct jitfix_position* before) {
+  size_t depth;
+  for (depth = 0; depth < position->depth; ++depth) {
+    const struct jitfix_frame* frame = &position->frames[depth];
+    if (before && depth < before->depth && before->frames[depth].function == frame->function &&
+        before->frames[depth].file == frame->file) {
+      continue;
+    }
+    jitfix_private_print(text, "#+f %lu ", (unsigned long)depth);
+    jitfix_private_name(text, frame->file ? frame->file : "", '\t');
+    jitfix_private_name(text, frame->function, '\n');
+  }
+  jitfix_private_print(text, "#+p %lx %lx", (unsigned long)position->begin,
+                       (unsigned long)position->end);
+  for (depth = 0; depth < position->depth; ++depth) {
+    jitfix_private_print(text, " %lu:%u", (unsigned long)depth, position->frames[depth].line);
+  }
+  jitfix_private_print(text, "\n");
+}
+
+/* `time` is in nanoseconds of CLOCK_MONOTONIC, or 0 for code that has always been there. */
+static inline int jitfix_log_at(unsigned long long time, const void* code, size_t size,
+                                const char* name, const struct jitfix_position* positions,
+                                size_t count) {
+  const unsigned long long start = (uintptr_t)code;
+  struct jitfix_private_text text = {NULL, 0, 0, 0};
+  size_t index;
+  jitfix_private_print(&text, "#+t %llu\n", time);
+  jitfix_private_print(&text, "0x%llx 0x%llx ", start, start + size);
+  jitfix_private_name(&text, name, '\n');
+  for (index = 0; index < count; ++index) {
+    jitfix_private_position(&text, &positions[index], index > 0 ? &positions[index - 1] : NULL);
+  }
+  return jitfix_private_write(&text);
+}
+
+/* Says that the `size` bytes at `code` are called `name`. Like the calls below, it returns 0, or -1
+   if that was not logged. */
+static inline int jitfix_log(const void* code, size_t size, const char* name) {
+  return jitfix_log_at(jitfix_private_now(), code, size, name, NULL, 0);
+}
+
+/* The same, with `count` positions. */
+static inline int jitfix_log_positions(const void* code, size_t size, const char* name,
+                                       const struct jitfix_position* positions, size_t count) {
+  return jitfix_log_at(jitfix_private_now(), code, size, name, positions, count);
+}
+
+/* Says that the code which starts at `code` is gone. A move is this and a new log. */
+static inline int jitfix_unload(const void* code) {
+  struct jitfix_private_text text = {NULL, 0, 0, 0};
+  jitfix_private_print(&text, "#+t %llu\n#+u 0x%llx\n", jitfix_private_now(),
+                       (unsigned long long)(uintptr_t)code);
+  return jitfix_private_write(&text);
 }
 
 #endif /* JITFIX_H */

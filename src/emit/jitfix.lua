@@ -5,7 +5,10 @@
 local ffi = require("ffi")
 local util = require("jit.util")
 
-ffi.cdef("int getpid(void);")
+ffi.cdef([[
+  int getpid(void);
+  int jitfix_clock(int clock, long* time) __asm__("clock_gettime");
+]])
 jit.off(true, true)
 
 local function setting(name)
@@ -38,11 +41,20 @@ local function origin_of(func, pc)
   return (origin:gsub("[\r\n]", " "))
 end
 
+local CLOCK_MONOTONIC = 1
+local time = ffi.new("long[2]")
+
+local function now()
+  ffi.C.jitfix_clock(CLOCK_MONOTONIC, time)
+  return string.format("%d%09d", tonumber(time[0]), tonumber(time[1]))
+end
+
 local function log(trace)
   local code, start = util.tracemc(trace)
   if not code then return end
   if start < 0 then start = start + 2 ^ 32 end
-  local line = string.format("0x%x 0x%x TRACE_%d::%s\n", start, start + #code, trace, origins[trace] or "?")
+  local line = string.format("#+t %s\n0x%x 0x%x TRACE_%d::%s\n",
+    now(), start, start + #code, trace, origins[trace] or "?")
   file_of_this_process():write(line)
   file:flush()
   logged[#logged + 1] = line

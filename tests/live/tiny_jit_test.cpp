@@ -121,7 +121,8 @@ TEST_F(TinyJit, TheHeaderCopesWithThreadsAndFork) {
       split_words(split(output_of("JITFIX_DIR=. ./jit")).at(0));
   for (const auto& [process, last] :
        {std::pair{processes.at(0), "parent"}, {processes.at(1), "child"}}) {
-    const std::vector<std::string> lines = split(read("jit-" + process + ".ranges"));
+    const std::vector<std::string> lines =
+        split(output_of("grep -v '^#+t [1-9]' jit-" + process + ".ranges"));
     ASSERT_EQ(lines.size(), 2002U);
     EXPECT_THAT(lines,
                 testing::Contains(testing::MatchesRegex("0x[0-9a-f]+ 0x[0-9a-f]+ from a thread"))

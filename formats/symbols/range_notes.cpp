@@ -1,0 +1,75 @@
+#include "symbols/range_notes.h"
+
+#include "support/text.h"
+
+namespace jitfix::symbols {
+
+void RangeNotes::read(std::string_view note, Place place) {
+  const std::string_view letter = take_word(note);
+  note = trim(note);
+  bool is_sound = true;
+  if (letter == "t") {
+    const auto time = parse_decimal(note);
+    sink_.mark(time.value_or(0));
+    is_sound = time.has_value();
+  } else if (letter == "u") {
+    // An agent that was attached late hears of the end of code that it never saw.
+    const auto start = parse_hex(note);
+    if (start) sink_.unload(*start);
+    is_sound = start.has_value();
+  } else if (letter == "f" || letter == "p") {
+    is_sound = letter == "f" ? read_function(note, place) : read_position(note, place);
+  } else {
+    sink_.diagnostics().note("{}: lines that begin {} are unknown, and passed over", sink_.file(),
+                             excerpt("#+" + std::string(letter.substr(0, 1))));
+  }
+  if (!is_sound) sink_.skip(place, fmt::format("a malformed '#+{}' line", letter));
+}
+
+void RangeNotes::load(const Extent& extent, std::string_view name, Place place) {
+  latest_ = sink_.keep(CodeDetails{});
+  calls_.clear();
+  sink_.load({.extent = extent, .name = name, .details = latest_}, place);
+}
+
+bool RangeNotes::read_function(std::string_view rest, Place place) {
+  const auto number = parse_decimal(take_word(rest));
+  take_prefix(rest, " ");
+  const std::string_view file = trim(take_until(rest, '\t'));
+  if (!number || trim(rest).empty()) return false;
+  auto name = names_.find(trim(rest));
+  if (name == names_.end()) name = names_.insert(sink_.keep_name(rest, place)).first;
+  functions_[*number] = {sink_.keep_file_name(file), *name};
+  return true;
+}
+
+bool RangeNotes::read_position(std::string_view rest, Place place) {
+  const auto begin = parse_hex(take_word(rest));
+  const auto end = parse_hex(take_word(rest));
+  if (latest_ == nullptr || !begin || !end || *end <= *begin || rest.empty()) return false;
+  LineRow row{*begin, {}};
+  for (bool is_outermost = true; !rest.empty(); is_outermost = false) {
+    std::string_view frame = take_word(rest);
+    const auto function = functions_.find(parse_decimal(take_until(frame, ':')).value_or(kForever));
+    const auto line = parse_decimal(frame);
+    if (function == functions_.end() || !line) return false;
+    const auto& [file, name] = function->second;
+    if (!is_outermost) {
+      const InlinedCall*& call =
+          calls_[{name.data(), row.source.file.data(), row.source.line, row.inlined}];
+      if (call == nullptr) call = sink_.keep({name, {file, 0}, row.source, row.inlined}, place);
+      row.inlined = call;
+    }
+    row.source = {file, static_cast<std::uint32_t>(*line)};
+  }
+  // The row that ends a position gives way to one that begins there, in whichever order they come.
+  std::vector<LineRow>& rows = latest_->lines;
+  if (rows.empty()) rows.push_back({0, {}});
+  if (rows.back().offset == *begin) rows.pop_back();
+  const bool is_in_order = rows.empty() || rows.back().offset < *begin;
+  rows.push_back(row);
+  rows.insert(is_in_order ? rows.end() : rows.begin(), {*end, {}});
+  return true;
+}
+
+}  // namespace jitfix::symbols
