@@ -145,7 +145,7 @@ case ${1:-build} in
     lint
     ;;
   package)
-    install_missing dpkg-dev file:file
+    install_missing default-jdk-headless:javac dpkg-dev file:file
     build_program
     cpack --config build/CPackConfig.cmake -B build
     ;;

@@ -68,6 +68,28 @@ target_link_libraries(jitfix_cli
 add_executable(jitfix main.cpp)
 target_link_libraries(jitfix PRIVATE jitfix_cli)
 
+# A library that is loaded into other programs, which have no sanitizer's run time.
+function(add_helper name source)
+  add_library(${name} MODULE ${source})
+  target_compile_options(${name} PRIVATE -fno-sanitize=all)
+  target_link_options(${name} PRIVATE -fno-sanitize=all)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD OFF
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  install(TARGETS ${name} DESTINATION lib/jitfix)
+endfunction()
+
+find_program(JAVAC javac)
+if(JAVAC)
+  file(REAL_PATH ${JAVAC} javac)
+  cmake_path(GET javac PARENT_PATH jdk_programs)
+endif()
+find_path(JVMTI_INCLUDE_DIR jvmticmlr.h HINTS $ENV{JAVA_HOME}/include ${jdk_programs}/../include
+          /usr/lib/jvm/default-java/include)
+if(JVMTI_INCLUDE_DIR)
+  add_helper(jitfix-java emit/java_agent.cpp)
+  target_include_directories(jitfix-java SYSTEM PRIVATE ${JVMTI_INCLUDE_DIR} ${JVMTI_INCLUDE_DIR}/linux)
+endif()
+
 install(TARGETS jitfix)
 install(FILES emit/jitfix.h TYPE INCLUDE)
 install(FILES emit/jitfix.lua DESTINATION ${CMAKE_INSTALL_DATADIR}/lua/5.1)
