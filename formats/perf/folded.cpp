@@ -90,6 +90,15 @@ std::string_view without_annotation(std::string_view frame) {
   return annotated ? frame.substr(0, frame.size() - kLength) : frame;
 }
 
+std::string folded_names(std::span<const Frame> frames) {
+  std::string names;
+  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
+    const std::string name = replace_all(frame->function->printable_name, ";", ":");
+    names += frame == frames.rbegin() ? name : fmt::format(";{}_[i]", name);
+  }
+  return names;
+}
+
 void rewrite_line(std::string_view raw, const FoldedLine& line, StackWalk walk, Output& output) {
   std::vector<std::string_view> frames;
   for (std::string_view rest = line.stack; !rest.empty();) {
@@ -108,7 +117,7 @@ void rewrite_line(std::string_view raw, const FoldedLine& line, StackWalk walk, 
   Splicer named(output, raw);
   for (std::size_t index = 0; index < frames.size(); ++index) {
     if (!answers[index]) continue;
-    named.replace(frames[index], replace_all(answers[index].function->printable_name, ";", ":"));
+    named.replace(frames[index], folded_names(answers[index].frames));
   }
   named.finish();
 }

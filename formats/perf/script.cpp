@@ -15,6 +15,7 @@
 namespace jitfix::perf {
 namespace {
 
+constexpr std::string_view kInlined = " (inlined)";
 constexpr Address kKernelSpace = Address{1} << 63;
 
 Likeness recognise_script(std::string_view head) {
@@ -42,11 +43,24 @@ bool shows_offsets(Input& input) {
   return contains(head, "+0x") || !RE2::PartialMatch(head, named);
 }
 
+bool shows_source_lines(Input& input) {
+  for (std::string_view head = input.window(); !head.empty();) {
+    if (kind_of_source_line(undecorated(take_line(head))) != SourceLineKind::kNone) return true;
+  }
+  return false;
+}
+
+std::string source_line(const SourceLine& source) {
+  return source.line == 0 ? "  ??:0"
+                          : fmt::format("  {}:{}", printable(base_name(source.file)), source.line);
+}
+
 class ScriptRewriter {
  public:
   ScriptRewriter(const Job& job, Input& input)
       : job_(job),
         shows_offsets_(shows_offsets(input)),
+        shows_source_lines_(shows_source_lines(input)),
         lines_(input),
         output_(job.destination.open(input.encoding())) {}
 
@@ -55,6 +69,11 @@ class ScriptRewriter {
       const std::string_view line = undecorated(lines_.text());
       write_held_header(is_frame_line(line));
       write_line(line);
+      // The next frame has the same address, and is no caller.
+      if (line.ends_with(kInlined)) in_user_space_ = was_in_user_space_;
+      if (is_frame_line(line) || line.ends_with(kInlined)) {
+        follows_inlined_ = line.ends_with(kInlined);
+      }
     }
     write_held_header(false);
     return std::move(coverage_);
@@ -72,7 +91,7 @@ class ScriptRewriter {
     if (is_sample_header(line)) return read_header(line);
     if (source.line != 0 && kind_of_source_line(line) == SourceLineKind::kUnknown) {
       Splicer named(output_, lines_.raw());
-      named.replace(line, fmt::format("  {}:{}", printable(base_name(source.file)), source.line));
+      named.replace(line, source_line(source));
       return named.finish();
     }
     if (trim(line).empty() && depth_ > 0) begin_sample({});
@@ -109,6 +128,7 @@ class ScriptRewriter {
     // The first frame below the kernel's is where the program was interrupted, not a caller.
     const Role role{in_user_space_, true};
     ++depth_;
+    was_in_user_space_ = in_user_space_;
     std::string_view rest = line;
     in_user_space_ = in_user_space_ || parse_hex(take_word(rest)) < kKernelSpace;
     write(lines_.raw(), role);
@@ -139,14 +159,26 @@ class ScriptRewriter {
     const Answer answer = walk_.name(query, memory_of(frame->object.value_or("")));
     if (!answer && frame->object == kUnknownFrame) is_unwind_broken_ = true;
     if (!answer) return;
-    last_source_ = answer.source();
-    const bool has_symbol_field = !frame->placeholder.empty();
-    std::string name = (has_symbol_field ? "" : " ") + answer.function->printable_name;
-    if (frame->placeholder == kUnknownFrame ? shows_offsets_
-                                            : contains(frame->placeholder, "+0x")) {
-      name += fmt::format("+{:#x}", *address - answer.code.first);
+    const bool has_offset =
+        frame->placeholder == kUnknownFrame ? shows_offsets_ : contains(frame->placeholder, "+0x");
+    const auto spell = [&](const Function& function) {
+      return (frame->placeholder.empty() ? " " : "") + function.printable_name +
+             (has_offset ? fmt::format("+{:#x}", *address - answer.code.first) : "");
+    };
+    last_source_ = role.is_in_call_graph ? answer.frames.back().source : answer.source();
+    if (role.is_in_call_graph && !follows_inlined_) {
+      const std::string_view before =
+          lines_.raw().substr(0, offset_in(lines_.raw(), frame->placeholder));
+      const std::string_view prefix = before.substr(0, offset_in(before, place));
+      const std::string_view ending = lines_.ending().empty() ? "\n" : lines_.ending();
+      for (const auto& [function, source] : answer.frames.first(answer.frames.size() - 1)) {
+        const std::string position =
+            shows_source_lines_ ? fmt::format("{}{}{}", ending, prefix, source_line(source)) : "";
+        output_.write(
+            fmt::format("{}{}{}{}{}", before, spell(*function), position, kInlined, ending));
+      }
     }
-    named.replace(frame->placeholder, name);
+    named.replace(frame->placeholder, spell(*answer.function));
   }
 
   /// Nothing for a frame that cannot be JIT code, or whose address cannot be known.
@@ -195,6 +227,7 @@ class ScriptRewriter {
 
   const Job& job_;
   bool shows_offsets_;
+  bool shows_source_lines_;
   LineReader lines_;
   Output& output_;
   std::map<ProcessId, LoadAddresses> memory_files_;
@@ -205,6 +238,8 @@ class ScriptRewriter {
   std::string held_header_;
   std::size_t depth_ = 0;
   bool in_user_space_ = false;
+  bool was_in_user_space_ = false;
+  bool follows_inlined_ = false;
   bool is_unwind_broken_ = false;
   SourceLine last_source_;
 };

@@ -129,7 +129,7 @@ class ProtoRewriter {
     Answer answer = job_.resolver.symbolize(
         {*state.address + (is_less_one ? 1 : 0), sample_.process, When::at(sample_.time)});
     if (state.is_in_library && answer && is_built_in(answer)) answer = {};
-    const Naming naming{answer.function, answer.source()};
+    const Naming naming{answer.function, answer.frames};
     // Samples come in order of time, so the latest variant is the likeliest.
     const auto known =
         std::find_if(state.variants.rbegin(), state.variants.rend(),

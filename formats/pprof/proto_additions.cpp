@@ -31,11 +31,11 @@ void ProtoAdditions::add_location(const ProtoIndex::Location& location, std::uin
                           (named && field.tag() == location_field::kLine);
     if (!replaced) message += field.raw();
   }
-  if (named) {
-    jit_addresses_.include(location.address);
+  if (named) jit_addresses_.include(location.address);
+  for (const auto& [function, source] : naming.frames) {
     pbf_writer line(writer, location_field::kLine);
-    line.add_uint64(line_field::kFunctionId, function_id(*naming.function, naming.source.file));
-    if (naming.source.line != 0) line.add_uint64(line_field::kLine, naming.source.line);
+    line.add_uint64(line_field::kFunctionId, function_id(*function, source.file));
+    if (source.line != 0) line.add_uint64(line_field::kLine, source.line);
   }
   pbf_writer(locations_).add_message(profile_field::kLocation, message);
 }

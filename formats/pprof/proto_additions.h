@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -15,9 +17,9 @@ namespace jitfix::pprof {
 /// What a location turns out to be.
 struct Naming {
   const Function* function = nullptr;
-  SourceLine source;
+  std::span<const Frame> frames;
 
-  bool operator==(const Naming&) const = default;
+  bool operator==(const Naming& other) const { return std::ranges::equal(frames, other.frames); }
 };
 
 /// The end of a rewritten profile: all locations, and the mapping, functions and strings that the

@@ -15,8 +15,13 @@ Likeness recognise_symbolized(std::string_view head) {
 }
 
 /// The viewers split a name at `--`, taking its parts for inlined functions.
-std::string table_name(const Function& function) {
-  return replace_all(replace_all(function.name, "--", "- -"), "--", "- -");
+std::string table_name(std::span<const Frame> frames) {
+  std::string names;
+  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
+    names += (names.empty() ? "" : "--") +
+             replace_all(replace_all(frame->function->name, "--", "- -"), "--", "- -");
+  }
+  return names;
 }
 
 class SymbolizedRewriter {
@@ -42,7 +47,7 @@ class SymbolizedRewriter {
  private:
   struct Entry {
     std::string_view name;  ///< Null if the table does not list the address.
-    const Function* function = nullptr;
+    std::span<const Frame> frames;
   };
 
   /// Returns where the line `---` begins.
@@ -71,7 +76,7 @@ class SymbolizedRewriter {
       Entry& entry = entries_[listed_less_one ? stored - 1 : stored];
       if (!is_placeholder(entry.name)) continue;
       const Answer answer = walk.name({.address = stored, .is_return_address = !is_cpu});
-      if (answer) entry.function = answer.function;
+      if (answer) entry.frames = answer.frames;
     }
   }
 
@@ -79,16 +84,16 @@ class SymbolizedRewriter {
     std::map<std::size_t, const Entry*> listed;
     std::string added;
     for (const auto& [address, entry] : entries_) {
-      if (entry.function == nullptr) continue;
+      if (entry.frames.empty()) continue;
       if (entry.name.empty()) {
-        added += fmt::format("{:#018x} {}\n", address, table_name(*entry.function));
+        added += fmt::format("{:#018x} {}\n", address, table_name(entry.frames));
       } else {
         listed[offset_in(bytes_, entry.name)] = &entry;
       }
     }
     Splicer profile(output_, bytes_);
     for (const auto& [offset, entry] : listed) {
-      profile.replace(entry->name, table_name(*entry->function));
+      profile.replace(entry->name, table_name(entry->frames));
     }
     profile.replace(bytes_.substr(table_end, 0), added);
     profile.finish();

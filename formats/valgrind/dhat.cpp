@@ -1,4 +1,7 @@
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
+
+#include <map>
 
 #include "io/splicer.h"
 #include "support/text.h"
@@ -53,30 +56,79 @@ void book_stacks(const json& document, FrameNamer& namer) {
       if (namer.is_booked() || !index.is_number_unsigned() || index >= frames->size()) break;
       const auto* text = (*frames)[index.get<std::size_t>()].get_ptr<const std::string*>();
       if (const auto frame = text != nullptr ? find_text_frame(*text) : std::nullopt) {
-        namer.name_of(*frame, std::nullopt);
+        namer.names_of(*frame, std::nullopt);
       }
     }
   }
 }
 
+/// Finds what to replace in a document. A frame that has inlined ones keeps its index for the
+/// innermost, and the others go to the end of the table.
+class DhatEdits {
+ public:
+  DhatEdits(std::string_view document, FrameNamer& namer) {
+    std::string_view key;
+    std::vector<std::string_view> stacks;
+    while (!document.empty()) {
+      const std::string_view text = take_string(document);
+      if (trim_left(document).starts_with(':')) {
+        key = text;
+        if (key == "fs") stacks.push_back(document.substr(0, document.find(']')));
+      } else if (key == "ftbl" && !document.empty()) {
+        add_frame(text, namer);
+      }
+    }
+    if (added_.empty()) return;
+    edits[last_end_] = {{last_end_, 0}, fmt::format("\n  ,\"{}\"", fmt::join(added_, "\"\n  ,\""))};
+    for (const std::string_view stack : stacks) extend(stack);
+  }
+
+  std::map<const char*, std::pair<std::string_view, std::string>> edits;
+
+ private:
+  void add_frame(std::string_view text, FrameNamer& namer) {
+    const std::size_t index = frames_++;
+    last_end_ = text.data() + text.size() + 1;
+    const auto frame = find_text_frame(text);
+    if (!frame) return;
+    namer.begin_stack(0);
+    for (const std::string& name : namer.names_of(*frame, std::nullopt)) {
+      const std::string quoted = json(name).dump();
+      const std::string escaped = quoted.substr(1, quoted.size() - 2);
+      if (edits.try_emplace(frame->placeholder.data(), frame->placeholder, escaped).second) {
+        continue;
+      }
+      outer_frames_[index].push_back(added_.size());
+      added_.push_back(with_name(text, *frame, escaped));
+    }
+  }
+
+  void extend(std::string_view stack) {
+    for (take_until(stack, '['); !stack.empty();) {
+      std::string_view index = take_until(stack, ',');
+      index.remove_prefix(std::min(index.find_first_not_of(" \t\r\n"), index.size()));
+      index = index.substr(0, index.find_first_not_of("0123456789"));
+      const auto outer = outer_frames_.find(parse_decimal(index).value_or(frames_));
+      if (outer == outer_frames_.end()) continue;
+      std::string indices(index);
+      for (const std::size_t added : outer->second) indices += fmt::format(",{}", frames_ + added);
+      edits[index.data()] = {index, indices};
+    }
+  }
+
+  std::size_t frames_ = 0;
+  const char* last_end_ = nullptr;
+  std::vector<std::string> added_;
+  std::map<std::size_t, std::vector<std::size_t>> outer_frames_;  ///< Indices into `added_`.
+};
+
 Rewritten rewrite_dhat(const Job& job, const json& outline) {
   FrameNamer namer(job.resolver, "bytes");
   book_stacks(outline, namer);
   Input& input = job.profile.input();
-  std::string_view rest = input.read_all();
-  Splicer document(job.destination.open(input.encoding()), rest);
-  bool in_frame_table = false;
-  while (!rest.empty()) {
-    const std::string_view text = take_string(rest);
-    if (trim_left(rest).starts_with(':')) in_frame_table = text == "ftbl";
-    const auto frame = in_frame_table ? find_text_frame(text) : std::nullopt;
-    namer.begin_stack(0);
-    const auto name = frame ? namer.name_of(*frame, std::nullopt) : std::nullopt;
-    if (!name) continue;
-
-    const std::string quoted = json(*name).dump();
-    document.replace(frame->placeholder, std::string_view(quoted).substr(1, quoted.size() - 2));
-  }
+  const DhatEdits found(input.read_all(), namer);
+  Splicer document(job.destination.open(input.encoding()), input.window());
+  for (const auto& [place, edit] : found.edits) document.replace(edit.first, edit.second);
   document.finish();
   return {namer.coverage(), "dh_view.html, and load " + job.output_word()};
 }

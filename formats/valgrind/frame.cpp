@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "io/splicer.h"
 #include "support/log_line.h"
 #include "support/text.h"
 
@@ -24,25 +23,24 @@ Answer FrameNamer::name(Address address, std::string_view object,
   return walk_.name({address, process}, memory_of(object));
 }
 
-std::optional<std::string> FrameNamer::name_of(const TextFrame& frame,
-                                               std::optional<ProcessId> process) {
+std::vector<std::string> FrameNamer::names_of(const TextFrame& frame,
+                                              std::optional<ProcessId> process) {
   std::string_view object = frame.after;
   take_prefix(object, "(in ");
-  const Answer answer = name(frame.address, object, process);
-  if (!answer) return std::nullopt;
-  const auto& [function, source] = answer.frames.front();
-  if (source.file.empty() || !frame.after.empty()) return function->printable_name;
-  return fmt::format("{} ({}:{})", function->printable_name, printable(base_name(source.file)),
-                     source.line);
+  std::vector<std::string> names;
+  for (const auto& [function, source] : name(frame.address, object, process).frames) {
+    const bool adds_source = !source.file.empty() && frame.after.empty();
+    names.push_back(function->printable_name +
+                    (adds_source
+                         ? fmt::format(" ({}:{})", printable(base_name(source.file)), source.line)
+                         : ""));
+  }
+  return names;
 }
 
-void FrameNamer::write_line(const LineReader& lines, const std::optional<TextFrame>& frame,
-                            std::optional<ProcessId> process, Output& output) {
-  Splicer line(output, lines.raw());
-  if (const auto name = frame ? name_of(*frame, process) : std::nullopt) {
-    line.replace(frame->placeholder, *name);
-  }
-  line.finish();
+std::string with_name(std::string_view text, const TextFrame& frame, std::string_view name) {
+  return std::string(text).replace(offset_in(text, frame.placeholder), frame.placeholder.size(),
+                                   name);
 }
 
 std::string ascii_stand_in(std::string_view text) {

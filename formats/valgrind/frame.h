@@ -36,11 +36,9 @@ class FrameNamer {
   bool is_booked() const { return walk_.is_booked(); }
 
   Answer name(Address address, std::string_view object, std::optional<ProcessId> process);
-  /// What replaces the `???`: the name, with `(FILE:LINE)` if that is known and not there yet.
-  std::optional<std::string> name_of(const TextFrame& frame, std::optional<ProcessId> process);
-  /// Writes the current line, with `frame` named if there is one and it has a name.
-  void write_line(const LineReader& lines, const std::optional<TextFrame>& frame,
-                  std::optional<ProcessId> process, Output& output);
+  /// What replaces the `???`, innermost first: each name, with `(FILE:LINE)` if that is known and
+  /// not there yet. Valgrind repeats an address for each function that was inlined there.
+  std::vector<std::string> names_of(const TextFrame& frame, std::optional<ProcessId> process);
 
   const Coverage& coverage() const { return coverage_; }
 
@@ -49,6 +47,9 @@ class FrameNamer {
   Coverage coverage_;
   StackWalk walk_{resolver_, coverage_, 1};
 };
+
+/// `text`, in which `frame` was found, with `name` in place of the `???`.
+std::string with_name(std::string_view text, const TextFrame& frame, std::string_view name);
 
 /// Valgrind copies a program's arguments into JSON and XML as they are. This is `text` with `?` for
 /// each byte that a parser might refuse.

@@ -50,7 +50,13 @@ Rewritten rewrite_log(const Job& job) {
     if (contains(lines.text(), " at 0x")) namer.begin_stack(1);
     const auto frame = find_text_frame(lines.text());
     const auto process = frame ? process_of_frame(*frame) : std::nullopt;
-    namer.write_line(lines, process ? frame : std::nullopt, process, output);
+    const auto names = process ? namer.names_of(*frame, process) : std::vector<std::string>();
+    if (names.empty()) output.write(lines.raw());
+    for (const std::string& name : names) {
+      std::string line = with_name(lines.raw(), *frame, name);
+      if (&name != &names.front()) line.replace(frame->before.size() - 3, 2, "by");
+      output.write(line + (&name != &names.back() && lines.ending().empty() ? "\n" : ""));
+    }
   }
   return {namer.coverage(), "less " + job.output_word()};
 }

@@ -26,14 +26,48 @@ bool is_known_line(std::string_view line) {
          word == "cmd:" || word == "time_unit:";
 }
 
+/// Writes the nodes of trees, which grow from the allocator towards its callers.
+class NodeWriter {
+ public:
+  NodeWriter(FrameNamer& namer, Output& output) : namer_(namer), output_(output) {}
+
+  void write(const LineReader& lines) {
+    std::string_view node = lines.text();
+    const std::size_t depth = node.find('n');
+    while (!path_.empty() && path_.back().depth >= depth) path_.pop_back();
+    Ancestor own = path_.empty() ? Ancestor{} : path_.back();
+    const std::string_view children = take_word(node);
+    namer_.begin_stack(own.is_booked ? 0 : parse_decimal(take_word(node)).value_or(0));
+    const auto frame = find_text_frame(lines.text());
+    const auto names = frame ? namer_.names_of(*frame, std::nullopt) : std::vector<std::string>();
+    if (names.empty()) output_.write(std::string(own.added_depth, ' ').append(lines.raw()));
+    for (const std::string& name : names) {
+      std::string line = std::string(own.added_depth, ' ') + with_name(lines.raw(), *frame, name);
+      if (&name != &names.back()) line.replace(own.added_depth++ + depth, children.size(), "n1:");
+      output_.write(line + (&name != &names.back() && lines.ending().empty() ? "\n" : ""));
+    }
+    path_.push_back({depth, own.added_depth, own.is_booked || namer_.is_booked()});
+  }
+
+ private:
+  struct Ancestor {
+    std::size_t depth = 0;
+    std::size_t added_depth = 0;  ///< By inlined frames, for its children.
+    bool is_booked = false;
+  };
+
+  FrameNamer& namer_;
+  Output& output_;
+  std::vector<Ancestor> path_;
+};
+
 Rewritten rewrite_massif(const Job& job) {
   FrameNamer namer(job.resolver, "bytes");
   Input& input = job.profile.input();
   Output& output = job.destination.open(input.encoding());
+  NodeWriter nodes(namer, output);
   bool in_snapshots = false;
   Wide nodes_to_come = 0;
-  std::size_t booked_depth =
-      std::string_view::npos;  // Of the node that has the current one's bytes.
   LineReader lines(input);
   while (lines.next()) {
     const auto children = children_of(lines.text());
@@ -42,17 +76,7 @@ Rewritten rewrite_massif(const Job& job) {
     }
     in_snapshots = in_snapshots || lines.text().starts_with("snapshot=");
     if (children) nodes_to_come = std::max<Wide>(nodes_to_come, 1) - 1 + *children;
-    if (!children) {
-      output.write(lines.raw());
-      continue;
-    }
-    std::string_view node = lines.text();
-    const std::size_t depth = node.find('n');
-    take_word(node);
-    const bool is_caller = depth > booked_depth;
-    namer.begin_stack(is_caller ? 0 : parse_decimal(take_word(node)).value_or(0));
-    namer.write_line(lines, find_text_frame(lines.text()), std::nullopt, output);
-    if (!is_caller) booked_depth = namer.is_booked() ? depth : std::string_view::npos;
+    children ? nodes.write(lines) : output.write(lines.raw());
   }
   if (nodes_to_come > 0) {
     throw error_at_line(input.name(), lines.number(), "a tree lacks nodes; the file is cut off");

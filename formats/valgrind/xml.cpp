@@ -13,6 +13,18 @@ Likeness recognise_xml(std::string_view head) {
   return likeness_if(contains(head, "<valgrindoutput>"), Likeness::kStructure);
 }
 
+struct FrameElement {
+  std::uint64_t begin = 0;
+  std::optional<Address> address;
+  std::string object;
+  bool has_name = false;
+  bool has_source = false;
+  /// After `<ip>` and `<obj>`, where `<fn>` belongs.
+  std::uint64_t insert_at = 0;
+  /// What stands before `<ip>`, so that new elements are laid out like it.
+  std::string spacing;
+};
+
 /// Copies the document, adding elements to the frames that get a name.
 class XmlRewriter final : public XmlParser {
  public:
@@ -35,20 +47,9 @@ class XmlRewriter final : public XmlParser {
   }
 
  private:
-  struct Frame {
-    std::optional<Address> address;
-    std::string object;
-    bool has_name = false;
-    bool has_source = false;
-    /// After `<ip>` and `<obj>`, where `<fn>` belongs.
-    std::uint64_t insert_at = 0;
-    /// What stands before `<ip>`, so that new elements are laid out like it.
-    std::string spacing;
-  };
-
   void on_start(std::string_view name, XmlAttributes /*attributes*/) override {
     if (name == "stack") namer_.begin_stack(1);
-    if (name == "frame") frame_ = Frame{};
+    if (name == "frame") frame_.emplace().begin = event_begin();
     if (frame_ && name == "ip" && trim(replace_all(text_, "\n", "")).empty()) {
       frame_->spacing = replace_all(text_, "\n", line_ending_);
     }
@@ -76,22 +77,31 @@ class XmlRewriter final : public XmlParser {
   }
 
   void finish_frame() {
-    const Frame frame = *std::exchange(frame_, std::nullopt);
+    const FrameElement frame = *std::exchange(frame_, std::nullopt);
     if (frame.has_name || !frame.address) return;
     const Answer answer = namer_.name(*frame.address, frame.object, std::nullopt);
     if (!answer) return;
-    const auto& [function, source] = answer.frames.front();
-
+    write_up_to(frame.begin);
+    const std::string_view text =
+        std::string_view(held_).substr(frame.begin - held_from_, event_end() - frame.begin);
+    const std::size_t insert_at = frame.insert_at - frame.begin;
+    for (const Frame& inlined : answer.frames.first(answer.frames.size() - 1)) {
+      output_.write(fmt::format("{}{}{}{}", text.substr(0, insert_at), elements_of(inlined, frame),
+                                text.substr(insert_at), frame.spacing.empty() ? "" : line_ending_));
+    }
     write_up_to(frame.insert_at);
+    output_.write(elements_of(answer.frames.back(), frame));
+  }
+
+  static std::string elements_of(const Frame& named, const FrameElement& frame) {
     const auto element = [&](std::string_view name, std::string_view text) {
-      output_.write(fmt::format("{0}<{1}>{2}</{1}>", frame.spacing, name, xml_escaped(text)));
+      return fmt::format("{0}<{1}>{2}</{1}>", frame.spacing, name, xml_escaped(text));
     };
-    element("fn", function->name);
-    if (source.file.empty() || frame.has_source) return;
-    const std::size_t slash = source.file.rfind('/');
-    if (slash != std::string_view::npos) element("dir", source.file.substr(0, slash));
-    element("file", base_name(source.file));
-    element("line", std::to_string(source.line));
+    const auto& [file, line] = named.source;
+    std::string elements = element("fn", named.function->name);
+    if (file.empty() || frame.has_source) return elements;
+    if (contains(file, "/")) elements += element("dir", file.substr(0, file.rfind('/')));
+    return elements + element("file", base_name(file)) + element("line", std::to_string(line));
   }
 
   void write_up_to(std::uint64_t offset) {
@@ -107,7 +117,7 @@ class XmlRewriter final : public XmlParser {
   std::uint64_t written_ = 0;
   std::uint64_t parsed_up_to_ = 0;
   std::string line_ending_ = "\n";
-  std::optional<Frame> frame_;
+  std::optional<FrameElement> frame_;
   std::string text_;
 };
 
