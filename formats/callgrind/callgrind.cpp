@@ -41,7 +41,7 @@ Rewritten convert_to_cachegrind(const Job& job, Input& input) {
 }
 
 void emit_machine_code(const Job& job, const fs::path& path, const image::ImageBuilder& used) {
-  const image::Image code = used.build_code(job.resolver.map());
+  const image::Image code = used.build_code(job.resolver);
   if (code.left_out > 0) {
     job.diagnostics.warn(
         "{} lacks the machine code of {}: their addresses were reused, or the symbol file has no "

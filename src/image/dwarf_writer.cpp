@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include <algorithm>
 #include <initializer_list>
 #include <unordered_map>
 
@@ -13,6 +14,8 @@ namespace {
 constexpr std::uint64_t kVersion = 4;
 constexpr std::uint8_t kUnitCode = 1;
 constexpr std::uint8_t kSubprogramCode = 2;
+constexpr std::uint8_t kInlinedCode = 3;
+constexpr std::uint8_t kCalleeCode = 4;
 
 void put(std::string& out, std::initializer_list<int> bytes) {
   for (const int byte : bytes) out += static_cast<char>(byte);
@@ -46,8 +49,8 @@ class LineProgram {
     offset_ = 0;
     line_ = 1;
     if (function.lines.empty() || function.lines.front().offset > 0) add_row({0, function.source});
-    for (const LineRow& row : function.lines) {
-      if (row.offset < function.size) add_row(row);
+    for (const ImageRow& row : function.lines) {
+      if (row.offset < function.size) add_row({row.offset, row.frames.front().source});
     }
     advance_to(function.size);
     put(program_, {0, 1, DW_LNE_end_sequence});
@@ -104,10 +107,16 @@ std::string abbreviations() {
   std::string out;
   put(out, {kUnitCode, DW_TAG_compile_unit, DW_CHILDREN_yes});
   put(out, {DW_AT_name, DW_FORM_string, DW_AT_low_pc, DW_FORM_addr, DW_AT_high_pc, DW_FORM_data8});
-  put(out, {DW_AT_stmt_list, DW_FORM_sec_offset, 0, 0});
-  put(out, {kSubprogramCode, DW_TAG_subprogram, DW_CHILDREN_no});
+  put(out, {DW_AT_stmt_list, DW_FORM_sec_offset, DW_AT_language, DW_FORM_data1, 0, 0});
+  put(out, {kSubprogramCode, DW_TAG_subprogram, DW_CHILDREN_yes});
   put(out, {DW_AT_name, DW_FORM_string, DW_AT_low_pc, DW_FORM_addr, DW_AT_high_pc, DW_FORM_data8});
   put(out, {DW_AT_decl_file, DW_FORM_udata, DW_AT_decl_line, DW_FORM_udata, 0, 0});
+  put(out, {kInlinedCode, DW_TAG_inlined_subroutine, DW_CHILDREN_yes});
+  put(out, {DW_AT_abstract_origin, DW_FORM_ref4, DW_AT_low_pc, DW_FORM_addr, DW_AT_high_pc,
+            DW_FORM_data8});
+  put(out, {DW_AT_call_file, DW_FORM_udata, DW_AT_call_line, DW_FORM_udata, 0, 0});
+  put(out, {kCalleeCode, DW_TAG_subprogram, DW_CHILDREN_no});
+  put(out, {DW_AT_name, DW_FORM_string, DW_AT_inline, DW_FORM_data1, 0, 0});
   put(out, {0});
   return out;
 }
@@ -118,6 +127,43 @@ void put_entry(std::string& out, std::uint8_t code, std::string_view name, Addre
   put_string(out, name);
   append_number(out, address, address_bytes);
   append_number(out, size, 8);
+}
+
+/// Where each inlined callee's entry lies, counted from the unit's length field.
+using Callees = std::unordered_map<const Function*, std::size_t>;
+
+Callees put_callees(std::string& unit, std::span<const ImageFunction> functions) {
+  Callees callees;
+  for (const ImageFunction& function : functions) {
+    for (const ImageRow& row : function.lines) {
+      for (const Frame& frame : row.frames.first(row.frames.size() - 1)) {
+        if (!callees.try_emplace(frame.function, 4 + unit.size()).second) continue;
+        put(unit, {kCalleeCode});
+        put_string(unit, frame.function->linker_name);
+        put(unit, {DW_INL_inlined});
+      }
+    }
+  }
+  return callees;
+}
+
+/// Each row gets a nest of its own, which spares working out where an inlined body's pieces lie.
+void put_inlined_calls(std::string& unit, const ImageFunction& function, const Callees& callees,
+                       LineProgram& lines, std::size_t address_bytes) {
+  for (auto row = function.lines.begin(); row != function.lines.end(); ++row) {
+    const std::uint64_t end =
+        row + 1 != function.lines.end() ? std::min(row[1].offset, function.size) : function.size;
+    if (end <= row->offset) continue;
+    for (std::size_t caller = row->frames.size() - 1; caller > 0; --caller) {
+      put(unit, {kInlinedCode});
+      append_number(unit, callees.at(row->frames[caller - 1].function), 4);
+      append_number(unit, function.address + row->offset, address_bytes);
+      append_number(unit, end - row->offset, 8);
+      put_unsigned(unit, lines.number_of(row->frames[caller].source.file));
+      put_unsigned(unit, row->frames[caller].source.line);
+    }
+    unit.append(row->frames.size() - 1, '\0');
+  }
 }
 
 }  // namespace
@@ -132,6 +178,9 @@ Dwarf write_dwarf(std::span<const ImageFunction> functions, std::size_t address_
   put_entry(unit, kUnitCode, "jit", start, functions.back().address + functions.back().size - start,
             address_bytes);
   append_number(unit, 0, 4);  // offset of the line program
+  // Without a language, addr2line gives the innermost frame the symbol's name.
+  put(unit, {DW_LANG_C99});
+  const Callees callees = put_callees(unit, functions);
 
   LineProgram lines(address_bytes);
   for (const ImageFunction& function : functions) {
@@ -139,6 +188,8 @@ Dwarf write_dwarf(std::span<const ImageFunction> functions, std::size_t address_
     put_unsigned(unit, lines.number_of(function.source.file));
     put_unsigned(unit, function.source.line);
     lines.add(function);
+    put_inlined_calls(unit, function, callees, lines, address_bytes);
+    put(unit, {0});
   }
   put(unit, {0});
   return {abbreviations(), with_length(unit), lines.finish()};

@@ -7,17 +7,23 @@
 #include <vector>
 
 #include "io/file.h"
-#include "symbolize/symbol.h"
+#include "symbolize/function.h"
 
 namespace jitfix::image {
+
+/// The instructions from `offset` up to the next row's.
+struct ImageRow {
+  std::uint64_t offset = 0;
+  std::span<const Frame> frames;  ///< Innermost first.
+};
 
 struct ImageFunction {
   std::string name;
   Address address = 0;
   std::uint64_t size = 0;
   SourceLine source = {};
-  std::vector<LineRow> lines = {};  ///< By rising offset.
-  std::string_view code = {};       ///< `size` bytes, or none.
+  std::vector<ImageRow> lines = {};  ///< By rising offset.
+  std::string_view code = {};        ///< `size` bytes, or none.
   std::string_view unwinding = {};
 };
 

@@ -102,11 +102,19 @@ Image ImageBuilder::build_slots(bool keeps_addresses) {
       const std::uint64_t begin = placed.is_packed ? image.size : address - placed.address;
       slot.offset = begin + (placed.is_packed ? kInSlot : 0);
       image.size = begin + (placed.is_packed ? kSlotBytes : 1);
-      image.lines.push_back({begin, slot.frames.front().source});
+      image.lines.push_back({begin, slot.frames});
     }
     images.push_back(std::move(image));
   }
 
+  const auto has_inlining = [](const ImageFunction& image) {
+    return std::ranges::any_of(image.lines,
+                               [](const ImageRow& row) { return row.frames.size() > 1; });
+  };
+  // google-pprof and jeprof ask addr2line for this function, to see where a list of frames ends.
+  if (!keeps_addresses && std::ranges::any_of(images, has_inlining)) {
+    images.push_back({"_fini", images.back().address + images.back().size, kSlotBytes});
+  }
   ElfFile file = write_elf(images, host_machine());
   for (std::size_t index = 0; index < order.size(); ++index) {
     slots_.at(order[index].function).file_offset = file.file_offsets[index];
@@ -120,19 +128,18 @@ std::uint64_t ImageBuilder::file_offset(const Answer& answer, Address address) c
   return entry.file_offset + entry.by_address.at(address).offset;
 }
 
-Image ImageBuilder::build_code(const SymbolMap& map) const {
+Image ImageBuilder::build_code(Resolver& resolver) const {
   Image image;
   std::vector<ImageFunction> functions;
   std::uint16_t machine = host_machine();
   for (const Piece& piece : pieces_) {
     if (piece.symbol == nullptr) continue;
-    const Symbol* code = sole_code_for(*piece.symbol, map);
+    const Symbol* code = sole_code_for(*piece.symbol, resolver.map());
     if (code == nullptr) {
       ++image.left_out;
       continue;
     }
-    functions.push_back({speller_(*piece.function), code->extent.first, code_of(*code).size(),
-                         piece.function->source, code->details->lines, code_of(*code)});
+    functions.push_back(whole({code, piece.function, code->extent}, resolver));
     machine = code->details->machine;
   }
   std::ranges::stable_sort(functions, {}, &ImageFunction::address);
@@ -142,22 +149,24 @@ Image ImageBuilder::build_code(const SymbolMap& map) const {
   return image;
 }
 
-ImageFunction ImageBuilder::whole(const Piece& piece) const {
+ImageFunction ImageBuilder::whole(const Piece& piece, Resolver& resolver) const {
   ImageFunction function{speller_(*piece.function), piece.code.first,
                          piece.code.last - piece.code.first + 1, piece.function->source};
   if (piece.symbol == nullptr || piece.symbol->details == nullptr) return function;
-  function.lines = piece.symbol->details->lines;
+  for (const LineRow& row : piece.symbol->details->lines) {
+    function.lines.push_back({row.offset, resolver.functions().frames_of(*piece.function, row)});
+  }
   function.code = code_of(*piece.symbol);
   return function;
 }
 
-MappableImage ImageBuilder::build_mappable(const RoomFinder& room_below) const {
+MappableImage ImageBuilder::build_mappable(Resolver& resolver, const RoomFinder& room_below) const {
   std::vector<ImageFunction> functions;
   std::vector<std::size_t> with_code;
   std::vector<Extent> extents;
   std::uint64_t unwind_bytes = 0;
   for (const Piece& piece : pieces_) {
-    if (functions.emplace_back(whole(piece)).code.empty()) continue;
+    if (functions.emplace_back(whole(piece, resolver)).code.empty()) continue;
     with_code.push_back(functions.size() - 1);
     extents.push_back(piece.code);
     unwind_bytes += piece.symbol->details->unwinding.size();

@@ -11,7 +11,7 @@
 
 #include "image/elf_writer.h"
 #include "symbolize/query.h"
-#include "symbolize/symbol_map.h"
+#include "symbolize/resolver.h"
 
 namespace jitfix::image {
 
@@ -62,12 +62,12 @@ class ImageBuilder {
   /// The machine code at the addresses where it ran, for disassembly. A symbol is left out if it
   /// has no code, or if other code ran at its addresses too: a viewer would show that code's cost
   /// beside the wrong instructions.
-  Image build_code(const SymbolMap& map) const;
+  Image build_code(Resolver& resolver) const;
 
   /// Whole symbols with their lines and code, at their run-time distances where that is affordable.
   /// `room_below` finds that many unused addresses below an address, if unwinding is wanted.
   using RoomFinder = std::function<std::optional<Address>(Address below, std::uint64_t size)>;
-  MappableImage build_mappable(const RoomFinder& room_below) const;
+  MappableImage build_mappable(Resolver& resolver, const RoomFinder& room_below) const;
 
  private:
   /// A symbol, or a stretch that several share.
@@ -91,7 +91,7 @@ class ImageBuilder {
     bool is_packed = true;
   };
 
-  ImageFunction whole(const Piece& piece) const;
+  ImageFunction whole(const Piece& piece, Resolver& resolver) const;
   std::vector<Placed> place_slots(bool keeps_addresses) const;
   Image build_slots(bool keeps_addresses);
 

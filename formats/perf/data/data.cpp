@@ -87,7 +87,7 @@ fs::path publish_stub(const Job& job, const image::ElfFile& stub) {
 }
 
 void write_named(const Job& job, const Container& planned, const MappingPlan& plan) {
-  const image::MappableImage stub = plan.stub.build_mappable(plan.room_below);
+  const image::MappableImage stub = plan.stub.build_mappable(job.resolver, plan.room_below);
   const fs::path path = publish_stub(job, stub.file);
   write_with_mappings(job, planned, plan, stub, path);
   job.diagnostics.note(
