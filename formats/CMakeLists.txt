@@ -25,8 +25,8 @@ add_folder(cachegrind
 add_folder(callgrind
   callgrind.cpp rewrite.cpp
   attribute/address_classifier.cpp attribute/attributor.cpp attribute/crossings.cpp
-  attribute/known_facts.cpp attribute/namer.cpp attribute/native_glue.cpp attribute/plan.cpp
-  attribute/tail_calls.cpp
+  attribute/inlined_calls.cpp attribute/known_facts.cpp attribute/namer.cpp
+  attribute/native_glue.cpp attribute/plan.cpp attribute/tail_calls.cpp
   read/chunk_cutter.cpp read/cost_line.cpp read/function_name.cpp read/header.cpp read/lexer.cpp
   read/names.cpp read/reader.cpp read/run_scanner.cpp
   write/chunk_output.cpp write/flat_profile.cpp write/name_encoder.cpp write/writer.cpp)

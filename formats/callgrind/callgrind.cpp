@@ -59,6 +59,10 @@ Rewritten rewrite(const Job& job) {
   const std::string object =
       elf ? single_line(fs::absolute(*elf).lexically_normal().native()) : std::string(kJitObject);
   Named named = rewrite_profile(job, input, object);
+  if (job.options.inlines_as_functions && !named.coverage.hottest_inlined(1).empty()) {
+    job.diagnostics.note(
+        "how often an inlined function was called is unknown; its calls have the count 1");
+  }
   if (elf && named.coverage.named_anything()) emit_machine_code(job, *elf, named.symbols);
   if (input.offset() == 0) {
     job.diagnostics.warn(

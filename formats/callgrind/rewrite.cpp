@@ -45,13 +45,16 @@ class Rewriter {
     const BlockFacts facts = attributor_.learn(block);
     const bool changes = attributor_.changes(block, facts);
     // A last block that is copied may be cut off, so that nothing can be added after it.
-    if (!changes && block.ends_body && !graphs_.empty()) writer_.write({}, {}, take_tail_calls());
+    if (!changes && block.ends_body) {
+      if (const auto calls = take_tail_calls(); !calls.empty()) writer_.write({}, {}, calls);
+    }
     if (!changes && writer_.prepare_copy(block)) {
       attributor_.leave(block, facts);
       return writer_.copy(block);
     }
-    const Plan plan = attributor_.plan(block, facts);
+    Plan plan = attributor_.plan(block, facts);
     if (plan.is_split) find_crossings(plan, layout_, reader_.has_jumps(), graph_of(block, plan));
+    attributor_.split_off_inlined(block, facts, plan);
     writer_.write(block, plan, block.ends_body ? take_tail_calls() : std::vector<TailCall>());
   }
 
@@ -62,7 +65,7 @@ class Rewriter {
   }
 
   std::vector<TailCall> take_tail_calls() {
-    std::vector<TailCall> calls;
+    std::vector<TailCall> calls = attributor_.take_inlined_calls();
     for (auto& [function, graph] : std::exchange(graphs_, {})) {
       std::ranges::move(graph.finish(), std::back_inserter(calls));
     }

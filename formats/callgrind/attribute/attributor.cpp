@@ -10,7 +10,8 @@ Attributor::Attributor(const Job& job, Memory& memory, const Header& header,
       classifier_(memory.classifier),
       layout_(header.layout),
       known_(memory.names, header, job.resolver, classifier_, job.options.load_addresses, object),
-      namer_(memory.names, known_, job.resolver, object) {}
+      namer_(memory.names, known_, job.resolver, object),
+      inlined_(namer_, job.resolver.functions(), layout_) {}
 
 void Attributor::follow_header(const Block& block) {
   if (block.starts_part) named_.coverage.set_unit(layout_.events.front());
@@ -43,6 +44,10 @@ Plan Attributor::plan(const Block& block, const BlockFacts& facts) {
     for (const Answer& answer : plan.symbols) named_.symbols.add(answer);
   }
   return plan;
+}
+
+void Attributor::split_off_inlined(const Block& block, const BlockFacts& facts, Plan& plan) {
+  if (job_.options.inlines_as_functions) inlined_.split_off(block, facts, plan);
 }
 
 void Attributor::leave(const Block& block, const BlockFacts& facts) {

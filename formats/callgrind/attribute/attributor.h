@@ -3,6 +3,7 @@
 #include <optional>
 #include <string_view>
 
+#include "callgrind/attribute/inlined_calls.h"
 #include "callgrind/attribute/plan.h"
 #include "format.h"
 #include "image/image_builder.h"
@@ -36,6 +37,10 @@ class Attributor {
   Plan plan(const Block& block, const BlockFacts& facts);
   void leave(const Block& block, const BlockFacts& facts);
 
+  /// The last step for a plan, which does something only with `--inlines functions`.
+  void split_off_inlined(const Block& block, const BlockFacts& facts, Plan& plan);
+  std::vector<TailCall> take_inlined_calls() { return inlined_.take_calls(); }
+
   /// `file` is for messages.
   Named finish(std::string_view file);
 
@@ -45,6 +50,7 @@ class Attributor {
   const Layout& layout_;
   KnownFacts known_;
   Namer namer_;
+  InlinedCalls inlined_;
   RunScanner scanner_;
   Named named_;
   bool lacked_addresses_ = false;

@@ -58,7 +58,9 @@ class Flattener {
     }
     const BlockFacts facts = attributor_.learn(block);
     if (attributor_.changes(block, facts)) {
-      for (const Stretch& stretch : attributor_.plan(block, facts).stretches) {
+      Plan plan = attributor_.plan(block, facts);
+      attributor_.split_off_inlined(block, facts, plan);
+      for (const Stretch& stretch : plan.stretches) {
         add(stretch.lines, stretch.start, stretch.attribution);
         if (const Verdict& verdict = stretch.attribution.verdict) {
           result_.certainties[verdict.function->name][{verdict.certainty, verdict.assumption}] +=
