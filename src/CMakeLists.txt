@@ -71,7 +71,7 @@ target_link_libraries(jitfix PRIVATE jitfix_cli)
 # A library that is loaded into other programs, which have no sanitizer's run time.
 function(add_helper name source)
   add_library(${name} MODULE ${source})
-  target_compile_options(${name} PRIVATE -fno-sanitize=all)
+  target_compile_options(${name} PRIVATE -fno-sanitize=all $<$<COMPILE_LANGUAGE:CXX>:-Wno-old-style-cast>)
   target_link_options(${name} PRIVATE -fno-sanitize=all)
   set_target_properties(${name} PROPERTIES UNITY_BUILD OFF
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

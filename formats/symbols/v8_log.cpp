@@ -94,8 +94,7 @@ class V8LogReader {
     const std::string_view mark = take_last(name);
     const std::string_view key = take_last(name);
     const auto function = has_hex_prefix(key) ? parse_hex(key) : std::nullopt;
-    if (!function && rest.find(',') == std::string_view::npos &&
-        (tag == "JS" || tag == "LazyCompile" || tag == "Function") &&
+    if (!function && (tag == "JS" || tag == "LazyCompile" || tag == "Function") &&
         line.size() < kLongestBrokenLine) {
       unfinished_ = line;
       return;

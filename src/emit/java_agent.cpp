@@ -21,14 +21,14 @@
 namespace {
 
 /// The VM's callbacks have no other way to it.
-std::string& directory() {
+std::string& chosen_directory() {
   static auto& path = *new std::string;  // Compiler threads outlive the destructors of statics.
   return path;
 }
 
 }  // namespace
 
-#define JITFIX_DIRECTORY directory().c_str()
+#define JITFIX_DIRECTORY chosen_directory().c_str()
 #include "jitfix.h"
 
 namespace {
@@ -178,7 +178,7 @@ jvmtiEnv* start(JavaVM* java, const char* option) {
   const char* chosen = option != nullptr && *option != '\0' ? option : std::getenv("JITFIX_DIR");
   static bool has_started = false;
   if (std::exchange(has_started, true)) return nullptr;
-  directory() = chosen != nullptr ? chosen : "";
+  chosen_directory() = chosen != nullptr ? chosen : "";
   const int file = jitfix_private_open(O_WRONLY | O_CREAT | O_TRUNC);
   jvmtiEnv* vm = nullptr;
   if (file < 0 || close(file) != 0 ||
