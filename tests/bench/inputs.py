@@ -149,6 +149,12 @@ def repeat_perf_data(path: Path, size: int) -> None:
         out.write(struct.pack("<Q", end - start) + whole[56:72] + bytes(32))
 
 
+def write_v8_log(size: int, path: Path) -> None:
+    """The log of a real run, repeated."""
+    log = gzip.decompress(next((PROJECT / "testdata/inlining/v8-moves").glob("*.log.gz")).read_bytes())
+    path.write_bytes(log * (size // len(log) + 1))
+
+
 def write_oprofile_session(keys: int, directory: Path, ranges: Path) -> None:
     """Samples of a memfd whose load address has to be inferred, each at a key of its own."""
     rng = random.Random(3)

@@ -96,6 +96,12 @@ def perf(bench: Bench) -> None:
         bench.compare("perf.data, 2 GB", "perf.data", "cp perf.data out")
 
 
+def v8(bench: Bench) -> None:
+    if bench.scale == 1:
+        inputs.write_v8_log(200_000_000, bench.work / "log")
+        bench.compare("V8's log, 200 MB", f"{TINY_PROFILE} -s log", "mawk -F, '{n += NF}' log")
+
+
 def oprofile(bench: Bench) -> None:
     inputs.write_oprofile_session(1_000_000 * bench.scale, bench.work / "session", bench.work / "ranges")
     bench.compare("OProfile, 1,000,000 keys, base inferred", "session -s ranges --min-coverage 100")
@@ -106,6 +112,7 @@ BENCHMARKS: dict[str, tuple[Callable[[Bench], None], str]] = {
     "ranges": (ranges, "sort"),
     "pprof": (pprof, "go"),
     "perf": (perf, "perf"),
+    "v8": (v8, "mawk"),
     "oprofile": (oprofile, "sh"),
 }
 
