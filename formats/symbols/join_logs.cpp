@@ -50,7 +50,11 @@ void join_logs_with_dumps(SymbolTable& table) {
   const auto median = [&](std::size_t file) {
     return offsets[file].empty() ? 0 : offsets[file][offsets[file].size() / 2];
   };
-  for (SymbolId id = 0; id < table.size(); ++id) table[id].loaded += median(table[id].file);
+  for (SymbolId id = 0; id < table.size(); ++id) {
+    Symbol& symbol = table[id];
+    symbol.loaded += median(symbol.file);
+    if (symbol.unloaded != kForever) symbol.unloaded += median(symbol.file);
+  }
   for (std::size_t file = 0; file < files.size(); ++file) {
     if (files[file].cut_off_at) *files[file].cut_off_at += median(file);
     if (!offsets[file].empty()) files[file].has_own_clock = false;

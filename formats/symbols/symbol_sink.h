@@ -48,8 +48,10 @@ class SymbolSink {
   bool load_kept(Symbol symbol, Place place);
   /// False if no code starts at `start`.
   bool unload(Address start) { return timeline_.unload(start); }
-  /// For a move at an unknown time after the latest mark: the code may still run where it was.
-  void copy(Address start, Address to) { timeline_.copy(start, to); }
+  /// For a move at an unknown time between two marks.
+  void move_before_next_mark(Address start, Address to) {
+    timeline_.move_before_next_mark(start, to);
+  }
   void move(Address start, const Extent& to, Place place);
 
   void skip(Place place, std::string_view reason);

@@ -125,7 +125,7 @@ class V8LogReader {
     const auto to = parse_hex(rest);
     if (!from || !to) return sink_.skip(place(), "not two addresses");
     latest_ = {};
-    if (kind == "code-move") return sink_.copy(*from, *to);
+    if (kind == "code-move") return sink_.move_before_next_mark(*from, *to);
     auto function = functions_.extract(*from);
     functions_.erase(*to);
     if (!function) return;

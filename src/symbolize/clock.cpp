@@ -80,7 +80,12 @@ When Clock::translate(const When& when) const {
 When Clock::on_log_clock(const When& when, std::uint32_t file, Nanoseconds first_load) {
   Log& log = logs_[file];
   const Nanoseconds time = when.times.last;
-  if (log.is_tied) return When::at(time - std::min(time, log.latest_start));
+  if (log.is_tied) {
+    // The clock began a little before its bound: by 0.3 to 0.5 ms where that was measured.
+    constexpr Nanoseconds kLargestLag = 1'000'000;
+    const Nanoseconds earliest = time - std::min(time, log.latest_start);
+    return When::between(earliest, earliest + std::min(kForever - earliest, kLargestLag));
+  }
   if (time >= first_load) log.latest_start = std::min(log.latest_start, time - first_load);
   return {};
 }

@@ -2,6 +2,13 @@
 
 namespace jitfix {
 
+void Timeline::mark(Nanoseconds time) {
+  now_ = time;
+  if (time == 0) return;
+  for (Symbol* symbol : leaving_) symbol->unloaded = time;
+  leaving_.clear();
+}
+
 void Timeline::load(Symbol symbol) {
   symbol.loaded = now_;
   symbol.unloaded = kForever;
@@ -19,10 +26,11 @@ bool Timeline::move(Address start, const Extent& to) {
   return true;
 }
 
-void Timeline::copy(Address start, Address to) {
-  const Symbol* original = take_live(start, false);
+void Timeline::move_before_next_mark(Address start, Address to) {
+  Symbol* original = take_live(start, false);
   if (original == nullptr) return;
   Symbol moved = *original;
+  leaving_.push_back(original);
   moved.extent = extent_of(to, original->extent.last - start + 1);
   if (!moved.extent.empty()) load(moved);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <unordered_map>
+#include <vector>
 
 #include "symbolize/symbol.h"
 
@@ -13,15 +14,15 @@ class Timeline {
   explicit Timeline(SymbolTable& table) : table_(table), indexed_(table.size()) {}
 
   /// The events that follow happened at `time`; 0 is unknown.
-  void mark(Nanoseconds time) { now_ = time; }
+  void mark(Nanoseconds time);
   Nanoseconds now() const { return now_; }
   /// All that `symbol` points to must be kept by the table.
   void load(Symbol symbol);
   /// These two are about the latest code that starts at `start`. False if there is none.
   bool unload(Address start);
   bool move(Address start, const Extent& to);
-  /// Leaves the lifetime of the original as it is.
-  void copy(Address start, Address to);
+  /// A move at some time before the next mark. Until then the code may be in either place.
+  void move_before_next_mark(Address start, Address to);
 
  private:
   Symbol* take_live(Address start, bool ends_life = true);
@@ -31,6 +32,7 @@ class Timeline {
   /// Built only when a file turns out to unload or move code.
   std::unordered_map<Address, SymbolId> live_;
   SymbolId indexed_;
+  std::vector<Symbol*> leaving_;  ///< Until the next mark.
 };
 
 }  // namespace jitfix
