@@ -27,6 +27,8 @@ add_executable(jitfix_tests
   support/ordered_pipeline_test.cpp
   symbolize/symbol_map_test.cpp
   fuzz/robustness_test.cpp
+  inlining/inlining_test.cpp
+  inlining/live_test.cpp
   live/runtimes_test.cpp
   live/tiny_jit_test.cpp
   oprofile/oprofile_test.cpp
