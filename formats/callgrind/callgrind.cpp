@@ -21,6 +21,10 @@ Recording read_processes(Input& input, bool in_all_parts) {
   Recording recording;
   for (LineReader lines(input); lines.next();) {
     std::string_view line = lines.text();
+    if (line.starts_with("desc:") && contains(line, "jitfix mark ")) {
+      recording.sample_times = Extent::everything();
+      recording.clock = Recording::Clock::kMonotonic;
+    }
     if (!in_all_parts && line.starts_with("events:")) break;
     if (!take_prefix(line, "pid:")) continue;
     if (const auto process = parse_process_id(trim(line))) recording.processes.insert(*process);
@@ -88,7 +92,8 @@ Format format() {
           recognise,
           inspect,
           {.emit_elf = true, .to_cachegrind = true},
-          {.exact_addresses = "record with --dump-instr=yes --collect-jumps=yes"}};
+          {.reuse = "record with 'jitfix record', which ends a part before each reuse",
+           .exact_addresses = "record with --dump-instr=yes --collect-jumps=yes"}};
 }
 
 }  // namespace jitfix::callgrind

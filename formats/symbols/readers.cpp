@@ -18,10 +18,10 @@ namespace {
 constexpr std::array kReaders = {
     Reader{"jitdump", "jit-{}.dump", is_jitdump, read_jitdump},
     Reader{"opagent", "{}.dump", is_opagent_dump, read_opagent_dump},
-    Reader{"v8-log", "isolate-*-{}-v8.log", is_v8_log, read_v8_log, v8_log_has_code},
+    Reader{"v8-log", "isolate-*-{}-v8.log", is_v8_log, read_v8_log, true, v8_log_has_code},
     Reader{"ranges", "jit-{}.ranges", nullptr, read_range_file},
-    Reader{"perf-map", "perf-{}.map", nullptr, read_perf_map},
-    Reader{"elf", "", is_elf, read_elf_object},
+    Reader{"perf-map", "perf-{}.map", nullptr, read_perf_map, false},
+    Reader{"elf", "", is_elf, read_elf_object, false},
 };
 
 }  // namespace

@@ -20,6 +20,7 @@ struct Reader {
   /// Null for a text, which has no magic number.
   bool (*recognises)(std::string_view head);
   void (*read)(Input& input, SymbolSink& sink);
+  bool may_have_times = true;
   /// Only for files of which a process may leave several, to be used with its dump: whether one
   /// that begins with `head` is of use.
   bool (*is_useful_addition)(std::string_view head) = nullptr;

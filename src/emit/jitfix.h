@@ -233,6 +233,18 @@ static inline int jitfix_log_positions(const void* code, size_t size, const char
   return jitfix_log_at(jitfix_private_now(), code, size, name, positions, count);
 }
 
+#ifdef CALLGRIND_DUMP_STATS_AT
+static inline void jitfix_private_mark(unsigned long long time) {
+  char text[48];
+  snprintf(text, sizeof text, "jitfix mark %llu", time);
+  CALLGRIND_DUMP_STATS_AT(text);
+}
+
+/* With <valgrind/callgrind.h> included first. Call it before logging code at an address that is
+   reused: it ends a Callgrind part, and jitfix names each part by the code that was there. */
+static inline void jitfix_mark(void) { jitfix_private_mark(jitfix_private_now()); }
+#endif
+
 /* Says that the code which starts at `code` is gone. A move is this and a new log. */
 static inline int jitfix_unload(const void* code) {
   struct jitfix_private_text text = {NULL, 0, 0, 0};

@@ -60,7 +60,7 @@ class Search {
     for (const fs::path& place : places_) list(place);
   }
 
-  /// The best file, with its fallbacks; and with a dump or in place of a mere list, any logs.
+  /// The best file, with its fallbacks, and any logs. Those take the place of a file without times.
   std::vector<symbols::SymbolSource> find(ProcessId process, bool may_be_stale,
                                           const fs::path& mapped) {
     std::vector<Candidate> found = candidates_for(process, mapped);
@@ -79,7 +79,7 @@ class Search {
       if (one.is_stale != is_stale) break;
       if (one.reader->is_useful_addition != nullptr) {
         sources.push_back({one.path});
-      } else if (sources.empty() || !paths.empty()) {
+      } else if (sources.empty() || !paths.empty() || one.reader->may_have_times) {
         paths.push_back(one.path);
       }
     }

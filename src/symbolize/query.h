@@ -15,6 +15,8 @@ struct When {
   static constexpr When between(Nanoseconds first, Nanoseconds last) { return {{first, last}}; }
   constexpr bool is_known() const { return times != Extent::everything(); }
 
+  bool operator==(const When&) const = default;
+
   Extent times = Extent::everything();
 };
 

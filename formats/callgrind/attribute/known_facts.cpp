@@ -17,7 +17,8 @@ KnownFacts::KnownFacts(Names& names, const Header& header, Resolver& resolver,
       jit_object_(jit_object) {}
 
 void KnownFacts::follow_header() {
-  if (std::exchange(process_, header_.process) == header_.process) return;
+  const auto context = std::pair(header_.process, header_.when);
+  if (std::exchange(context_, context) == context) return;
   for (const NameId function : std::exchange(with_jit_callers_, {})) functions_[function] = {};
 }
 
@@ -127,7 +128,7 @@ std::string KnownFacts::name_callers(std::string_view callers) {
     std::string_view caller = take_until(callers, '\'');
     const auto address = address_in(caller);
     if (address && classifier_.decide_on_caller(*address)) {
-      const Answer answer = resolver_.symbolize({*address, header_.process, {}, address});
+      const Answer answer = resolver_.symbolize({*address, header_.process, header_.when, address});
       if (answer) caller = answer.function->name;
     }
     result.append("'").append(caller);

@@ -54,7 +54,7 @@ class KnownFacts {
              const LoadAddresses& load_addresses, std::string_view jit_object);
 
   BlockFacts learn(const Block& block);
-  /// The same address in a chain of callers is other code in another process.
+  /// The same address in a chain of callers is other code in another process, or after a mark.
   void follow_header();
 
   const Header& header() const { return header_; }
@@ -92,7 +92,7 @@ class KnownFacts {
   const LoadAddresses& load_addresses_;
   std::string jit_object_;
 
-  std::optional<ProcessId> process_;
+  std::pair<std::optional<ProcessId>, When> context_;
   ByName<FunctionFacts> functions_;
   std::vector<NameId> with_jit_callers_;
   ByName<ObjectKind> objects_;

@@ -54,7 +54,8 @@ const Attribution* Namer::named_target(const Record& transfer) {
   if (!has_address && !entry) return nullptr;
   const Address position = has_address ? transfer.to[0] : *entry;
   Target& target = targets_[callee.function];
-  const auto question = std::tuple(position, callee.object, facts_.header().process);
+  const auto question =
+      std::tuple(position, callee.object, facts_.header().process, facts_.header().when);
   if (target.question != question) {
     target = {question, {}};
     const auto base = facts_.base_of(callee.object, position);

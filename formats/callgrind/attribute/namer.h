@@ -20,7 +20,7 @@ class Namer {
 
   /// What ran at `address`, in a call that began at `entry`.
   Answer symbolize(Address address, std::optional<Address> entry) {
-    return resolver_.symbolize({address, facts_.header().process, {}, entry});
+    return resolver_.symbolize({address, facts_.header().process, facts_.header().when, entry});
   }
 
   /// `head`, followed by the recursion level and the callers of `function`.
@@ -34,7 +34,7 @@ class Namer {
  private:
   /// Where the latest call to an unnamed function went. The next nearly always goes there too.
   struct Target {
-    std::optional<std::tuple<Address, NameId, std::optional<ProcessId>>> question;
+    std::optional<std::tuple<Address, NameId, std::optional<ProcessId>, When>> question;
     Attribution attribution;
   };
 

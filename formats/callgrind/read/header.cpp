@@ -40,7 +40,16 @@ std::string Header::read(std::string_view line) {
   if (key == "events") return read_events(value, layout);
   if (key == "creator") creator = value;
   if (key == "cmd") command = value;
+  if (key == "pid" && process != parse_process_id(value)) after_last_mark = 0;
   if (key == "pid") process = parse_process_id(value);
+  if (key == "desc" && value.starts_with("Trigger:")) {
+    const auto mark = contains(value, "jitfix mark ")
+                          ? parse_decimal(value.substr(value.rfind(' ') + 1))
+                          : std::nullopt;
+    if (mark && *mark < after_last_mark) after_last_mark = 0;
+    when = When::between(after_last_mark, mark.value_or(kForever));
+    if (mark) after_last_mark = *mark + 1;
+  }
   if (key == "desc" && layout.events.empty()) descriptions.emplace_back(value);
   return {};
 }

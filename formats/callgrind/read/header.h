@@ -6,6 +6,7 @@
 
 #include "callgrind/read/cost_line.h"
 #include "support/address.h"
+#include "symbolize/query.h"
 
 namespace jitfix::callgrind {
 
@@ -16,6 +17,10 @@ struct Header {
   std::string command;
   std::optional<ProcessId> process;
   std::vector<std::string> descriptions;
+  /// When the part ran. `desc: Trigger: Client Request: jitfix mark T` ends one before any code
+  /// that was loaded after the time T had run.
+  When when;
+  Nanoseconds after_last_mark = 0;
 
   /// Takes in one line. Returns what is wrong with it, or nothing.
   std::string read(std::string_view line);
