@@ -29,7 +29,8 @@ add_folder(callgrind
   attribute/native_glue.cpp attribute/plan.cpp attribute/tail_calls.cpp
   read/chunk_cutter.cpp read/cost_line.cpp read/function_name.cpp read/header.cpp read/lexer.cpp
   read/names.cpp read/reader.cpp read/run_scanner.cpp
-  write/chunk_output.cpp write/flat_profile.cpp write/name_encoder.cpp write/writer.cpp)
+  write/chunk_output.cpp write/flat_profile.cpp write/merged_profile.cpp write/name_encoder.cpp
+  write/writer.cpp)
 add_folder(oprofile
   base_inference.cpp image.cpp locator.cpp
   report/report.cpp report/text_report.cpp report/text_table.cpp report/xml_details.cpp

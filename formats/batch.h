@@ -13,6 +13,7 @@ namespace jitfix {
 struct Task {
   fs::path input;
   fs::path output;
+  std::vector<fs::path> later_parts = {};  ///< With `--merge-parts`.
 };
 
 /// The profiles of one run, for a format whose outputs have to agree with each other.

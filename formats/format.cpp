@@ -4,7 +4,20 @@
 
 namespace jitfix {
 
-Profile::Profile(fs::path location) : path(std::move(location)) {
+Profile::Profile(fs::path location, const std::vector<fs::path>& later_parts)
+    : path(std::move(location)) {
+  if (!later_parts.empty()) {
+    Output joined(File::scratch(), {});
+    for (std::size_t index = 0; index <= later_parts.size(); ++index) {
+      Input part(index == 0 ? path : later_parts[index - 1]);
+      joined.copy_rest_of(part);
+      joined.write("\n");
+    }
+    File whole = joined.finish().duplicate(path);
+    whole.seek(0);
+    file = std::make_unique<Input>(std::move(whole));
+    return;
+  }
   std::error_code ignored;
   if (path == kStandardStream || !fs::is_directory(path, ignored)) {
     file = std::make_unique<Input>(path);

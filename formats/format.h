@@ -20,8 +20,8 @@ namespace jitfix {
 
 /// A profile to rewrite: a file or a pipe, or else a directory.
 struct Profile {
-  /// Opens `path`; `-` is standard input.
-  explicit Profile(fs::path location);
+  /// Opens `path`; `-` is standard input. The content of `later_parts` follows its own.
+  explicit Profile(fs::path location, const std::vector<fs::path>& later_parts = {});
 
   /// The content of a file. For a directory, an Error.
   Input& input() const;
@@ -39,6 +39,7 @@ struct FormatOptions {
   std::optional<fs::path> emit_elf;
   bool to_cachegrind = false;
   bool inlines_as_functions = false;
+  bool merge_parts = false;
 };
 
 /// All that a rewriter works with.
@@ -104,6 +105,7 @@ struct Format {
     bool companion = false;
     bool emit_elf = false;
     bool to_cachegrind = false;
+    bool merge_parts = false;
   };
 
   std::string_view name;

@@ -77,6 +77,10 @@ void check_options_apply(const Profile& profile, const Format& format, const For
     throw Error("{}: --to cachegrind needs a Callgrind profile, and this is {}", profile.name(),
                 format.name);
   }
+  if (options.merge_parts && !format.takes.merge_parts) {
+    throw Error("{}: --merge-parts is for Callgrind profiles, and this is {}", profile.name(),
+                format.name);
+  }
   if (options.companion && !format.takes.companion) {
     throw Error("{}: --companion is for Cachegrind files, and this is {}", profile.name(),
                 format.name);

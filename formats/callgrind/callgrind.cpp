@@ -11,7 +11,10 @@ namespace jitfix::callgrind {
 namespace {
 
 Likeness recognise(std::string_view head) {
-  if (head.starts_with("# callgrind format")) return Likeness::kSignature;
+  if (head.substr(std::min(head.find_first_not_of('\n'), head.size()))
+          .starts_with("# callgrind format")) {
+    return Likeness::kSignature;
+  }
   return likeness_if(head.starts_with("events:") || contains(head, "\nevents:") ||
                          contains(head, "\ncreator: callgrind"),
                      Likeness::kKeyword);
@@ -91,7 +94,7 @@ Format format() {
   return {"callgrind",
           recognise,
           inspect,
-          {.emit_elf = true, .to_cachegrind = true},
+          {.emit_elf = true, .to_cachegrind = true, .merge_parts = true},
           {.reuse = "record with 'jitfix record', which ends a part before each reuse",
            .exact_addresses = "record with --dump-instr=yes --collect-jumps=yes"}};
 }

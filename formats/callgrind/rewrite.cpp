@@ -1,10 +1,9 @@
 #include "callgrind/rewrite.h"
 
-#include <map>
 #include <span>
 
-#include "callgrind/attribute/crossings.h"
 #include "callgrind/read/reader.h"
+#include "callgrind/write/merged_profile.h"
 #include "callgrind/write/writer.h"
 
 namespace jitfix::callgrind {
@@ -16,9 +15,8 @@ class Rewriter {
   Rewriter(const Job& job, Input& input, Attributor::Memory& memory, const std::string& object)
       : input_(input),
         reader_(input, memory.names, job.diagnostics),
-        layout_(reader_.header().layout),
         attributor_(job, memory, reader_.header(), object),
-        writer_(memory.names, layout_) {}
+        writer_(memory.names, reader_.header().layout) {}
 
   Named run(Output& output) {
     OrderedPipeline::ByLane<ChunkOutput> outputs;
@@ -46,46 +44,50 @@ class Rewriter {
     const bool changes = attributor_.changes(block, facts);
     // A last block that is copied may be cut off, so that nothing can be added after it.
     if (!changes && block.ends_body) {
-      if (const auto calls = take_tail_calls(); !calls.empty()) writer_.write({}, {}, calls);
+      if (const auto calls = attributor_.take_added_calls(); !calls.empty()) {
+        writer_.write({}, {}, calls);
+      }
     }
     if (!changes && writer_.prepare_copy(block)) {
       attributor_.leave(block, facts);
       return writer_.copy(block);
     }
-    Plan plan = attributor_.plan(block, facts);
-    if (plan.is_split) find_crossings(plan, layout_, reader_.has_jumps(), graph_of(block, plan));
-    attributor_.split_off_inlined(block, facts, plan);
-    writer_.write(block, plan, block.ends_body ? take_tail_calls() : std::vector<TailCall>());
-  }
-
-  TailCallGraph& graph_of(const Block& block, const Plan& plan) {
-    const auto key =
-        std::tuple(block.identity.function, block.identity.object, plan.entry.owner.function);
-    return graphs_.try_emplace(key, plan.entry, layout_.events.size()).first->second;
-  }
-
-  std::vector<TailCall> take_tail_calls() {
-    std::vector<TailCall> calls = attributor_.take_inlined_calls();
-    for (auto& [function, graph] : std::exchange(graphs_, {})) {
-      std::ranges::move(graph.finish(), std::back_inserter(calls));
-    }
-    return calls;
+    const Plan plan = attributor_.plan(block, facts, reader_.has_jumps());
+    writer_.write(block, plan,
+                  block.ends_body ? attributor_.take_added_calls() : std::vector<TailCall>());
   }
 
   Input& input_;
   Reader reader_;
-  const Layout& layout_;
   Attributor attributor_;
   Writer writer_;
-  /// Of the functions that were split. Callgrind scatters some functions over several blocks, so a
-  /// graph is complete only at the end of the body.
-  std::map<std::tuple<NameId, NameId, NameId>, TailCallGraph> graphs_;
 };
+
+Named merge_parts(const Job& job, Input& input, Attributor::Memory& memory,
+                  const std::string& object) {
+  Reader reader(input, memory.names, job.diagnostics);
+  Attributor attributor(job, memory, reader.header(), object);
+  MergedProfile merged(memory.names, reader.header().layout);
+  reader.read([&](const Block& block) {
+    if (block.kind == Block::Kind::kHeader) {
+      attributor.follow_header(block);
+      return merged.add_header_line(block);
+    }
+    const BlockFacts facts = attributor.learn(block);
+    attributor.changes(block, facts);
+    merged.add(block, attributor.plan(block, facts, reader.has_jumps()));
+    if (!block.ends_body) return;
+    for (const TailCall& call : attributor.take_added_calls()) merged.add(call);
+  });
+  merged.write(job.destination.open(input.encoding()));
+  return attributor.finish(input.name());
+}
 
 }  // namespace
 
 Named rewrite_profile(const Job& job, Input& input, const std::string& object) {
   return until_right(job, input, [&](Attributor::Memory& memory) {
+    if (job.options.merge_parts) return merge_parts(job, input, memory, object);
     return Rewriter(job, input, memory, object).run(job.destination.open(input.encoding()));
   });
 }

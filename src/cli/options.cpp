@@ -150,6 +150,8 @@ class Parser {
     add("--to", "cachegrind", arguments.to, "Convert a Callgrind profile")
         ->check(one_of({"cachegrind"}))
         ->excludes("--companion");
+    add_flag("--merge-parts", options.request.format_options.merge_parts,
+             "One Callgrind profile of a run's parts");
     add_path("--emit-elf", "PATH", options.request.format_options.emit_elf,
              "Where the stub or the machine code goes");
   }

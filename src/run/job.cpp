@@ -90,7 +90,7 @@ void warn_of_encoding(const Profile& profile, Diagnostics& diagnostics) {
 void rewrite(const RunContext& context, const ProgressCallback& progress, Outcome& outcome) {
   const Request& request = context.request;
   Diagnostics& diagnostics = outcome.diagnostics;
-  Profile profile(outcome.task.input);
+  Profile profile(outcome.task.input, outcome.task.later_parts);
   if (!profile.is_directory()) profile.input().file().on_progress(progress);
   const Format format = request.format ? format_named(*request.format) : detect_format(profile);
   outcome.format = format.name;

@@ -1,6 +1,7 @@
 #include "run/tasks.h"
 
 #include <algorithm>
+#include <cstring>
 #include <set>
 
 namespace jitfix {
@@ -38,7 +39,7 @@ fs::path default_output(const fs::path& profile, const Request& request) {
 void check_lies_outside(const fs::path& report, const std::vector<Task>& tasks) {
   if (is_stream_path(report)) return;
   const fs::path directory = resolved(report).parent_path();
-  for (const auto& [input, output] : tasks) {
+  for (const auto& [input, output, later_parts] : tasks) {
     require(!lies_in(directory, resolved(input)) && !lies_in(directory, resolved(output)),
             "the report cannot lie inside a profile's directory");
   }
@@ -76,9 +77,22 @@ class OutputClaims {
 
 }  // namespace
 
-std::vector<Task> plan_tasks(const std::vector<std::string>& profiles,
+std::vector<Task> plan_tasks(std::vector<std::string> profiles,
                              const std::optional<std::string>& output,
                              const std::optional<fs::path>& report, const Request& request) {
+  std::vector<fs::path> later_parts;
+  if (request.format_options.merge_parts && profiles.size() > 1) {
+    require(!request.in_place, "--in-place cannot merge several files");
+    // Callgrind numbers the parts, and leaves the last without a number.
+    std::ranges::sort(profiles, [](const std::string& a, const std::string& b) {
+      return ::strverscmp(a.c_str(), b.c_str()) < 0;
+    });
+    if (profiles[1].starts_with(profiles[0] + ".")) {
+      std::rotate(profiles.begin(), profiles.begin() + 1, profiles.end());
+    }
+    later_parts.assign(profiles.begin() + 1, profiles.end());
+    profiles.resize(1);
+  }
   check_combinations(profiles.size(), output.has_value(), request);
   OutputClaims claims(request.inputs);
   std::vector<Task> tasks;
@@ -88,7 +102,12 @@ std::vector<Task> plan_tasks(const std::vector<std::string>& profiles,
       require(!output || same_file(*output, profile), "--in-place cannot be combined with -o");
       tasks.push_back({profile, profile});
     } else {
-      tasks.push_back({profile, output ? fs::path(*output) : default_output(profile, request)});
+      tasks.push_back(
+          {profile,
+           output ? fs::path(*output)
+                  : default_output(later_parts.empty() ? fs::path(profile) : later_parts.back(),
+                                   request),
+           later_parts});
     }
     if (!request.dry_run) claims.claim(tasks.back().output, request.in_place);
   }

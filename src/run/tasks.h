@@ -10,7 +10,7 @@ namespace jitfix {
 
 /// Gives each profile its output path. Options that contradict each other, and outputs that would
 /// replace an input or each other, are a UsageError.
-std::vector<Task> plan_tasks(const std::vector<std::string>& profiles,
+std::vector<Task> plan_tasks(std::vector<std::string> profiles,
                              const std::optional<std::string>& output,
                              const std::optional<fs::path>& report, const Request& request);
 

@@ -1,5 +1,6 @@
 #include "callgrind/attribute/attributor.h"
 
+#include "callgrind/attribute/crossings.h"
 #include "callgrind/attribute/native_glue.h"
 
 namespace jitfix::callgrind {
@@ -30,7 +31,7 @@ bool Attributor::changes(const Block& block, const BlockFacts& facts) {
   return result;
 }
 
-Plan Attributor::plan(const Block& block, const BlockFacts& facts) {
+Plan Attributor::plan(const Block& block, const BlockFacts& facts, bool jumps_recorded) {
   Plan plan = plan_for(block, facts, {known_, namer_, scanner_});
   classifier_.rely_on(facts.guess, plan.moved);
   const bool counts_unnamed =
@@ -43,11 +44,22 @@ Plan Attributor::plan(const Block& block, const BlockFacts& facts) {
   if (job_.options.emit_elf) {
     for (const Answer& answer : plan.symbols) named_.symbols.add(answer);
   }
+  if (plan.is_split) {
+    const auto key =
+        std::tuple(block.identity.function, block.identity.object, plan.entry.owner.function);
+    find_crossings(plan, layout_, jumps_recorded,
+                   graphs_.try_emplace(key, plan.entry, layout_.events.size()).first->second);
+  }
+  if (job_.options.inlines_as_functions) inlined_.split_off(block, facts, plan);
   return plan;
 }
 
-void Attributor::split_off_inlined(const Block& block, const BlockFacts& facts, Plan& plan) {
-  if (job_.options.inlines_as_functions) inlined_.split_off(block, facts, plan);
+std::vector<TailCall> Attributor::take_added_calls() {
+  std::vector<TailCall> calls = inlined_.take_calls();
+  for (auto& [function, graph] : std::exchange(graphs_, {})) {
+    std::ranges::move(graph.finish(), std::back_inserter(calls));
+  }
+  return calls;
 }
 
 void Attributor::leave(const Block& block, const BlockFacts& facts) {

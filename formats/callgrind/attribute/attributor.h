@@ -34,12 +34,12 @@ class Attributor {
   BlockFacts learn(const Block& block);
   bool changes(const Block& block, const BlockFacts& facts);
   /// Each block ends in one of these two.
-  Plan plan(const Block& block, const BlockFacts& facts);
+  Plan plan(const Block& block, const BlockFacts& facts, bool jumps_recorded);
   void leave(const Block& block, const BlockFacts& facts);
 
-  /// The last step for a plan, which does something only with `--inlines functions`.
-  void split_off_inlined(const Block& block, const BlockFacts& facts, Plan& plan);
-  std::vector<TailCall> take_inlined_calls() { return inlined_.take_calls(); }
+  /// The calls that connect what the plans have split. They are complete only at the end of a body,
+  /// since Callgrind scatters some functions over several blocks.
+  std::vector<TailCall> take_added_calls();
 
   /// `file` is for messages.
   Named finish(std::string_view file);
@@ -52,6 +52,7 @@ class Attributor {
   Namer namer_;
   InlinedCalls inlined_;
   RunScanner scanner_;
+  std::map<std::tuple<NameId, NameId, NameId>, TailCallGraph> graphs_;  ///< Of split functions.
   Named named_;
   bool lacked_addresses_ = false;
 };

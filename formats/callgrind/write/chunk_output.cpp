@@ -3,9 +3,28 @@
 #include <algorithm>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include "support/error.h"
 
 namespace jitfix::callgrind {
+
+std::string format_sums(const Sums& sums) {
+  std::string text;
+  for (const Wide sum : sums) {
+    text += is_negative(sum) ? fmt::format(" -{}", -sum) : fmt::format(" {}", sum);
+  }
+  return text;
+}
+
+void write_checked(Output& output, ChunkOutput& text, const Sums& totals, std::size_t columns) {
+  std::span expected(totals);
+  while (!expected.empty() && expected.back() == 0) expected = expected.first(expected.size() - 1);
+  text.expect(0, expected, {.columns = columns, .events = std::vector<std::string>(totals.size())});
+  text.audit();
+  output.write(text.text());
+  text.clear();
+}
 
 void ChunkOutput::clear() {
   buffer_.keep_first(0);

@@ -6,6 +6,7 @@
 
 #include "callgrind/read/run_scanner.h"
 #include "io/buffer.h"
+#include "io/output.h"
 
 namespace jitfix::callgrind {
 
@@ -46,5 +47,11 @@ class ChunkOutput {
   RunScanner scanner_;
   Sums found_;
 };
+
+/// Each with a space before it.
+std::string format_sums(const Sums& sums);
+
+/// Writes and empties `text`. An Error unless its cost lines add up to `totals`.
+void write_checked(Output& output, ChunkOutput& text, const Sums& totals, std::size_t columns = 1);
 
 }  // namespace jitfix::callgrind

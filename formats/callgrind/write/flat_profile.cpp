@@ -58,8 +58,7 @@ class Flattener {
     }
     const BlockFacts facts = attributor_.learn(block);
     if (attributor_.changes(block, facts)) {
-      Plan plan = attributor_.plan(block, facts);
-      attributor_.split_off_inlined(block, facts, plan);
+      const Plan plan = attributor_.plan(block, facts, false);
       for (const Stretch& stretch : plan.stretches) {
         add(stretch.lines, stretch.start, stretch.attribution);
         if (const Verdict& verdict = stretch.attribution.verdict) {
@@ -111,14 +110,6 @@ class Flattener {
   FlatProfile result_;
 };
 
-std::string format_sums(const Sums& sums) {
-  std::string text;
-  for (const Wide sum : sums) {
-    text += is_negative(sum) ? fmt::format(" -{}", -sum) : fmt::format(" {}", sum);
-  }
-  return text;
-}
-
 }  // namespace
 
 FlatProfile name_and_flatten(const Job& job, Input& input) {
@@ -133,15 +124,6 @@ void add_cachegrind_lines(ChunkOutput& text, const FlatProfile::Functions& funct
       text.buffer().append(fmt::format("{}{}\n", line, format_sums(sums)));
     }
   }
-}
-
-void write_checked(Output& output, ChunkOutput& text, const Sums& totals) {
-  std::span expected(totals);
-  while (!expected.empty() && expected.back() == 0) expected = expected.first(expected.size() - 1);
-  text.expect(0, expected, {.events = std::vector<std::string>(totals.size())});
-  text.audit();
-  output.write(text.text());
-  text.clear();
 }
 
 void write_cachegrind(Output& output, const FlatProfile& profile) {

@@ -40,8 +40,6 @@ FlatProfile name_and_flatten(const Job& job, Input& input);
 
 /// Adds `functions` in Cachegrind's syntax.
 void add_cachegrind_lines(ChunkOutput& text, const FlatProfile::Functions& functions);
-/// Writes and empties `text`. An Error unless its cost lines add up to `totals`.
-void write_checked(Output& output, ChunkOutput& text, const Sums& totals);
 
 void write_cachegrind(Output& output, const FlatProfile& profile);
 

@@ -18,6 +18,7 @@ _arguments -s \
   '(-o --output --in-place)--output-dir[the directory for the outputs]:directory:_files -/' \
   '(-o --output --output-dir)--in-place[replace the input]' \
   '--to[convert a Callgrind profile]:format:(cachegrind)' \
+  '--merge-parts[one Callgrind profile of all parts]' \
   '--emit-elf[where the stub or the machine code goes]:ELF file:_files' \
   '--report[write the summary as JSON]:report:_files' \
   '--min-coverage[exit with 3 if less gets a name]:percent:' \
