@@ -78,6 +78,17 @@ function(add_helper name source)
   install(TARGETS ${name} DESTINATION lib/jitfix)
 endfunction()
 
+find_path(VALGRIND_INCLUDE_DIR valgrind/callgrind.h)
+if(VALGRIND_INCLUDE_DIR)
+  add_helper(jitfix-marks emit/marks.c)
+  target_include_directories(jitfix-marks SYSTEM PRIVATE ${VALGRIND_INCLUDE_DIR})
+  # It defines the functions that fortification would rename.
+  target_compile_options(jitfix-marks PRIVATE -U_FORTIFY_SOURCE -fno-builtin)
+  target_link_libraries(jitfix-marks PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
+  target_link_options(jitfix-marks PRIVATE -Wl,-z,now)
+endif()
+configure_file(emit/jitfix.lua ${PROJECT_BINARY_DIR} COPYONLY)
+
 find_program(JAVAC javac)
 if(JAVAC)
   file(REAL_PATH ${JAVAC} javac)
