@@ -1,10 +1,13 @@
 #pragma once
 
 #include <any>
+#include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "io/file.h"
+#include "support/address.h"
 #include "support/once_map.h"
 
 namespace jitfix {
@@ -14,6 +17,8 @@ struct Task {
   fs::path input;
   fs::path output;
   std::vector<fs::path> later_parts = {};  ///< With `--merge-parts`.
+  /// The process that the profile's own was forked from, where only the caller knows.
+  std::optional<ProcessId> parent = std::nullopt;
 };
 
 /// The profiles of one run, for a format whose outputs have to agree with each other.

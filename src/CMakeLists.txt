@@ -1,4 +1,4 @@
-# Dependencies point one way: cli -> run -> formats -> image -> symbolize, io -> support.
+# Dependencies point one way: cli -> record -> run -> formats -> image -> symbolize, io -> support.
 
 add_library(jitfix_support STATIC
   support/log_line.cpp
@@ -53,6 +53,14 @@ add_library(jitfix_run STATIC
   run/tasks.cpp)
 target_link_libraries(jitfix_run PUBLIC jitfix_formats)
 
+add_library(jitfix_record STATIC
+  record/command.cpp
+  record/profilers.cpp
+  record/record.cpp
+  record/runtimes.cpp
+  record/symbol_files.cpp)
+target_link_libraries(jitfix_record PUBLIC jitfix_run PRIVATE PkgConfig::RE2)
+
 add_library(jitfix_cli STATIC
   cli/options.cpp
   cli/report.cpp
@@ -62,7 +70,7 @@ add_library(jitfix_cli STATIC
   cli/terminal.cpp)
 target_compile_definitions(jitfix_cli PRIVATE JITFIX_VERSION="${PROJECT_VERSION}")
 target_link_libraries(jitfix_cli
-  PUBLIC jitfix_run
+  PUBLIC jitfix_record
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 add_executable(jitfix main.cpp)

@@ -1,3 +1,3 @@
 #include "cli/run.h"
 
-int main(int argc, char** argv) { return static_cast<int>(jitfix::cli::run(argc, argv)); }
+int main(int argc, char** argv) { return jitfix::cli::run(argc, argv); }

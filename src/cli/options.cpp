@@ -16,6 +16,7 @@ namespace {
 
 constexpr std::string_view kExamples = R"(
 Examples:
+  jitfix record -- node app.js                    record and rewrite in one step
   jitfix callgrind.out.1234                       find perf-1234.map or jit-1234.dump
   jitfix callgrind.out.1234 --symbols jit.ranges  write fixed.callgrind.out.1234
   perf script --ns | jitfix - -s jit-1234.dump > named.txt
@@ -43,15 +44,11 @@ CLI::Validator one_of(const std::vector<std::string>& choices) {
   return CLI::IsMember(choices).description("");
 }
 
-std::vector<std::string> format_names() {
+template <typename Table>
+std::vector<std::string> names_in(const Table& table) {
   std::vector<std::string> names;
-  for (const Format& format : all_formats()) names.emplace_back(format.name);
-  return names;
-}
-
-std::vector<std::string> symbol_format_names() {
-  std::vector<std::string> names;
-  for (const symbols::Reader& reader : symbols::all_readers()) names.emplace_back(reader.name);
+  names.reserve(table.size());
+  for (const auto& row : table) names.emplace_back(row.name);
   return names;
 }
 
@@ -71,9 +68,12 @@ class Parser {
     app_.get_formatter()->label("Positionals", "Arguments");
     app_.set_help_flag("-h,--help", "Show this help");
     app_.set_version_flag("--version", "jitfix " JITFIX_VERSION, "Show the version");
-    app_.footer(wrapped_list("Formats:", format_names()) + "\n" + std::string(kExamples));
-    app_.add_option("PROFILE", arguments.profiles, "A file, an OProfile directory, or -")
-        ->type_name("");
+    app_.footer(wrapped_list("Formats:", names_in(all_formats())) + "\n" + std::string(kExamples));
+    if (options.recording) {
+      add_recording_options(*options.recording);
+    } else {
+      app_.add_option("PROFILE", arguments.profiles, "A file, a directory, or -")->type_name("");
+    }
     add_input_options(arguments, options);
     add_naming_options(arguments);
     add_output_options(arguments, options);
@@ -115,15 +115,26 @@ class Parser {
     app_.add_flag(names, value, description)->group(group_);
   }
 
+  void add_recording_options(record::Wish& wish) {
+    group_ = "Recording";
+    app_.name("jitfix record");
+    app_.description("Records COMMAND, which follows --, and names its JIT code.");
+    app_.footer(wrapped_list("\nRuntimes:", names_in(record::all_runtimes())));
+    add("--tool", "NAME", wish.tool, "callgrind (the default), perf, cpu or heap")
+        ->check(one_of(names_in(record::all_profilers())));
+    add("--runtime", "NAME", wish.runtime, "For a wrapper or a renamed binary")
+        ->check(one_of(names_in(record::all_runtimes())));
+  }
+
   void add_input_options(Arguments& arguments, Options& options) {
     group_ = "Input";
     add("-s,--symbols,--external_symbols", "[PID=]PATH", arguments.symbols,
         "A symbol file or folder (default: found by pid)");
     add("--format", "NAME", options.request.format, "The profile's format (default: detected)")
-        ->check(one_of(format_names()));
+        ->check(one_of(names_in(all_formats())));
     add("--symbols-format", "NAME", arguments.symbols_format,
-        fmt::to_string(fmt::join(symbol_format_names(), ", ")))
-        ->check(one_of(symbol_format_names()));
+        fmt::to_string(fmt::join(names_in(symbols::all_readers()), ", ")))
+        ->check(one_of(names_in(symbols::all_readers())));
     add("--symbols-pattern", "RE", arguments.pattern, "Read a log through named groups")
         ->excludes("--symbols-format");
     add_path("--companion", "FILE", options.request.format_options.companion,
@@ -238,8 +249,25 @@ symbols::LoadOptions symbol_options(const Arguments& arguments, const Request& r
 std::optional<Options> parse_options(int argc, const char* const* argv) {
   Arguments arguments;
   Options options;
+  const std::vector<std::string> words(argv, argv + argc);
+  const auto dashes = std::ranges::find(words, "--");
+  // A profile may be called record too.
+  if (argc > 1 && words[1] == "record" && (dashes != words.end() || !fs::exists("record"))) {
+    options.recording.emplace().command.assign(dashes + (dashes != words.end() ? 1 : 0),
+                                               words.end());
+    argc = static_cast<int>(dashes - words.begin()) - 1;
+    ++argv;
+  }
   if (!Parser(arguments, options).parse(argc, argv)) return std::nullopt;
-  if (arguments.profiles.empty()) throw UsageError("no profile was given");
+  if (options.recording) {
+    if (options.recording->command.empty()) throw UsageError("record needs a command, after --");
+    if (options.request.in_place) {
+      throw UsageError("record keeps the raw profile, so --in-place does not apply");
+    }
+    options.recording->output = arguments.output;
+  } else if (arguments.profiles.empty()) {
+    throw UsageError("no profile was given");
+  }
   check_percentage("--min-coverage", options.request.min_coverage);
   check_percentage("--min-certain", options.request.min_certain);
   Request& request = options.request;
@@ -254,7 +282,9 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
   request.inputs.insert(request.inputs.end(), arguments.profiles.begin(), arguments.profiles.end());
   if (arguments.maps) request.inputs.emplace_back(*arguments.maps);
   if (request.format_options.companion) request.inputs.push_back(*request.format_options.companion);
-  request.tasks = plan_tasks(arguments.profiles, arguments.output, options.report, request);
+  request.tasks =
+      plan_tasks(arguments.profiles, options.recording ? std::nullopt : arguments.output,
+                 options.report, request);
 
   request.format_options.load_addresses = load_addresses(arguments);
   return options;

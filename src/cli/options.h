@@ -2,13 +2,15 @@
 
 #include <optional>
 
+#include "record/record.h"
 #include "run/request.h"
 
 namespace jitfix::cli {
 
 /// The command line: what to do, and how to tell of it.
 struct Options {
-  Request request;
+  Request request;  ///< For a recording, without tasks.
+  std::optional<record::Wish> recording;
   std::optional<fs::path> report;
   std::size_t top = 10;
   bool quiet = false;

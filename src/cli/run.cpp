@@ -1,5 +1,6 @@
 #include "cli/run.h"
 
+#include <algorithm>
 #include <vector>
 
 #include "cli/report.h"
@@ -30,7 +31,8 @@ ExitStatus status_of(const std::vector<Outcome>& outcomes) {
   return status;
 }
 
-ExitStatus run_all(const Options& options, Terminal& terminal) {
+ExitStatus run_all(const Options& options, const std::vector<Request>& requests,
+                   Terminal& terminal) {
   Staging staging;
   const SignalGuard signal_guard(staging);
   make_output_directory(options.request);
@@ -40,7 +42,11 @@ ExitStatus run_all(const Options& options, Terminal& terminal) {
       options.report ? &report.emplace(staging, *options.report, Destination::Options{}).open({})
                      : nullptr;
 
-  const std::vector<Outcome> outcomes = fix(options.request, staging, teller(options, terminal));
+  std::vector<Outcome> outcomes;
+  for (const Request& request : requests) {
+    std::ranges::move(fix(request, staging, teller(options, terminal)),
+                      std::back_inserter(outcomes));
+  }
   const ExitStatus status = status_of(outcomes);
   if (report) {
     for (const Outcome& one : outcomes) refuse_to_replace(one.symbol_files, *options.report);
@@ -50,20 +56,46 @@ ExitStatus run_all(const Options& options, Terminal& terminal) {
   return status;
 }
 
+/// Returns the command's status if it has failed.
+int record_and_fix(const Options& options, Terminal& terminal) {
+  const record::RecordPlan plan = record::plan_recording(*options.recording, options.request);
+  if (!options.quiet || options.request.dry_run) {
+    terminal.say(Terminal::Style::kBold, "running", plan.command.spelled());
+  }
+  if (options.request.dry_run) return 0;
+  make_output_directory(options.request);
+  const record::Recorded recorded = record::record(plan, options.request);
+  ExitStatus status = ExitStatus::kFailed;
+  try {
+    if (recorded.requests.empty()) {
+      throw Error("the profiler has left no profile in {}", plan.raw.string());
+    }
+    status = run_all(options, recorded.requests, terminal);
+  } catch (const Error& error) {
+    terminal.say(Terminal::Style::kError, "error", error.what());
+  }
+  for (const std::string& note : recorded.diagnostics.notes()) {
+    if (!options.quiet) terminal.say(Terminal::Style::kBold, "note", note);
+  }
+  return recorded.status != 0 ? recorded.status : static_cast<int>(status);
+}
+
 }  // namespace
 
-ExitStatus run(int argc, const char* const* argv) {
+int run(int argc, const char* const* argv) {
   Terminal terminal;
   try {
     const std::optional<Options> options = parse_options(argc, argv);
-    return options ? run_all(*options, terminal) : ExitStatus::kWritten;
+    if (!options) return 0;
+    return options->recording ? record_and_fix(*options, terminal)
+                              : static_cast<int>(run_all(*options, {options->request}, terminal));
   } catch (const UsageError& error) {
     terminal.say(Terminal::Style::kError, "error", error.what());
     terminal.print("Usage: jitfix [options] PROFILE...   ('jitfix --help' says more)\n");
-    return ExitStatus::kWrongUsage;
+    return static_cast<int>(ExitStatus::kWrongUsage);
   } catch (const std::exception& error) {
     terminal.say(Terminal::Style::kError, "error", error.what());
-    return ExitStatus::kFailed;
+    return static_cast<int>(ExitStatus::kFailed);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <new>
 #include <span>
+#include <utility>
 
 #include "formats.h"
 #include "run/diagnosis.h"
@@ -20,7 +21,7 @@ ProfileInfo inspect(Profile& profile, const Format& format, const FormatOptions&
 
 void complete(ProfileInfo& info, Profile& profile) {
   if (info.read_whole_recording == nullptr) return;
-  info.recording = info.read_whole_recording(profile.input());
+  info.recording = std::exchange(info.read_whole_recording, nullptr)(profile.input());
   profile.input().rewind();
 }
 
@@ -97,6 +98,13 @@ void rewrite(const RunContext& context, const ProgressCallback& progress, Outcom
   check_options_apply(profile, format, request.format_options, diagnostics);
   ProfileInfo info = inspect(profile, format, request.format_options);
 
+  if (const auto parent = outcome.task.parent) {
+    complete(info, profile);
+    for (const ProcessId process : info.recording.processes) {
+      info.recording.forks[process] = {*parent};
+    }
+    info.recording.processes.insert(*parent);
+  }
   const auto [symbols, absence] = symbols_for(profile, info, context, diagnostics);
   outcome.symbol_files = symbols.files;
   diagnostics.append(symbols.diagnostics);

@@ -13,7 +13,7 @@ void require(bool condition, std::string_view complaint) {
 
 void check_combinations(std::size_t profile_count, bool has_output, const Request& request) {
   const FormatOptions& format = request.format_options;
-  const bool has_one = profile_count == 1;
+  const bool has_one = profile_count <= 1;
   require(has_one || !has_output, "-o takes one profile; use --output-dir for several");
   require(has_one || !format.emit_elf, "--emit-elf takes one profile");
   require(!request.output_directory || (!has_output && !request.in_place),
@@ -39,7 +39,7 @@ fs::path default_output(const fs::path& profile, const Request& request) {
 void check_lies_outside(const fs::path& report, const std::vector<Task>& tasks) {
   if (is_stream_path(report)) return;
   const fs::path directory = resolved(report).parent_path();
-  for (const auto& [input, output, later_parts] : tasks) {
+  for (const auto& [input, output, later_parts, parent] : tasks) {
     require(!lies_in(directory, resolved(input)) && !lies_in(directory, resolved(output)),
             "the report cannot lie inside a profile's directory");
   }
