@@ -240,9 +240,14 @@ static inline void jitfix_private_mark(unsigned long long time) {
   CALLGRIND_DUMP_STATS_AT(text);
 }
 
-/* With <valgrind/callgrind.h> included first. Call it before logging code at an address that is
-   reused: it ends a Callgrind part, and jitfix names each part by the code that was there. */
-static inline void jitfix_mark(void) { jitfix_private_mark(jitfix_private_now()); }
+/* With <valgrind/callgrind.h> included first: jitfix_log for code at an address that is reused,
+   before it runs. It ends a Callgrind part, and jitfix names each part by the code that was there.
+ */
+static inline void jitfix_mark_and_log(const void* code, size_t size, const char* name) {
+  const unsigned long long time = jitfix_private_now();
+  jitfix_private_mark(time - 1);
+  jitfix_log_at(time, code, size, name, NULL, 0);
+}
 #endif
 
 /* Says that the code which starts at `code` is gone. A move is this and a new log. */
