@@ -20,9 +20,10 @@ build_packages=(g++ cmake:cmake ninja-build:ninja pkg-config:pkg-config libboost
 demo_packages=(perl:perl)
 test_packages=("${demo_packages[@]}" libgmock-dev libgtest-dev librapidcheck-dev binutils:objdump
   bsdutils:script clang:clang default-jdk-headless:javac gdb:gdb golang-go:go
-  google-perftools:google-pprof libgoogle-perftools4 libjemalloc-dev:jeprof libxml2-utils:xmllint
+  google-perftools:google-pprof erlang-base:escript libgoogle-perftools4
+  libjemalloc-dev:jeprof libxml2-utils:xmllint
   linux-perf:perf llvm-runtime:lli luajit:luajit mandoc:mandoc mono-mcs:mcs mono-runtime:mono
-  nodejs:node zsh:zsh zstd:zstd)
+  nodejs:node php-cli:php pypy3:pypy3 zsh:zsh zstd:zstd)
 lint_packages=(clang-format:clang-format clang-tidy:clang-tidy git:git shellcheck:shellcheck)
 bench_packages=("${test_packages[@]}" mawk:mawk python3:python3 time)
 

@@ -29,6 +29,7 @@ add_executable(jitfix_tests
   fuzz/robustness_test.cpp
   inlining/inlining_test.cpp
   inlining/live_test.cpp
+  live/record_test.cpp
   live/runtimes_test.cpp
   live/tiny_jit_test.cpp
   oprofile/oprofile_test.cpp
@@ -66,6 +67,7 @@ add_library(jitfix_sample_programs OBJECT
   live/programs/busy_logger.c
   live/programs/dump_jit.c
   live/programs/kernels.c
+  live/programs/reuse_jit.c
   live/programs/tiny_jit.c
   live/programs/truth_jit.c)
 set_target_properties(jitfix_sample_programs PROPERTIES UNITY_BUILD OFF)
