@@ -78,7 +78,8 @@ run_tests() {
 record_demo() {
   [[ $(uname -m) == x86_64 ]] &&
     cc -O1 -I ../../src/emit -o tiny_jit ../../tests/live/programs/tiny_jit.c &&
-    JITFIX_DIR=. valgrind -q --tool=callgrind --dump-instr=yes --collect-jumps=yes ./tiny_jit 1000
+    printf '$ jitfix record -- ./tiny_jit 1000\n' &&
+    ../jitfix record -- ./tiny_jit 1000 2>&1
 }
 
 show() {
@@ -90,22 +91,23 @@ show() {
   fi
 }
 
+rewrite_stored_demo() {
+  local stored=../../testdata/callgrind/tiny-instr
+  echo "The sample JIT cannot run under Valgrind here, so this is a stored recording."
+  mkdir -p raw.recorded.callgrind.out
+  rm -f raw.recorded.callgrind.out/*
+  gzip -dc "$stored/callgrind.out.gz" >raw.recorded.callgrind.out/callgrind.out.stored
+  ../jitfix raw.recorded.callgrind.out/callgrind.out.stored --symbols "$stored/symbols.ranges" \
+    -o recorded.callgrind.out 2>&1
+}
+
 demo() {
-  local stored=../../testdata/callgrind/tiny-instr symbols=() profile
   rm -rf build/demo
   mkdir build/demo
   cd build/demo
-  if ! record_demo; then
-    echo "The sample JIT cannot run under Valgrind here, so this is a stored recording."
-    rm -f callgrind.out.*
-    gzip -dc "$stored/callgrind.out.gz" >callgrind.out.stored
-    symbols=(--symbols "$stored/symbols.ranges")
-  fi
-  profile=$(echo callgrind.out.*)
-  show "$profile"
-  printf '\n$ jitfix %s\n' "$profile ${symbols[*]}"
-  ../jitfix "$profile" "${symbols[@]}" 2>&1
-  show "fixed.$profile"
+  record_demo || rewrite_stored_demo
+  show raw.recorded.callgrind.out/callgrind.out.*
+  show recorded.callgrind.out
   printf '\nThe files are in build/demo.\n'
 }
 
