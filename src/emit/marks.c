@@ -159,6 +159,11 @@ static void after_write(int descriptor, FILE* stream) {
   }
 }
 
+/* A JVM lists all its code at once, when asked or at its exit, so the lines have no useful time. */
+static int writes_snapshots(enum Kind kind) {
+  return kind == kPerfMap && dlsym(RTLD_DEFAULT, "JNI_CreateJavaVM");
+}
+
 static void after_open(const char* path, int descriptor) {
   static const char* const names[kKinds] = {"perf-%d.map", "jit-%d.ranges", "jit-%d.dump"};
   if (descriptor < 0 || is_inside) return;
@@ -168,7 +173,7 @@ static void after_open(const char* path, int descriptor) {
     struct Watched* file = &state.files[kind];
     char name[32];
     snprintf(name, sizeof name, names[kind], getpid());
-    const int is_watched = strcmp(slash ? slash + 1 : path, name) == 0;
+    const int is_watched = strcmp(slash ? slash + 1 : path, name) == 0 && !writes_snapshots(kind);
     if (!is_watched && file->descriptor != descriptor) continue;
     pthread_mutex_lock(&state.lock);
     if (is_watched && !*file->path && realpath(path, file->path)) {

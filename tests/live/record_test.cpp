@@ -109,6 +109,14 @@ TEST_F(Record, AWrapperGetsTheSwitchesThroughItsEnvironment) {
       AllOf(HasSubstr("JAVA_TOOL_OPTIONS="), HasSubstr("-agentpath:"), HasSubstr(" sh run.sh\n")));
 }
 
+TEST_F(Record, AMapThatIsWrittenAtTheExitGetsNoTimes) {
+  REQUIRE_TOOLS("javac google-pprof");
+  output_of("javac Hot.java");
+  const auto report =
+      record("env java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit Hot", "--tool cpu");
+  EXPECT_EQ(report["symbols"][0]["format"], "perf-map");
+}
+
 TEST_F(Record, AProfileMayBeCalledRecord) {
   write("record", "main;0x1004 3\n");
   write("ranges", "0x1000 0x1010 f\n");
