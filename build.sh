@@ -114,9 +114,10 @@ demo() {
 lint() {
   git ls-files -z '*.c' '*.cpp' '*.h' ':!testdata' | xargs -0 clang-format --dry-run --Werror
   git ls-files -z '*.sh' '*.bash' .ci/run | xargs -0 shellcheck --shell=bash
-  configure build-lint -DCMAKE_UNITY_BUILD=OFF -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
-  git ls-files -z '*.c' '*.cpp' ':!testdata' |
-    xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build-lint --quiet --extra-arg=-w 2>&1 |
+  # In the compiler's units: most of the time goes to the headers, which a folder's files share.
+  configure build-lint -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
+  sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build-lint/compile_commands.json |
+    xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy -p build-lint --quiet --extra-arg=-w 2>&1 |
     sed '/^[0-9]* warnings\? generated/d'
 }
 
