@@ -17,9 +17,9 @@ Likeness recognise_symbolized(std::string_view head) {
 /// The viewers split a name at `--`, taking its parts for inlined functions.
 std::string table_name(std::span<const Frame> frames) {
   std::string names;
-  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-    names += (names.empty() ? "" : "--") +
-             replace_all(replace_all(frame->function->name, "--", "- -"), "--", "- -");
+  for (const Frame& frame : frames) {
+    if (!names.empty()) names.insert(0, "--");
+    names.insert(0, replace_all(replace_all(frame.function->name, "--", "- -"), "--", "- -"));
   }
   return names;
 }

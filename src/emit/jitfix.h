@@ -28,6 +28,8 @@
 #include <time.h>
 #include <unistd.h>
 
+/* This is C. NOLINTBEGIN(modernize-use-nullptr,readability-identifier-naming) */
+
 /* A function, and a line in it. The file may be NULL and the line 0. */
 struct jitfix_frame {
   const char* function;
@@ -257,5 +259,7 @@ static inline int jitfix_unload(const void* code) {
                        (unsigned long long)(uintptr_t)code);
   return jitfix_private_write(&text);
 }
+
+/* NOLINTEND(modernize-use-nullptr,readability-identifier-naming) */
 
 #endif /* JITFIX_H */

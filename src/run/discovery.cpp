@@ -64,7 +64,8 @@ class Search {
   std::vector<symbols::SymbolSource> find(ProcessId process, bool may_be_stale,
                                           const fs::path& mapped) {
     std::vector<Candidate> found = candidates_for(process, mapped);
-    std::ranges::stable_partition(found, [](const Candidate& one) { return !one.is_stale; });
+    std::stable_partition(found.begin(), found.end(),
+                          [](const Candidate& one) { return !one.is_stale; });
     if (found.empty() || (found.front().is_stale && !may_be_stale)) return {};
     const bool is_stale = found.front().is_stale;
     if (is_stale) {

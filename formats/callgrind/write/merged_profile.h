@@ -36,7 +36,10 @@ class MergedProfile {
     Number target_file = 0;
     Position target_position{};
 
-    auto operator<=>(const Line&) const = default;
+    auto key() const {
+      return std::tie(file, position, kind, target, target_file, target_position);
+    }
+    bool operator<(const Line& other) const { return key() < other.key(); }
   };
   struct Amounts {
     Wide count = 0;
