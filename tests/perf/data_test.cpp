@@ -138,6 +138,14 @@ TEST_F(LivePerfData, IsExactWithReuseMovesAndAFork) {
   }
 }
 
+TEST_F(LivePerfData, ADirectoryWithNothingToNameReplacesNoOther) {
+  output_of(record("--threads", "12 2000000 r"));
+  write("unrelated", "0x1000 0x1010 f\n");
+  write("mine/notes", "kept");
+  EXPECT_THAT(jitfix("perf.data -s unrelated -o mine"), ExitsWith(1, "not replaced"));
+  EXPECT_EQ(read("mine/notes"), "kept");
+}
+
 TEST_F(LivePerfData, WorksAsAFilter) {
   expect_the_truth(output_of(record("--user-regs=di -z -o -", "12 20000000 rf") + " | jitfix - | " +
                              kScript + "-"));

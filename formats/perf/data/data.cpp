@@ -66,6 +66,10 @@ void warn_of_perf_maps(const MappingPlan& plan, Diagnostics& diagnostics) {
 
 void copy_unchanged(const Job& job) {
   if (job.profile.is_directory()) {
+    const fs::path& output = job.destination.path();
+    if (fs::is_directory(output) && !fs::is_empty(output) && !same_file(output, job.profile.path)) {
+      throw Error("{}: is a directory with files in it, so it is not replaced", output.string());
+    }
     return fs::copy(job.profile.path, job.destination.open_directory());
   }
   Input& input = job.profile.input();
