@@ -26,6 +26,7 @@ add_library(jitfix_io STATIC
   io/compression.cpp
   io/destination.cpp
   io/file.cpp
+  io/file_watch.cpp
   io/input.cpp
   io/line_reader.cpp
   io/output.cpp

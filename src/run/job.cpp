@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "formats.h"
+#include "io/file_watch.h"
 #include "run/diagnosis.h"
 #include "run/discovery.h"
 #include "run/tasks.h"
@@ -23,6 +24,12 @@ void complete(ProfileInfo& info, Profile& profile) {
   if (info.read_whole_recording == nullptr) return;
   info.recording = std::exchange(info.read_whole_recording, nullptr)(profile.input());
   profile.input().rewind();
+}
+
+void add_parent(ProcessId parent, ProfileInfo& info, Profile& profile) {
+  complete(info, profile);
+  for (const ProcessId process : info.recording.processes) info.recording.forks[process] = {parent};
+  info.recording.processes.insert(parent);
 }
 
 struct FoundSymbols {
@@ -88,9 +95,26 @@ void warn_of_encoding(const Profile& profile, Diagnostics& diagnostics) {
   }
 }
 
+/// What was opened is still whole if another file has taken its name, but not ours to replace.
+void check_input(FileWatch::Change change, bool in_place, const Profile& profile,
+                 Diagnostics& diagnostics) {
+  using Change = FileWatch::Change;
+  if (change == Change::kOverwritten || (in_place && change != Change::kNone)) {
+    throw Error("{}: changed while it was read, so nothing is written; let the profiler finish",
+                profile.name());
+  }
+  if (change == Change::kGrown) {
+    diagnostics.warn(
+        "{}: grew while it was read, so the output may be partial or mixed; let the profiler "
+        "finish",
+        profile.name());
+  }
+}
+
 void rewrite(const RunContext& context, const ProgressCallback& progress, Outcome& outcome) {
   const Request& request = context.request;
   Diagnostics& diagnostics = outcome.diagnostics;
+  const FileWatch watch(outcome.task.input);
   Profile profile(outcome.task.input, outcome.task.later_parts);
   if (!profile.is_directory()) profile.input().file().on_progress(progress);
   const Format format = request.format ? format_named(*request.format) : detect_format(profile);
@@ -98,13 +122,7 @@ void rewrite(const RunContext& context, const ProgressCallback& progress, Outcom
   check_options_apply(profile, format, request.format_options, diagnostics);
   ProfileInfo info = inspect(profile, format, request.format_options);
 
-  if (const auto parent = outcome.task.parent) {
-    complete(info, profile);
-    for (const ProcessId process : info.recording.processes) {
-      info.recording.forks[process] = {*parent};
-    }
-    info.recording.processes.insert(*parent);
-  }
+  if (outcome.task.parent) add_parent(*outcome.task.parent, info, profile);
   const auto [symbols, absence] = symbols_for(profile, info, context, diagnostics);
   outcome.symbol_files = symbols.files;
   diagnostics.append(symbols.diagnostics);
@@ -127,6 +145,7 @@ void rewrite(const RunContext& context, const ProgressCallback& progress, Outcom
   const Findings findings{rewritten, symbols, resolver, format.advice};
   if (info.needs_symbols) diagnose(findings, diagnostics);
   outcome.assumption = main_assumption(findings);
+  check_input(watch.change(), request.in_place, profile, diagnostics);
   if (request.strict && !diagnostics.warnings().empty()) {
     throw Error("{}: not written, since --strict makes warnings errors", profile.name());
   }

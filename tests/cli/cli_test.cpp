@@ -99,6 +99,26 @@ TEST_F(Cli, InPlaceKeepsPermissionsAndLinks) {
   EXPECT_EQ(output_of("stat -c '%a %F' profile link"), "640 regular file\n777 symbolic link\n");
 }
 
+TEST_F(Cli, AnInputThatChangesDuringTheRunIsLeftAlone) {
+  output_of("mkfifo later");
+  // The symbols are opened after the profile, and jitfix waits for them.
+  const auto run_during = [&](const char* change, const char* options) {
+    write("profile", kProfile);
+    return sh(
+        fmt::format("{{ {}; cat symbols; }} >later & jitfix profile -s later {}", change, options));
+  };
+  EXPECT_THAT(run_during("echo newer >new; mv new profile", "--in-place"),
+              ExitsWith(1, "changed while"));
+  EXPECT_EQ(read("profile"), "newer\n");
+  EXPECT_THAT(run_during("echo '# more' >>profile", "--in-place"), ExitsWith(1, "changed while"));
+  EXPECT_EQ(read("profile"), std::string(kProfile) + "# more\n");
+  EXPECT_THAT(
+      run_during("cp profile same; cat same 1<>profile; touch -d tomorrow profile", "-o out"),
+      ExitsWith(1, "changed while"));
+  EXPECT_FALSE(exists("out"));
+  EXPECT_THAT(run_during("echo '# more' >>profile", "-o out"), ExitsWith(0, "grew while"));
+}
+
 TEST_F(Cli, OneBadProfileDoesNotStopTheRest) {
   write("bad", "what is this\n");
   write("other", kProfile);
