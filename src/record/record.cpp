@@ -5,6 +5,7 @@
 #include "io/line_reader.h"
 #include "record/helpers.h"
 #include "record/symbol_files.h"
+#include "run/tasks.h"
 
 namespace jitfix::record {
 namespace {
@@ -111,6 +112,7 @@ RecordPlan plan_recording(const Wish& wish, const Request& request) {
   plan.runtime = runtime_for({wish.command}, wish.runtime);
   plan.output =
       wish.output.value_or(request.output_directory.value_or("") / plan.profiler->default_output);
+  if (!wish.output) refuse_link(plan.output);
   if (is_stream_path(plan.output) || fs::is_directory(plan.output)) {
     throw UsageError("record needs a file for -o: the command keeps its own standard output");
   }

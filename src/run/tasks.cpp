@@ -32,8 +32,10 @@ fs::path default_output(const fs::path& profile, const Request& request) {
   fs::path path = profile == kStandardStream ? "stdin" : profile;
   if (!path.has_filename()) path = path.parent_path();
   if (path.filename() == "." || path.filename() == "..") path = resolved(path);
-  return request.output_directory.value_or(path.parent_path()) /
-         ("fixed." + path.filename().string());
+  path =
+      request.output_directory.value_or(path.parent_path()) / ("fixed." + path.filename().string());
+  refuse_link(path);
+  return path;
 }
 
 void check_lies_outside(const fs::path& report, const std::vector<Task>& tasks) {
@@ -117,6 +119,13 @@ std::vector<Task> plan_tasks(std::vector<std::string> profiles,
     check_lies_outside(*report, tasks);
   }
   return tasks;
+}
+
+void refuse_link(const fs::path& default_output) {
+  std::error_code ignored;
+  if (!fs::is_symlink(default_output, ignored) || is_stream_path(default_output)) return;
+  throw Error("{}: is a symbolic link; remove it, or name it with -o to write where it leads",
+              default_output.string());
 }
 
 void refuse_to_replace(const std::vector<symbols::LoadedFile>& files, const fs::path& output) {

@@ -17,4 +17,7 @@ std::vector<Task> plan_tasks(std::vector<std::string> profiles,
 /// An Error if `output` is or holds one of `files`, which the command line need not have named.
 void refuse_to_replace(const std::vector<symbols::LoadedFile>& files, const fs::path& output);
 
+/// Someone else may have put a link at a name that the user has not chosen.
+void refuse_link(const fs::path& default_output);
+
 }  // namespace jitfix

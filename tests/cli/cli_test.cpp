@@ -119,6 +119,14 @@ TEST_F(Cli, AnInputThatChangesDuringTheRunIsLeftAlone) {
   EXPECT_THAT(run_during("echo '# more' >>profile", "-o out"), ExitsWith(0, "grew while"));
 }
 
+TEST_F(Cli, ALinkIsWrittenThroughOnlyIfItIsNamed) {
+  output_of("echo kept >mine; ln -s mine fixed.profile");
+  EXPECT_THAT(jitfix("profile -s symbols"), ExitsWith(1, "is a symbolic link"));
+  EXPECT_EQ(read("mine"), "kept\n");
+  EXPECT_THAT(jitfix("profile -s symbols -o fixed.profile"), succeeds());
+  EXPECT_THAT(read("mine"), HasSubstr("fn=hot"));
+}
+
 TEST_F(Cli, OneBadProfileDoesNotStopTheRest) {
   write("bad", "what is this\n");
   write("other", kProfile);
