@@ -23,8 +23,7 @@ void join_logs_with_dumps(SymbolTable& table) {
   if (std::ranges::none_of(files, &SymbolFile::has_own_clock)) return;
   // Code that was at one place several times is paired in order.
   std::map<std::pair<Address, Address>, std::map<ProcessId, std::list<Symbol*>>> dumped;
-  for (SymbolId id = 0; id < table.size(); ++id) {
-    Symbol& symbol = table[id];
+  for (Symbol& symbol : table) {
     if (symbol.loaded != 0 && !files[symbol.file].has_own_clock) {
       dumped[{symbol.extent.first, symbol.extent.last}][symbol.process].push_back(&symbol);
     }
@@ -50,8 +49,7 @@ void join_logs_with_dumps(SymbolTable& table) {
   const auto median = [&](std::size_t file) {
     return offsets[file].empty() ? 0 : offsets[file][offsets[file].size() / 2];
   };
-  for (SymbolId id = 0; id < table.size(); ++id) {
-    Symbol& symbol = table[id];
+  for (Symbol& symbol : table) {
     symbol.loaded += median(symbol.file);
     if (symbol.unloaded != kForever) symbol.unloaded += median(symbol.file);
   }

@@ -79,7 +79,8 @@ class DhatEdits {
       }
     }
     if (added_.empty()) return;
-    edits[last_end_] = {{last_end_, 0}, fmt::format("\n  ,\"{}\"", fmt::join(added_, "\"\n  ,\""))};
+    edits[last_end_] = {std::string_view(last_end_, last_end_),
+                        fmt::format("\n  ,\"{}\"", fmt::join(added_, "\"\n  ,\""))};
     for (const std::string_view stack : stacks) extend(stack);
   }
 

@@ -245,10 +245,10 @@ static inline void jitfix_private_mark(unsigned long long time) {
 /* With <valgrind/callgrind.h> included first: jitfix_log for code at an address that is reused,
    before it runs. It ends a Callgrind part, and jitfix names each part by the code that was there.
  */
-static inline void jitfix_mark_and_log(const void* code, size_t size, const char* name) {
+static inline int jitfix_mark_and_log(const void* code, size_t size, const char* name) {
   const unsigned long long time = jitfix_private_now();
   jitfix_private_mark(time - 1);
-  jitfix_log_at(time, code, size, name, NULL, 0);
+  return jitfix_log_at(time, code, size, name, NULL, 0);
 }
 #endif
 

@@ -96,6 +96,8 @@ class SymbolTable {
   std::vector<SymbolFile>& files() { return files_; }
   const std::vector<SymbolFile>& files() const { return files_; }
   SymbolId size() const { return static_cast<SymbolId>(symbols_.size()); }
+  auto begin() { return symbols_.begin(); }
+  auto end() { return symbols_.end(); }
   auto begin() const { return symbols_.begin(); }
   auto end() const { return symbols_.end(); }
 

@@ -31,8 +31,9 @@ class Inlining : public Case {
       if (RE2::PartialMatch(line, R"( (\d+) cpu-clock)", &count)) stack.clear();
       if (RE2::PartialMatch(line, R"(^\t *\w+ (.*)\+0x)", &name) || name.empty()) continue;
       if (!RE2::FullMatch(line, R"(  (\S+):(\d+).*)", &file, &number)) number = "0";
-      stack = fmt::format("{}@{}{}{}{}", plain(std::exchange(name, {})),
-                          with_files ? file + ":" : "", number, stack.empty() ? "" : ";", stack);
+      if (with_files) number.insert(0, fmt::format("{}:", file));
+      if (!stack.empty()) stack.insert(0, ";");
+      stack.insert(0, fmt::format("{}@{}", plain(std::exchange(name, {})), number));
       if (!line.ends_with("(inlined)")) costs[stack] += count;
     }
     return costs;
