@@ -75,9 +75,9 @@ static int occupy(uint64_t start, uint64_t end) {
 
 static void note_load(uint64_t start, uint64_t end, unsigned long long time) {
   if (!state.may_mark || !occupy(start, end) || time <= state.last_mark) return;
-  /* Marks may take as long as all the rest. Without one, the cost is shown as shared. */
+  /* Marks may take a second, or as long as all the rest. Without one, the cost is shared. */
   const unsigned long long before = jitfix_private_now();
-  if (2 * state.marking_time > before - state.started) return;
+  if (state.marking_time > 1000000000 && 2 * state.marking_time > before - state.started) return;
   jitfix_private_mark(time - 1);
   state.last_mark = time;
   state.marking_time += jitfix_private_now() - before;
