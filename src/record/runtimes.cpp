@@ -57,7 +57,8 @@ constexpr std::array kRuntimes = {
             R"(^(?P<name>.*) has address.*\n.*\n.*: (?P<start>0x\w+)\n.*\n.*\n *end: (?P<end>0x\w+))"},
     Runtime{.name = "php",
             .programs = R"(php[\d.]*)",
-            .switches = "-dopcache.enable_cli=1 -dopcache.jit_buffer_size=64M "
+            .switches = "-dopcache.enable_cli=1 -dopcache.file_update_protection=0 "
+                        "-dopcache.jit_buffer_size=64M "
                         "-dopcache.jit=tracing -dopcache.jit_debug=0x30"},
     Runtime{.name = "erlang",
             .programs = "erl|escript|elixir",
