@@ -120,7 +120,7 @@ def record_perf(functions: int, work: Path) -> Path:
         old.unlink()
     subprocess.run(["cc", "-O1", "-fno-omit-frame-pointer", "-o", "dump_jit",
                     PROGRAMS / "dump_jit.c"], cwd=work, check=True)
-    subprocess.run(["perf", "record", "-q", "-N", "-e", "cpu-clock", "-k", "mono", "-g",
+    subprocess.run(["perf", "record", "-o", "perf.data", "-q", "-N", "-e", "cpu-clock", "-k", "mono", "-g",
                     "./dump_jit", str(functions), "100000"], cwd=work, check=True)
     with (work / "perf.txt").open("wb") as out:
         subprocess.run(["perf", "script", "--ns", "-i", "perf.data"], cwd=work, check=True, stdout=out)
