@@ -142,10 +142,18 @@ static void read_news(enum Kind kind) {
   free(bytes);
 }
 
+static int has_descriptor(enum Kind kind, int descriptor) {
+  return descriptor == __atomic_load_n(&state.files[kind].descriptor, __ATOMIC_RELAXED);
+}
+
+static int is_watched(int descriptor) {
+  return has_descriptor(kPerfMap, descriptor) || has_descriptor(kRanges, descriptor) ||
+         has_descriptor(kJitdump, descriptor);
+}
+
 static void after_write(int descriptor, FILE* stream) {
   for (enum Kind kind = 0; kind < kKinds; ++kind) {
-    if (descriptor != __atomic_load_n(&state.files[kind].descriptor, __ATOMIC_RELAXED) ||
-        is_inside) {
+    if (!has_descriptor(kind, descriptor) || is_inside) {
       continue;
     }
     const int error = errno;
@@ -173,13 +181,14 @@ static void after_open(const char* path, int descriptor) {
     struct Watched* file = &state.files[kind];
     char name[32];
     snprintf(name, sizeof name, names[kind], getpid());
-    const int is_watched = strcmp(slash ? slash + 1 : path, name) == 0 && !writes_snapshots(kind);
-    if (!is_watched && file->descriptor != descriptor) continue;
+    const int is_symbol_file =
+        strcmp(slash ? slash + 1 : path, name) == 0 && !writes_snapshots(kind);
+    if (!is_symbol_file && file->descriptor != descriptor) continue;
     pthread_mutex_lock(&state.lock);
-    if (is_watched && !*file->path && realpath(path, file->path)) {
+    if (is_symbol_file && !*file->path && realpath(path, file->path)) {
       file->read_up_to = kind == kJitdump ? kDumpHeaderBytes : 0;
     }
-    __atomic_store_n(&file->descriptor, is_watched ? descriptor : -2, __ATOMIC_RELAXED);
+    __atomic_store_n(&file->descriptor, is_symbol_file ? descriptor : -2, __ATOMIC_RELAXED);
     pthread_mutex_unlock(&state.lock);
   }
   end_uncounted();
@@ -247,12 +256,19 @@ __attribute__((constructor)) static void start(void) {
     return stream;                                 \
   }
 
-#define WRAP_WRITE(type, name, parameters, arguments, descriptor, stream) \
-  type name parameters {                                                  \
-    FIND_REAL(name)                                                       \
-    const type result = real arguments;                                   \
-    after_write(descriptor, stream);                                      \
-    return result;                                                        \
+/* A write to any other file, which Callgrind counts, is a few comparisons and a jump. */
+#define WRAP_WRITE(type, name, parameters, arguments, descriptor, stream)               \
+  static __typeof__(name)* real_##name;                                                 \
+  __attribute__((noinline)) static type watched_##name parameters {                     \
+    FIND_REAL(name)                                                                     \
+    __atomic_store_n(&real_##name, real, __ATOMIC_RELAXED);                             \
+    const type result = real arguments;                                                 \
+    after_write(descriptor, stream);                                                    \
+    return result;                                                                      \
+  }                                                                                     \
+  type name parameters {                                                                \
+    __typeof__(name)* real = __atomic_load_n(&real_##name, __ATOMIC_RELAXED);           \
+    return real && !is_watched(descriptor) ? real arguments : watched_##name arguments; \
   }
 
 #define WRAP_PRINT(name, parameters, call) \
