@@ -302,7 +302,11 @@ Resolver::Choice Resolver::choose_loaded_late(Share& share, const When& when) {
     return {};
   }
   Choice choice = choose_among({*next});
-  if (share.occupants.has_load_by(time)) choice.verdict.assume(Assumption::kLateLoad);
+  // A mark comes before the load, so what ran earlier may be inherited code that is not listed.
+  const bool ends_in_mark = clock_.is_verified() && when.times.first != time;
+  if (ends_in_mark || share.occupants.has_load_by(time)) {
+    choice.verdict.assume(Assumption::kLateLoad);
+  }
   if (!clock_.is_verified() && !choose_among_all(share).symbol) {
     choice.verdict.assume(Assumption::kClock);
   }
