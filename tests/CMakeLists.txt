@@ -1,7 +1,7 @@
 add_library(jitfix_fuzz_targets STATIC fuzz/targets.cpp)
 target_include_directories(jitfix_fuzz_targets PUBLIC .)
 target_compile_definitions(jitfix_fuzz_targets PUBLIC JITFIX_TESTDATA="${PROJECT_SOURCE_DIR}/testdata")
-target_link_libraries(jitfix_fuzz_targets PUBLIC jitfix_cli)
+target_link_libraries(jitfix_fuzz_targets PUBLIC jitfix_formats jitfix_image)
 
 if(JITFIX_FUZZ)
   add_executable(jitfix_fuzzer fuzz/fuzzer.cpp)
@@ -57,7 +57,7 @@ set_target_properties(jitfix_tests PROPERTIES UNITY_BUILD OFF)
 target_precompile_headers(jitfix_tests PRIVATE <filesystem> <fmt/format.h> <gmock/gmock.h>
                           <nlohmann/json.hpp>)
 target_link_libraries(jitfix_tests PRIVATE
-  jitfix_fuzz_targets GTest::gmock_main nlohmann_json::nlohmann_json PkgConfig::RE2 rapidcheck)
+  jitfix_cli jitfix_fuzz_targets GTest::gmock_main nlohmann_json::nlohmann_json PkgConfig::RE2 rapidcheck)
 gtest_discover_tests(jitfix_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                      PROPERTIES TIMEOUT 600 ENVIRONMENT RC_PARAMS=seed=1)
 

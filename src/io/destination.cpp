@@ -84,12 +84,12 @@ Destination::~Destination() {
 
 Output& Destination::open(const Encoding& encoding) {
   output_.reset();
+  if (!is_stream_) refuse_directory(path_);
   if (options_.dry_run) {
     output_ = std::make_unique<Output>(File::open_stream("/dev/null"), Encoding{});
   } else if (is_stream_) {
     output_ = std::make_unique<Output>(File::scratch(), encoding);
   } else {
-    refuse_directory(path_);
     main_ = stage(path_);
     output_ = std::make_unique<Output>(File::create(main_->staged, path_), encoding);
   }
@@ -116,6 +116,7 @@ void Destination::add_side_file(const fs::path& path, std::string_view content,
   bool taken = is_stream_path(path) || same_file(path, path_);
   for (const fs::path& input : options_.inputs) taken = taken || same_file(path, input);
   if (taken) throw Error("{}: is in use; {}", path.string(), cure);
+  if (options_.dry_run) return;
 
   const Staging::Move& move = moves_.emplace_back(stage(path));
   File::create(move.staged, path).write(content, holes);
@@ -125,6 +126,7 @@ void Destination::add_side_file(const fs::path& path, std::string_view content,
 
 void Destination::add_side_folder(const fs::path& path, std::string_view content,
                                   std::span<const Hole> holes) {
+  if (options_.dry_run) return;
   const Staging::Move& move = moves_.emplace_back(stage(path.parent_path()));
   fs::create_directory(move.staged);
   File::create(move.staged / path.filename(), path).write(content, holes);

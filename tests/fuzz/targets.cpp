@@ -1,43 +1,110 @@
 #include "fuzz/targets.h"
 
-#include <fstream>
-#include <optional>
+#include <unistd.h>
 
-#include "cli/options.h"
+#include <memory>
+#include <set>
+
 #include "formats.h"
-#include "run/job.h"
+#include "image/image_builder.h"
+#include "oprofile/session/sample_file.h"
 #include "support/text.h"
+#include "symbols/load.h"
 
 namespace jitfix::fuzz {
 namespace {
 
 constexpr std::string_view kSymbolTarget = "symbols-";
 
-void write_file(const fs::path& path, std::string_view content) {
-  fs::create_directories(path.parent_path());
-  std::ofstream(path, std::ios::binary) << content;
-}
+fs::path path_of(const File& file) { return fmt::format("/proc/self/fd/{}", file.descriptor()); }
 
-/// The symbols of all recordings, so that every seed has matches and some addresses are contested.
-std::vector<std::string> all_symbol_options() {
-  std::vector<std::string> options;
+/// Those of all recordings, so that every seed has matches and some addresses are contested.
+std::vector<symbols::SymbolSource> all_symbol_files() {
+  std::set<symbols::SymbolSource> files;
   for (const auto& entry : fs::recursive_directory_iterator(JITFIX_TESTDATA)) {
     const fs::path extension = entry.path().extension();
     if (entry.path().parent_path().parent_path().filename() == "cases") continue;
     if (extension == ".ranges" || extension == ".dump" || extension == ".map") {
-      options.push_back("--symbols=" + entry.path().string());
+      files.insert({entry.path()});
     }
   }
-  std::sort(options.begin(), options.end());
-  return options;
+  return {files.begin(), files.end()};
 }
 
-std::vector<fs::path> session_files(const fs::path& session) {
-  const fs::path images = session / "samples/current/{root}/vm/{dep}";
-  const fs::path anonymous = "{anon:anon}/7.0x7f5657e9f000.0x7f5657e9ffff";
-  const fs::path spec = "CYCLES.1000.0.all.all.all";
-  return {images / anonymous / spec, images / "{root}/memfd:jit (deleted)" / spec,
-          images / "{root}/ld-2.17.so" / spec, images / anonymous / "{cg}" / anonymous / spec};
+Resolver resolver_for(const SymbolMap& map, const NameRules& rules, const Recording& recording) {
+  Diagnostics ignored;
+  return {map, rules, Reuse::kAuto, {map, recording, ignored}, {recording, map, ""}};
+}
+
+/// Runs a format's reader and rewriter.
+class ProfileParser {
+ public:
+  explicit ProfileParser(const std::string& name) {
+    if (name != "detect") format_ = format_named(name);
+    if (name != "cachegrind") return;
+    companion_.write(
+        "version: 1\npositions: instr line\nevents: Ir Dr\nfn=0x483d000\n0x483d000 0 7 1\n"
+        "0x10 0 3\n");
+    options_.companion = path_of(companion_);
+  }
+
+  void parse(const fs::path& path) {
+    Profile profile(path);
+    const ProfileInfo info =
+        (format_ ? *format_ : detect_format(profile)).inspect(profile, options_);
+    profile.input().rewind();
+    Resolver resolver = resolver_for(*symbols_.map, rules_, info.recording);
+    Destination destination(staging_, temporary_directory() / "fuzzed", {.dry_run = true});
+    Diagnostics diagnostics;
+    Batch batch({});
+    info.rewrite({profile, options_, resolver, destination, diagnostics, batch});
+  }
+
+ private:
+  std::optional<Format> format_;
+  File companion_ = File::scratch();
+  FormatOptions options_;
+  symbols::LoadedSymbols symbols_ = symbols::load(all_symbol_files(), {});
+  NameRules rules_;
+  Staging staging_;
+};
+
+/// Runs a symbol reader, and makes an ELF file of the first things that it has read.
+class SymbolParser {
+ public:
+  explicit SymbolParser(std::string_view kind) {
+    options_.keep_code = true;
+    options_.reader = symbols::reader_named(kind);
+    if (kind != "pattern") return;
+    options_.pattern.emplace(R"((?P<unload>-)?(?P<start>\w+) (?P<end>\w+) (?P<name>[^@]*))"
+                             R"((@(?P<time>\S+) (?P<file>\S+):(?P<line>\d+))?)");
+  }
+
+  void parse(const fs::path& path) {
+    constexpr SymbolId kMostSymbols = 4;
+    const symbols::LoadedSymbols loaded = symbols::load({{path}}, options_);
+    const SymbolTable& table = loaded.map->symbols();
+    Resolver resolver = resolver_for(*loaded.map, rules_, {});
+    image::ImageBuilder image;
+    for (SymbolId id = 0; id < std::min(table.size(), kMostSymbols); ++id) {
+      if (const Answer answer = resolver.symbolize({table[id].extent.last})) image.add(answer);
+    }
+    image.build_code(resolver);
+  }
+
+ private:
+  symbols::LoadOptions options_;
+  NameRules rules_{true};
+};
+
+std::function<void(const fs::path&)> parser_named(const std::string& name) {
+  if (name == "oprofile") {
+    return [](const fs::path& path) { oprofile::SampleFile::read(path).serialize(); };
+  }
+  if (std::string_view kind = name; take_prefix(kind, kSymbolTarget)) {
+    return std::bind_front(&SymbolParser::parse, std::make_shared<SymbolParser>(kind));
+  }
+  return std::bind_front(&ProfileParser::parse, std::make_shared<ProfileParser>(name));
 }
 
 }  // namespace
@@ -51,67 +118,20 @@ std::vector<std::string> target_names() {
   return names;
 }
 
-struct Target::Setup {
-  Staging staging;
-  fs::path directory = staging.make_directory(temporary_directory(), "the fuzzer's files");
-  std::vector<fs::path> inputs = {directory / "input"};
-  bool fuzzes_symbols = false;
-  cli::Options options;
-  std::optional<SymbolCache> symbols;
-
-  std::vector<std::string> symbol_arguments(std::string_view kind) {
-    fuzzes_symbols = true;
-    write_file(directory / "profile",
-               "positions: instr line\nevents: Ir\nfn=0x483d000\n0x483d000 0 1\n+32 0 1\n"
-               "0x4846000 0 1\n0x7fd7a1331080 0 1\n");
-    std::vector<std::string> arguments = {directory / "profile", "-s",
-                                          inputs.front(),        "--merge-tiers",
-                                          "--emit-elf",          directory / "code.so"};
-    if (kind == "pattern") {
-      arguments.emplace_back(
-          R"(--symbols-pattern=(?P<unload>-)?(?P<start>\w+) (?P<end>\w+) (?P<name>[^@]*))"
-          R"((@(?P<time>\S+) (?P<file>\S+):(?P<line>\d+))?)");
-    } else if (kind != "text") {
-      arguments.push_back("--symbols-format=" + std::string(kind));
-    }
-    return arguments;
-  }
-
-  std::vector<std::string> profile_arguments(const std::string& format) {
-    std::vector<std::string> arguments = all_symbol_options();
-    arguments.push_back(inputs.front());
-    if (format != "detect") arguments.push_back("--format=" + format);
-    if (format == "oprofile") inputs = session_files(inputs.front());
-    if (format == "cachegrind") {
-      write_file(directory / "companion",
-                 "version: 1\npositions: instr line\nevents: Ir Dr\nfn=0x483d000\n0x483d000 0 7 "
-                 "1\n0x10 0 3\n");
-      arguments.push_back("--companion=" + (directory / "companion").string());
-    }
-    return arguments;
-  }
-};
-
-Target::Target(const std::string& name) : setup_(std::make_unique<Setup>()) {
-  std::string_view kind = name;
-  const std::vector<std::string> arguments = take_prefix(kind, kSymbolTarget)
-                                                 ? setup_->symbol_arguments(kind)
-                                                 : setup_->profile_arguments(name);
-  std::vector<const char*> argv = {"jitfix", "--dry-run"};
-  for (const std::string& argument : arguments) argv.push_back(argument.c_str());
-  setup_->options = cli::parse_options(static_cast<int>(argv.size()), argv.data()).value();
-}
-
-Target::~Target() { setup_->staging.remove(setup_->directory); }
+Target::Target(const std::string& name) : parse_(parser_named(name)) {}
 
 std::string Target::run(std::string_view input) {
-  for (const fs::path& path : setup_->inputs) write_file(path, input);
-  if (!setup_->symbols || setup_->fuzzes_symbols) {
-    setup_->symbols.emplace(setup_->options.request.symbol_options);
+  file_.seek(0);
+  file_.write(input);
+  if (::ftruncate(file_.descriptor(), static_cast<off_t>(input.size())) != 0) {
+    throw system_error(file_.name(), "write");
   }
-  Batch batch(setup_->options.request.tasks);
-  const RunContext context{setup_->options.request, setup_->staging, *setup_->symbols, batch};
-  return run_job(setup_->options.request.tasks.front(), context).error.value_or("");
+  try {
+    parse_(path_of(file_));
+    return {};
+  } catch (const std::runtime_error& error) {
+    return error.what();
+  }
 }
 
 }  // namespace jitfix::fuzz
