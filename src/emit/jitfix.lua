@@ -1,7 +1,8 @@
 -- Tells jitfix where LuaJIT's traces are:  luajit -ljitfix program.lua
 --
 -- Each trace is logged as TRACE_7::program.lua:13 to jit-PID.ranges in $JITFIX_DIR, or else in
--- $TMPDIR or /tmp. After a fork, the child's first trace begins a file of its own.
+-- $TMPDIR or /tmp, with the function that it begins in. After a fork, the child's first trace begins
+-- a file of its own.
 local ffi = require("ffi")
 local util = require("jit.util")
 
@@ -33,12 +34,42 @@ local function file_of_this_process()
   return file
 end
 
+local sources = {}
+
+local function line_of(path, number)
+  if not sources[path] then
+    local lines, source = {}, io.open(path)
+    if source then
+      for line in source:lines() do lines[#lines + 1] = line end
+      source:close()
+    end
+    sources[path] = lines
+  end
+  return sources[path][number] or ""
+end
+
+-- Lua's functions have no names, but their definitions mostly do. Of several on a line, any may be meant.
+local function name_of(path, first_line)
+  if first_line == 0 then return "(main)" end
+  local code = line_of(path, first_line):gsub("%-%-.*", "")
+  local _, count = code:gsub("%f[%w_]function%f[^%w_]", "")
+  return count == 1 and (code:match("function%s+([%w_.:]+)") or code:match("([%w_.]+)%s*=%s*function"))
+    or "(anonymous)"
+end
+
+local function one_line(text) return (text:gsub("[\r\n\t]", " ")) end
+
 local function origin_of(func, pc)
   local info = util.funcinfo(func, pc)
   -- `loc` has only the last part of the path.
   local path = info.source and info.source:match("^@(.*)")
-  local origin = path and string.format("%s:%d", path, info.currentline) or info.loc or "?"
-  return (origin:gsub("[\r\n]", " "))
+  if not path then return { place = one_line(info.loc or "?") } end
+  return {
+    place = one_line(string.format("%s:%d", path, info.currentline)),
+    file = one_line(path),
+    line = info.currentline,
+    name = name_of(path, info.linedefined),
+  }
 end
 
 local CLOCK_MONOTONIC = 1
@@ -53,8 +84,12 @@ local function log(trace)
   local code, start = util.tracemc(trace)
   if not code then return end
   if start < 0 then start = start + 2 ^ 32 end
+  local origin = origins[trace] or { place = "?" }
   local line = string.format("#+t %s\n0x%x 0x%x TRACE_%d::%s\n",
-    now(), start, start + #code, trace, origins[trace] or "?")
+    now(), start, start + #code, trace, origin.place)
+  if origin.file then
+    line = line .. string.format("#+f 1 %s\t%s\n#+p 0 %x 1:%d\n", origin.file, origin.name, #code, origin.line)
+  end
   file_of_this_process():write(line)
   file:flush()
   logged[#logged + 1] = line
