@@ -3,6 +3,7 @@
 add_library(jitfix_support STATIC
   support/log_line.cpp
   support/ordered_pipeline.cpp
+  support/short_paths.cpp
   support/text.cpp)
 target_include_directories(jitfix_support PUBLIC .)
 target_link_libraries(jitfix_support PUBLIC fmt::fmt Threads::Threads)
@@ -16,6 +17,7 @@ add_library(jitfix_symbolize STATIC
   symbolize/occupants.cpp
   symbolize/processes.cpp
   symbolize/resolver.cpp
+  symbolize/stable_files.cpp
   symbolize/symbol.cpp
   symbolize/symbol_map.cpp
   symbolize/timeline.cpp)

@@ -29,6 +29,7 @@ add_executable(jitfix_tests
   fuzz/robustness_test.cpp
   inlining/inlining_test.cpp
   inlining/live_test.cpp
+  live/compare_test.cpp
   live/record_test.cpp
   live/runtimes_test.cpp
   live/tiny_jit_test.cpp

@@ -90,7 +90,7 @@ void book(const Job& job, const Split& split, const FlatProfile& companion, Cove
     for (const auto& [kind, weight] : known->second) {
       const Cost share =
           weight_left == 0 ? cost : static_cast<Cost>(Wide{cost} * weight / weight_left);
-      Verdict verdict{job.resolver.function_named(key.function), kind.first, kind.second};
+      Verdict verdict{job.resolver.functions().named(key.function), kind.first, kind.second};
       if (split.is_estimate()) verdict.assume(Assumption::kProportions);
       coverage.add(verdict, 0, share);
       cost -= share;

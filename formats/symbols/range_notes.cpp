@@ -54,7 +54,9 @@ bool RangeNotes::read_position(std::string_view rest, Place place) {
     const auto line = parse_decimal(frame);
     if (function == functions_.end() || !line) return false;
     const auto& [file, name] = function->second;
-    if (!is_outermost) {
+    if (is_outermost) {
+      latest_->function = name;
+    } else {
       const InlinedCall*& call =
           calls_[{name.data(), row.source.file.data(), row.source.line, row.inlined}];
       if (call == nullptr) call = sink_.keep({name, {file, 0}, row.source, row.inlined}, place);

@@ -37,6 +37,7 @@ struct Arguments {
   std::string inlines = "auto";
   std::string to;
   bool merge_tiers = false;
+  bool stable_names = false;
 };
 
 /// Leaves the list of choices out of the help, where it would break the columns.
@@ -150,6 +151,8 @@ class Parser {
     add("--inlines", "MODE", arguments.inlines, "Inlined callees: auto, functions, none")
         ->check(one_of({"auto", "functions", "none"}));
     add_flag("--merge-tiers", arguments.merge_tiers, "One row per source function");
+    add_flag("--stable-names", arguments.stable_names,
+             "Names that stay the same from build to build");
     add("--rename", "RE REPLACEMENT", arguments.renames, "Rename by your own rule");
   }
 
@@ -188,6 +191,11 @@ Reuse reuse_named(std::string_view name) {
   if (name == "last") return Reuse::kLast;
   if (name == "first") return Reuse::kFirst;
   return name == "error" ? Reuse::kError : Reuse::kAuto;
+}
+
+NameRules::Level level_of(const Arguments& arguments) {
+  if (arguments.stable_names) return NameRules::Level::kStable;
+  return arguments.merge_tiers ? NameRules::Level::kMergedTiers : NameRules::Level::kAsGiven;
 }
 
 void read_maps(const fs::path& path, LoadAddresses& addresses) {
@@ -272,7 +280,7 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
   check_percentage("--min-certain", options.request.min_certain);
   Request& request = options.request;
   request.reuse = reuse_named(arguments.reuse);
-  request.rules = NameRules(arguments.merge_tiers, arguments.renames);
+  request.rules = NameRules(level_of(arguments), arguments.renames);
   for (const std::string& path : arguments.symbols) request.symbols.push_back(symbol_source(path));
   request.symbol_options = symbol_options(arguments, request);
   request.format_options.inlines_as_functions = arguments.inlines == "functions";

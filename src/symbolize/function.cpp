@@ -3,21 +3,42 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <unordered_set>
 #include <utility>
 
 #include "support/text.h"
 
 namespace jitfix {
 
+namespace {
+
+StableFiles files_of(const SymbolTable& symbols, const NameRules& rules) {
+  StableFiles files;
+  if (!rules.makes_stable()) return files;
+  std::unordered_set<std::string_view> distinct;
+  for (const Symbol& symbol : symbols) {
+    distinct.insert(rules.location_in(symbol.name).file);
+    if (symbol.details == nullptr) continue;
+    for (const LineRow& row : symbol.details->lines) distinct.insert(row.source.file);
+  }
+  for (const std::string_view file : distinct) files.add(file);
+  return files;
+}
+
+}  // namespace
+
 FunctionTable::FunctionTable(const SymbolTable& symbols, const NameRules& rules)
-    : symbols_(symbols), rules_(rules), by_symbol_(symbols.size()) {}
+    : symbols_(symbols),
+      rules_(rules),
+      files_(files_of(symbols, rules)),
+      by_symbol_(symbols.size()) {}
 
 const Function& FunctionTable::of(SymbolId id) {
   if (by_symbol_[id] != nullptr) return *by_symbol_[id];
 
   bool is_new = false;
   const std::string readable = readable_name_of(id);
-  Function& function = intern(renamed(readable), is_new);
+  Function& function = intern(renamed(readable, origin_of(id)), is_new);
   if (is_new) {
     if (function.name == readable) function.linker_name = single_line(symbols_[id].name);
     function.first_symbol = id;
@@ -49,7 +70,7 @@ std::uint64_t* FunctionTable::last_listing_of(SymbolId id) {
   if (listing_by_symbol_.empty()) listing_by_symbol_.resize(symbols_.size());
   if (listing_by_symbol_[id] == nullptr) {
     listing_by_symbol_[id] =
-        &listing_by_name_[std::pmr::string(renamed(readable_name_of(id)), &arena_)];
+        &listing_by_name_[std::pmr::string(renamed(readable_name_of(id), origin_of(id)), &arena_)];
   }
   return listing_by_symbol_[id];
 }
@@ -84,7 +105,7 @@ const Function& FunctionTable::callee_of(const InlinedCall& call) {
   if (known != nullptr) return *known;
   const std::string readable = demangled(single_line(call.callee));
   bool is_new = false;
-  Function& function = intern(renamed(readable), is_new);
+  Function& function = intern(renamed(readable, {{}, call.declared.file}), is_new);
   if (is_new && function.name == readable) function.linker_name = single_line(call.callee);
   if (is_new) function.source = function.as_frame.source = call.declared;
   return *(known = &function);
@@ -101,8 +122,14 @@ std::string FunctionTable::readable_name_of(SymbolId id) const {
   return demangled(single_line(symbols_[id].name));
 }
 
-std::string FunctionTable::renamed(std::string readable) const {
-  return single_line(rules_.apply(std::move(readable)));
+std::string FunctionTable::renamed(std::string readable, const NameRules::Origin& origin) const {
+  return single_line(rules_.apply(std::move(readable), files_, origin));
+}
+
+NameRules::Origin FunctionTable::origin_of(SymbolId id) const {
+  const CodeDetails* details = symbols_[id].details;
+  if (!rules_.makes_stable() || details == nullptr) return {};
+  return {details->function, source_of(id).file};
 }
 
 Function& FunctionTable::intern(std::string name, bool& is_new) {
@@ -120,7 +147,7 @@ Function& FunctionTable::intern(std::string name, bool& is_new) {
   return function;
 }
 
-SourceLine FunctionTable::source_of(SymbolId id) {
+SourceLine FunctionTable::source_of(SymbolId id) const {
   const Symbol& symbol = symbols_[id];
   const SourceLine in_name = rules_.location_in(symbol.name);
   if (symbol.details == nullptr) return in_name;

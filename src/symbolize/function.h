@@ -49,20 +49,27 @@ class FunctionTable {
   std::span<const Frame> frames_of(const Function& function, const LineRow& row);
   /// For viewers that know no inlining: a function of its own for the inlined copies of `callee`.
   const Function& copies_of(const Function& callee);
+  /// Among those that have been needed so far.
   const Function* named(std::string_view name) const;
+  /// For formats in which a function's file is part of its identity.
+  std::string_view comparable_file(std::string_view file) const {
+    return rules_.makes_stable() ? files_.name_of(file) : file;
+  }
   /// The frames of a row of the symbol's line table, innermost first.
   std::span<const Frame> frames_of(SymbolId id, const LineRow* row);
 
  private:
   std::string readable_name_of(SymbolId id) const;
-  std::string renamed(std::string readable) const;
+  std::string renamed(std::string readable, const NameRules::Origin& origin) const;
+  NameRules::Origin origin_of(SymbolId id) const;
   Function& intern(std::string name, bool& is_new);
   const Function& callee_of(const InlinedCall& call);
-  SourceLine source_of(SymbolId id);
+  SourceLine source_of(SymbolId id) const;
   std::uint64_t* last_listing_of(SymbolId id);
 
   const SymbolTable& symbols_;
   const NameRules& rules_;
+  StableFiles files_;
   std::deque<Function> functions_;
   std::unordered_map<std::string_view, Function*> by_name_;
   std::vector<const Function*> by_symbol_;

@@ -12,33 +12,94 @@
 namespace jitfix {
 namespace {
 
-struct TierRule {
+struct BuiltInRule {
+  NameRules::Level level;
   const char* pattern;
   const char* replacement;
 };
 
-/// The first rule that matches takes the tier or the compilation's number out of a name.
-constexpr std::array kTierRules = {
+constexpr BuiltInRule tier(const char* pattern, const char* replacement) {
+  return {NameRules::Level::kMergedTiers, pattern, replacement};
+}
+
+constexpr BuiltInRule stable(const char* pattern, const char* replacement) {
+  return {NameRules::Level::kStable, pattern, replacement};
+}
+
+/// Of each level, the first rule that matches counts. A stable rule sees the name without its tier.
+/// Its group `file` is shortened, and that and `name` are filled in if they are empty.
+constexpr std::array kRules = {
     // V8's wasm: JS:fib-0-liftoff, JS:fib-0-turbofan
-    TierRule{R"(^JS:(.*-\d+)-(?:liftoff|turbofan)$)", R"(JS:\1)"},
+    tier(R"(^JS:(.*-\d+)-(?:liftoff|turbofan)$)", R"(JS:\1)"),
+    stable(R"(^JS:([^ ]*)-\d+$)", R"(JS:\1)"),
     // V8: JS:~fib, JS:^fib, JS:+fib, JS:*fib, JS:o*fib; older versions write LazyCompile: or
-    // Function:
-    TierRule{R"(^(?:JS|LazyCompile|Function|InterpretedFunction):(?:o?[~^+*]'?)?(.*)$)",
-             R"(JS:\1)"},
-    // V8's top-level code: Script:~ x.js:1:1
-    TierRule{R"(^(Script|Eval):o?[~^+*]'?(.*)$)", R"(\1:\2)"},
+    // Function:. Top-level code is Script:~ x.js:1:1
+    tier(R"(^(?:JS|LazyCompile|Function|InterpretedFunction):(?:o?[~^+*]'?)?(.*)$)", R"(JS:\1)"),
+    tier(R"(^(Script|Eval):o?[~^+*]'?(.*)$)", R"(\1:\2)"),
+    stable(R"(^(JS|Script|Eval):(?P<name>.*?) (?:file://)?(?P<file>/.*?):\d+(?::\d+)?$)",
+           R"(\1:\2 \3)"),
+    stable(R"(^(JS|Script|Eval):(?P<name>.*) (?P<file>\S*?):\d+(?::\d+)?$)", R"(\1:\2 \3)"),
     // SpiderMonkey: Ion: fib (x.js:2:13), Baseline: fib (x.js:2:13)
-    TierRule{R"(^(?:Ion|Baseline|Interpreter): (.*)$)", R"(\1)"},
+    tier(R"(^(?:Ion|Baseline|Interpreter): (.*)$)", R"(\1)"),
+    stable(R"(^(?P<name>.*?) \((?P<file>.+):\d+:\d+\)$)", R"(\1 (\2))"),
     // Older SpiderMonkey: x.js:3: Baseline, x.js:3: Func07
-    TierRule{R"(^(.*:\d+): (?:Baseline|Ion|Func\d+)\S*$)", R"(\1)"},
+    tier(R"(^(.*:\d+): (?:Baseline|Ion|Func\d+)\S*$)", R"(\1)"),
     // .NET: int32 [App] App::Fib(int32)[OptimizedTier1]
-    TierRule{R"(^(.*::.*\))\[\w+\]$)", R"(\1)"},
-    // LuaJIT: TRACE_7::x.lua:13
-    TierRule{R"(^TRACE_\d+::(.*)$)", R"(\1)"},
-    // PHP's traces and whole functions, but not its stubs (JIT$$stub): TRACE-6$sieve$5, JIT$sieve
-    TierRule{R"(^TRACE-\d+\$(.*)\$\d+$)", R"(\1)"},
-    TierRule{R"(^JIT\$([^$].*)$)", R"(\1)"},
+    tier(R"(^(.*::.*\))\[\w+\]$)", R"(\1)"),
+    // PHP's traces and whole functions, but not its stubs (JIT$$stub): TRACE-6$sieve$5, JIT$sieve.
+    // Top-level code has the name of its file.
+    tier(R"(^TRACE-\d+\$(.*)\$\d+$)", R"(\1)"),
+    tier(R"(^JIT\$([^$].*)$)", R"(\1)"),
+    stable(R"(^(?P<file>/.*\.php)$)", R"(\1)"),
+    // Ruby: [JIT] fib@x.rb:2
+    stable(R"(^(\[JIT\] .*?@)(?P<file>.*):(?P<line>\d+)$)", R"(\1\2)"),
+    // CPython: py::fib:/app/x.py
+    stable(R"(^(py::[^:]*:)(?P<file>.*)$)", R"(\1\2)"),
+    // PyPy: Loop 3 (fib;/app/x.py:1-3~#12 FOR_ITER)
+    stable(R"(^Loop \d+ \((.*?);(?P<file>.*):\d+-(?P<line>\d+)~.*$)", R"(\1 \2)"),
+    stable(R"(^(bridge) out of Guard 0x\w+$)", R"(\1)"),
+    // Julia: julia_fib_27, jfptr_fib_28
+    stable(R"(^((?:julia|jfptr|japi\d|jlcapi|jlplt)_.*)_\d+(?P<file>)$)", R"(\1 \2)"),
+    // Numba: __main__::fib[abi:v2][abi:c8tJTC](long long), and the same mangled
+    stable(R"(^(.*?)\[abi:v\d+\](?:\[abi:[^\]]*\])*(.*)$)", R"(\1\2)"),
+    stable(R"(^((?:cfunc\.)?_ZN.*?)B\d+v\d+B.*$)", R"(\1)"),
+    // Java's hidden classes: App$$Lambda$14/0x0000000800c03000.run()
+    stable(R"(^(.*?)(?:\$\d+)?[/.]0x[0-9a-f]{8,}(.*)$)", R"(\1\2)"),
+    // LuaJIT: TRACE_7::x.lua:13. SpiderMonkey's code without a name ends up alike.
+    tier(R"(^TRACE_\d+::(.*)$)", R"(\1)"),
+    stable(R"(^(?P<name>)(?P<file>/.*?|[^:]*?\.\w+):\d+(?::\d+)?$)", R"(\1 \2)"),
 };
+
+/// The groups of a built-in pattern that has matched.
+class Groups {
+ public:
+  explicit Groups(const RE2& pattern) : pattern_(pattern) {}
+
+  bool match(std::string_view name) {
+    return pattern_.Match(name, 0, name.size(), RE2::ANCHOR_BOTH, groups_.data(), kCount);
+  }
+
+  /// Null if the pattern has no such group.
+  re2::StringPiece* named(const std::string& name) {
+    const auto found = pattern_.NamedCapturingGroups().find(name);
+    if (found == pattern_.NamedCapturingGroups().end()) return nullptr;
+    return &groups_.at(static_cast<std::size_t>(found->second));
+  }
+
+  std::string rewrite(const std::string& replacement) const {
+    std::string result;
+    pattern_.Rewrite(&result, replacement, groups_.data(), kCount);
+    return result;
+  }
+
+ private:
+  static constexpr int kCount = 4;
+
+  const RE2& pattern_;
+  std::array<re2::StringPiece, kCount> groups_;
+};
+
+std::string_view view_of(re2::StringPiece piece) { return {piece.data(), piece.size()}; }
 
 /// Each captures a file and a line. The first that matches counts.
 constexpr std::array kLocations = {
@@ -93,12 +154,12 @@ bool describes_native_code(std::string_view name) {
   return name.starts_with("Builtin:") || name.starts_with("BytecodeHandler:");
 }
 
-NameRules::NameRules(bool merge_tiers, const std::vector<Rename>& renames) {
+NameRules::NameRules(Level level, const std::vector<Rename>& renames) {
   for (const char* location : kLocations) locations_.push_back(compile_pattern(location));
-  if (merge_tiers) {
-    for (const TierRule& rule : kTierRules) {
-      tier_rules_.push_back({compile_pattern(rule.pattern), rule.replacement});
-    }
+  for (const BuiltInRule& rule : kRules) {
+    if (rule.level > level) continue;
+    (rule.level == Level::kStable ? stable_rules_ : tier_rules_)
+        .push_back({compile_pattern(rule.pattern), rule.replacement});
   }
   for (const auto& [pattern, replacement] : renames) {
     const Rule& rule = user_rules_.emplace_back(Rule{compile_pattern(pattern), replacement});
@@ -109,9 +170,29 @@ NameRules::NameRules(bool merge_tiers, const std::vector<Rename>& renames) {
   }
 }
 
-std::string NameRules::apply(std::string name) const {
+std::optional<std::string> NameRules::made_stable(std::string_view name, const Rule& rule,
+                                                  const StableFiles& files, const Origin& origin) {
+  Groups groups(*rule.pattern);
+  if (!groups.match(name)) return std::nullopt;
+  if (re2::StringPiece* function = groups.named("name"); function != nullptr && function->empty()) {
+    *function = origin.function.empty() ? "(anonymous)" : origin.function;
+  }
+  if (re2::StringPiece* file = groups.named("file")) {
+    *file = files.name_of(file->empty() ? origin.file : view_of(*file));
+  }
+  return std::string(trim(groups.rewrite(rule.replacement)));
+}
+
+std::string NameRules::apply(std::string name, const StableFiles& files,
+                             const Origin& origin) const {
   for (const Rule& rule : tier_rules_) {
     if (RE2::Replace(&name, *rule.pattern, rule.replacement)) break;
+  }
+  for (const Rule& rule : stable_rules_) {
+    if (auto stable_name = made_stable(name, rule, files, origin)) {
+      name = std::move(*stable_name);
+      break;
+    }
   }
   for (const Rule& rule : user_rules_) {
     std::string renamed = name;
@@ -127,7 +208,16 @@ SourceLine NameRules::location_in(std::string_view name) const {
   for (const auto& location : locations_) {
     re2::StringPiece file;
     std::uint32_t line = 0;
-    if (RE2::FullMatch(name, *location, &file, &line)) return {{file.data(), file.size()}, line};
+    if (RE2::FullMatch(name, *location, &file, &line)) return {view_of(file), line};
+  }
+  // What a stable name loses belongs in the profile's own fields.
+  for (const Rule& rule : stable_rules_) {
+    Groups groups(*rule.pattern);
+    if (groups.named("file") == nullptr || !groups.match(name)) continue;
+    const re2::StringPiece* line = groups.named("line");
+    return {view_of(*groups.named("file")),
+            static_cast<std::uint32_t>(line != nullptr ? parse_decimal(view_of(*line)).value_or(0)
+                                                       : 0)};
   }
   return {};
 }

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "symbolize/stable_files.h"
 #include "symbolize/symbol.h"
 
 namespace re2 {
@@ -29,10 +31,21 @@ class NameRules {
   /// A pattern and its replacement, in which `\1` stands for the first group.
   using Rename = std::pair<std::string, std::string>;
 
-  explicit NameRules(bool merge_tiers = false, const std::vector<Rename>& renames = {});
+  /// How much is taken out of names. Each level builds on the one before.
+  enum class Level { kAsGiven, kMergedTiers, kStable };
 
-  /// The name after `--merge-tiers` and `--rename`.
-  std::string apply(std::string name) const;
+  /// Where some code comes from, for a name that does not say.
+  struct Origin {
+    std::string_view function;
+    std::string_view file;
+  };
+
+  explicit NameRules(Level level = Level::kAsGiven, const std::vector<Rename>& renames = {});
+
+  bool makes_stable() const { return !stable_rules_.empty(); }
+  /// The name after `--merge-tiers`, `--stable-names` and `--rename`.
+  std::string apply(std::string name, const StableFiles& files = {},
+                    const Origin& origin = {}) const;
   /// The source position that a name spells out, if any. The result points into `name`.
   SourceLine location_in(std::string_view name) const;
 
@@ -42,7 +55,11 @@ class NameRules {
     std::string replacement;
   };
 
+  static std::optional<std::string> made_stable(std::string_view name, const Rule& rule,
+                                                const StableFiles& files, const Origin& origin);
+
   std::vector<Rule> tier_rules_;
+  std::vector<Rule> stable_rules_;
   std::vector<Rule> user_rules_;
   std::vector<std::shared_ptr<const re2::RE2>> locations_;
 };

@@ -38,11 +38,10 @@ class Resolver {
   void forget_conflict() { conflict_.reset(); }
 
   FunctionTable& functions() { return functions_; }
+  const FunctionTable& functions() const { return functions_; }
   const SymbolMap& map() const { return map_; }
   const Processes& processes() const { return processes_; }
   const Clock& clock() const { return clock_; }
-  /// Among the functions that have been an answer.
-  const Function* function_named(std::string_view name) const { return functions_.named(name); }
 
  private:
   struct Choice {

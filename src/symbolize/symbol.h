@@ -41,6 +41,7 @@ struct CodeDetails {
   std::string_view bytes;
   std::uint16_t machine = 0;        ///< The ELF machine that `bytes` are for.
   std::string_view unwinding = {};  ///< Its `.eh_frame`.
+  std::string_view function = {};   ///< In the source, where the symbol is a trace through one.
 };
 
 /// One piece of code that a JIT made: where it lay, and when.

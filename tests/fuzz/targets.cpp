@@ -94,7 +94,7 @@ class SymbolParser {
 
  private:
   symbols::LoadOptions options_;
-  NameRules rules_{true};
+  NameRules rules_{NameRules::Level::kStable};
 };
 
 std::function<void(const fs::path&)> parser_named(const std::string& name) {

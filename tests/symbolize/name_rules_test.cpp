@@ -10,7 +10,7 @@ namespace {
 using Pairs = std::vector<std::pair<std::string, std::string>>;
 
 TEST(NameRules, MergeTiers) {
-  const NameRules rules(true);
+  const NameRules rules(NameRules::Level::kMergedTiers);
   for (const auto& [name, merged] : Pairs{
            {"JS:~fib /a.js:2:13", "JS:fib /a.js:2:13"},
            {"JS:^fib /a.js:2:13", "JS:fib /a.js:2:13"},
@@ -33,8 +33,50 @@ TEST(NameRules, MergeTiers) {
   }
 }
 
+TEST(NameRules, StableNames) {
+  const NameRules rules(NameRules::Level::kStable);
+  StableFiles files;
+  for (const char* file :
+       {"/co/a/util.js", "/co/b/util.js", "/co/a.js", "/co/node_modules/m/a.js"}) {
+    files.add(file);
+  }
+  for (const auto& [name, stable] : Pairs{
+           {"JS:*fib /co/a.js:2:13", "JS:fib a.js"},
+           {"JS:^get size file:///co/a.js:2:13", "JS:get size a.js"},
+           {"JS:*mix /co/a/util.js:1:1", "JS:mix a/util.js"},
+           {"JS:*mix /co/b/util.js:1:1", "JS:mix b/util.js"},
+           {"JS:*mix /co/node_modules/m/a.js:1:1", "JS:mix node_modules/m/a.js"},
+           {"JS:~ /co/a.js:7:3", "JS:(anonymous) a.js"},
+           {"JS:^load node:internal/modules/cjs/loader:9:2",
+            "JS:load node:internal/modules/cjs/loader"},
+           {"JS:*evaluated :3:21", "JS:evaluated"},
+           {"JS:fib-7-turbofan", "JS:fib"},
+           {"Ion: fib (/co/a.js:2:13)", "fib (a.js)"},
+           {"Baseline: /co/a.js:2:13", "(anonymous) a.js"},
+           {"TRACE_7::/co/x.lua:13", "(anonymous) x.lua"},
+           {"TRACE-1$/co/x.php$3", "x.php"},
+           {"[JIT] block in run@/co/x.rb:25", "[JIT] block in run@x.rb"},
+           {"py::App.run:/co/x.py", "py::App.run:x.py"},
+           {"Loop 3 (fib;/co/x.py:1-3~#12 FOR_ITER)", "fib x.py"},
+           {"julia_sum_2d_27", "julia_sum_2d"},
+           {"julia_layer_2_27", "julia_layer_2"},
+           {"__main__::mix[abi:v2][abi:c8tJTC_2f](long long)", "__main__::mix(long long)"},
+           {"cfunc._ZN8__main__3mixB2v2B9c8tJTC_2fEx", "cfunc._ZN8__main__3mix"},
+           {"void App$$Lambda$14/0x0000000800c03000.run()", "void App$$Lambda.run()"},
+           {"text[abi:cxx11]()", "text[abi:cxx11]()"},
+           {"RegExp:a.b:1", "RegExp:a.b:1"},
+           {"stub_12", "stub_12"},
+       }) {
+    EXPECT_EQ(rules.apply(name, files), stable);
+  }
+  EXPECT_EQ(rules.apply("TRACE_7::x.lua:13", files, {"hot", "x.lua"}), "hot x.lua");
+  EXPECT_EQ(rules.apply("julia_hot_7", files, {"", "/co/x.jl"}), "julia_hot x.jl");
+  EXPECT_EQ(rules.location_in("[JIT] run@/co/x.rb:25"), (SourceLine{"/co/x.rb", 25}));
+}
+
 TEST(NameRules, RenamesInOrderAndNeverToNothing) {
-  const NameRules rules(true, {{R"(^JS:(\w+).*)", R"(\1)"}, {"b", "B"}, {"^gone$", ""}});
+  const NameRules rules(NameRules::Level::kMergedTiers,
+                        {{R"(^JS:(\w+).*)", R"(\1)"}, {"b", "B"}, {"^gone$", ""}});
   EXPECT_EQ(rules.apply("JS:*bob /a.js:1:1"), "BoB");
   EXPECT_EQ(rules.apply("gone"), "gone");
   EXPECT_EQ(rules.apply("\xff b"), "\xff B");

@@ -13,7 +13,7 @@ namespace {
 /// A JIT function's name may hold apostrophes itself, so the known names say where it ends.
 std::string_view jit_name_without_suffix(std::string_view name, const Resolver& resolver) {
   for (std::string_view head = name;; head = head.substr(0, head.rfind('\''))) {
-    if (resolver.function_named(head) != nullptr) return head;
+    if (resolver.functions().named(head) != nullptr) return head;
     if (!contains(head, "'")) break;
   }
   const std::size_t level = name.rfind('\'');
@@ -78,7 +78,10 @@ class Flattener {
 
   FlatProfile::Key key_of(const Attribution& attribution) const {
     const std::string& file = names_[attribution.file].text;
-    if (attribution.verdict) return {file, attribution.verdict.function->name, true};
+    if (attribution.verdict) {
+      return {std::string(resolver_.functions().comparable_file(file)),
+              attribution.verdict.function->name, true};
+    }
     const std::string& text = names_[attribution.owner.function].text;
     if (names_[attribution.owner.object].text == kJitObject) {
       return {file, std::string(jit_name_without_suffix(text, resolver_)), true};
