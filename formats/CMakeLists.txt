@@ -42,8 +42,8 @@ add_folder(perf
   data/container.cpp data/data.cpp data/data_writer.cpp data/mapping_plan.cpp data/record_stream.cpp
   data/records.cpp)
 add_folder(pprof
-  legacy.cpp legacy_body.cpp legacy_profile.cpp legacy_stub.cpp proto.cpp proto_additions.cpp
-  proto_index.cpp symbolized.cpp)
+  legacy.cpp legacy_body.cpp legacy_profile.cpp legacy_stub.cpp legacy_to_proto.cpp proto.cpp
+  proto_additions.cpp proto_index.cpp symbolized.cpp)
 add_folder(symbols
   dump_records.cpp dwarf_lines.cpp elf_object.cpp jitdump.cpp jitdump_lines.cpp join_logs.cpp
   list_line.cpp load.cpp log_pattern.cpp opagent.cpp range_notes.cpp readers.cpp stray_moves.cpp

@@ -37,7 +37,9 @@ struct FormatOptions {
   LoadAddresses load_addresses;
   std::optional<fs::path> companion;
   std::optional<fs::path> emit_elf;
-  bool to_cachegrind = false;
+  std::string to;  ///< The format to convert to, if any.
+  /// Whether the user has said what format the profile has.
+  bool is_format_given = false;
   bool inlines_as_functions = false;
   bool merge_parts = false;
 };
@@ -104,7 +106,7 @@ struct Format {
   struct Takes {
     bool companion = false;
     bool emit_elf = false;
-    bool to_cachegrind = false;
+    std::string_view to = {};
     bool merge_parts = false;
   };
 

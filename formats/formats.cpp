@@ -73,9 +73,9 @@ Format format_named(std::string_view name) {
 
 void check_options_apply(const Profile& profile, const Format& format, const FormatOptions& options,
                          Diagnostics& diagnostics) {
-  if (options.to_cachegrind && !format.takes.to_cachegrind) {
-    throw Error("{}: --to cachegrind needs a Callgrind profile, and this is {}", profile.name(),
-                format.name);
+  if (!options.to.empty() && options.to != format.takes.to) {
+    throw Error("{}: --to {} needs a {} profile, and this is {}", profile.name(), options.to,
+                options.to == "pprof" ? "gperftools or jemalloc" : "Callgrind", format.name);
   }
   if (options.merge_parts && !format.takes.merge_parts) {
     throw Error("{}: --merge-parts is for Callgrind profiles, and this is {}", profile.name(),

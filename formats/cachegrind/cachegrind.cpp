@@ -160,7 +160,7 @@ Format format() {
   return {"cachegrind",
           recognise,
           inspect,
-          {.companion = true, .to_cachegrind = true},
+          {.companion = true, .to = "cachegrind"},
           callgrind::format().advice};
 }
 

@@ -60,7 +60,7 @@ void emit_machine_code(const Job& job, const fs::path& path, const image::ImageB
 
 Rewritten rewrite(const Job& job) {
   Input& input = job.profile.input();
-  if (job.options.to_cachegrind) return convert_to_cachegrind(job, input);
+  if (!job.options.to.empty()) return convert_to_cachegrind(job, input);
 
   const auto& elf = job.options.emit_elf;
   const std::string object =
@@ -94,7 +94,7 @@ Format format() {
   return {"callgrind",
           recognise,
           inspect,
-          {.emit_elf = true, .to_cachegrind = true, .merge_parts = true},
+          {.emit_elf = true, .to = "cachegrind", .merge_parts = true},
           {.reuse = "record with 'jitfix record', which ends a part before each reuse",
            .exact_addresses = "record with --dump-instr=yes --collect-jumps=yes"}};
 }

@@ -1,12 +1,19 @@
 
 #include "io/splicer.h"
 #include "pprof/legacy_stub.h"
+#include "pprof/legacy_to_proto.h"
 #include "pprof/pprof.h"
+#include "pprof/proto.h"
 #include "support/text.h"
 #include "symbolize/stack_walk.h"
 
 namespace jitfix::pprof {
 namespace {
+
+void warn_if_cut_off(const Job& job, const LegacyBody& body) {
+  if (body.has_map()) return;
+  job.diagnostics.warn("{}: ends without its memory map; it may be cut off", job.profile.name());
+}
 
 class LegacyRewriter {
  public:
@@ -18,10 +25,7 @@ class LegacyRewriter {
 
   Rewritten run() {
     coverage_.set_unit(std::string(body_.unit()));
-    if (!body_.has_map()) {
-      job_.diagnostics.warn("{}: ends without its memory map; it may be cut off",
-                            job_.profile.name());
-    }
+    warn_if_cut_off(job_, body_);
     body_.for_each_stack([this](const LegacyBody::Stack& stack) { book(stack); });
     for (const std::string& object : profile_.objects) coverage_.add_object(object);
     coverage_.named_anything() ? write(stub_for(job_, profile_)) : output_.write(profile_.bytes);
@@ -80,7 +84,7 @@ class LegacyRewriter {
     }
     job_.diagnostics.note(
         "the names are in the stub; if it is moved, set PPROF_BINARY_PATH to its directory (Go's "
-        "pprof), or run jitfix again on the original");
+        "pprof). --to pprof makes one file that can be handed on");
     return path;
   }
 
@@ -112,7 +116,21 @@ class LegacyRewriter {
   Coverage coverage_;
 };
 
-Rewritten rewrite_legacy(const Job& job) { return LegacyRewriter(job, job.profile.input()).run(); }
+Rewritten convert_to_proto(const Job& job) {
+  const LegacyProfile profile(job.profile.input(), job.options.load_addresses);
+  if (profile.body.is_java()) {
+    throw Error("{}: has its names inside already, and pprof reads it as it is",
+                job.profile.name());
+  }
+  warn_if_cut_off(job, profile.body);
+  const std::string proto = to_proto(profile);
+  return rewrite_proto(job, {proto, job.profile.name()}, {Compression::kGzip});
+}
+
+Rewritten rewrite_legacy(const Job& job) {
+  return job.options.to.empty() ? LegacyRewriter(job, job.profile.input()).run()
+                                : convert_to_proto(job);
+}
 
 Likeness recognise_legacy(std::string_view head) {
   return likeness_if(LegacyBody::recognises(head), Likeness::kSignature);
@@ -121,7 +139,10 @@ Likeness recognise_legacy(std::string_view head) {
 }  // namespace
 
 Format legacy_format() {
-  return {"pprof-legacy", recognise_legacy, nothing_to_inspect<rewrite_legacy>, {.emit_elf = true}};
+  return {"pprof-legacy",
+          recognise_legacy,
+          nothing_to_inspect<rewrite_legacy>,
+          {.emit_elf = true, .to = "pprof"}};
 }
 
 }  // namespace jitfix::pprof

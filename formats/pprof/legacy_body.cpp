@@ -55,6 +55,11 @@ bool is_without_stack(std::string_view line) {
 
 }  // namespace
 
+std::int64_t rounded(double value) {
+  constexpr double kLargest = 1e18;
+  return std::llround(std::clamp(value, -kLargest, kLargest));
+}
+
 bool LegacyBody::recognises(std::string_view head) { return kind_of(head).has_value(); }
 
 LegacyBody::LegacyBody(std::string_view bytes, std::size_t start, std::string file)
@@ -135,6 +140,7 @@ void LegacyBody::parse_row(std::string_view row, std::string_view following, Sta
     counts = take_line(following);
     take_until(counts, ':');
   }
+  stack.counts = counts;
   const auto objects =
       kind_ != Kind::kContention ? parse_decimal(trim(take_until(counts, ':'))) : std::nullopt;
   counts = take_until(counts, '[');
@@ -143,7 +149,10 @@ void LegacyBody::parse_row(std::string_view row, std::string_view following, Sta
   const auto parsed = cost.starts_with('-') ? std::optional<Cost>(0) : parse_decimal(cost);
   if (!contains(row, "@") || !parsed) throw malformed(row, "not a row of counts and addresses");
 
-  stack.cost = unsampled(objects.value_or(0), *parsed);
+  const double scale =
+      scale_of(static_cast<double>(objects.value_or(0)), static_cast<double>(*parsed));
+  stack.cost =
+      scale == 1 ? *parsed : static_cast<Cost>(rounded(static_cast<double>(*parsed) * scale));
   stack.frames.clear();
   for (auto word = take_word(frames); !word.empty(); word = take_word(frames)) {
     const auto address = parse_hex(word);
@@ -154,12 +163,21 @@ void LegacyBody::parse_row(std::string_view row, std::string_view following, Sta
 }
 
 /// An allocation is sampled with a chance that grows with its size.
-Cost LegacyBody::unsampled(Cost objects, Cost bytes) const {
-  constexpr double kMostBytes = 1e18;
-  if (sampling_period_ <= 1 || objects == 0 || bytes == 0) return bytes;
-  const double size = static_cast<double>(bytes) / static_cast<double>(objects);
-  const double all = static_cast<double>(bytes) / -std::expm1(-size / sampling_period_);
-  return static_cast<Cost>(std::llround(std::min(all, kMostBytes)));
+double LegacyBody::scale_of(double objects, double bytes) const {
+  if (sampling_period_ <= 1 || objects <= 0 || bytes <= 0) return 1;
+  return 1 / -std::expm1(-bytes / objects / sampling_period_);
+}
+
+std::uint64_t LegacyBody::period() const {
+  return ByteReader(bytes_.substr(start_ + 3 * word_bytes_), order_, file_).number(word_bytes_);
+}
+
+std::uint64_t LegacyBody::setting(std::string_view key) const {
+  for (std::string_view rest = bytes_.substr(start_, end_ - start_); !rest.empty();) {
+    std::string_view value = take_line(rest);
+    if (trim(take_until(value, '=')) == key) return parse_decimal(trim(value)).value_or(0);
+  }
+  return 0;
 }
 
 Error LegacyBody::malformed(std::string_view row, std::string_view cause) const {

@@ -11,6 +11,9 @@
 
 namespace jitfix::pprof {
 
+/// The nearest number that a profile can hold.
+std::int64_t rounded(double value);
+
 /// The stacks of a legacy profile, leaf first, and the memory map that follows them as text.
 ///
 ///     CPU         words of 4 or 8 bytes in either order: the header 0 3 0 PERIOD 0, records
@@ -32,7 +35,8 @@ class LegacyBody {
     std::string_view spelling;  ///< A view into the profile.
   };
   struct Stack {
-    Cost cost = 0;  ///< As viewers show it.
+    Cost cost = 0;            ///< As viewers show it.
+    std::string_view counts;  ///< The numbers of a row of text.
     std::vector<Frame> frames;
   };
 
@@ -45,7 +49,15 @@ class LegacyBody {
   /// An address as this profile writes it.
   std::string spell(Address address) const;
 
+  /// How many allocations each sampled one stands for.
+  double scale_of(double objects, double bytes) const;
+
   Kind kind() const { return kind_; }
+  bool is_java() const { return is_java_; }
+  /// Of a CPU profile, the microseconds between samples.
+  std::uint64_t period() const;
+  /// The number after `key =` in a contention profile, or 0.
+  std::uint64_t setting(std::string_view key) const;
   std::string_view unit() const;
   Address last_address() const { return word_bytes_ == 4 ? 0xffffffff : kLastAddress; }
   bool has_map() const { return has_map_; }
@@ -58,7 +70,6 @@ class LegacyBody {
   std::pair<std::size_t, bool> walk_words(const std::function<void(const Stack&)>& visit) const;
   std::pair<std::size_t, bool> walk_rows(const std::function<void(const Stack&)>& visit) const;
   void parse_row(std::string_view row, std::string_view following, Stack& stack) const;
-  Cost unsampled(Cost objects, Cost bytes) const;
   Error malformed(std::string_view row, std::string_view cause) const;
 
   std::string_view bytes_;

@@ -14,26 +14,29 @@ LegacyProfile::LegacyProfile(Input& input, const LoadAddresses& load_addresses)
     // `--base` says that the file holds code which the symbols are to name.
     if (load_addresses.given_base(mapping->object)) continue;
     if (mapping->is_native_code() || mapping->object == "[vdso]") {
-      native_[mapping->extent.last] = mapping->extent.first;
+      native[mapping->extent.last] = *mapping;
     }
   }
 }
 
 std::optional<Query> LegacyProfile::query_of(const LegacyBody::Stack& stack,
                                              std::size_t depth) const {
-  const Query query{.address = stack.frames[depth].address,
-                    .is_return_address = depth > 0 || body.kind() != LegacyBody::Kind::kCpu};
-  const auto code = native_.lower_bound(query.instruction());
-  const bool is_native = code != native_.end() && code->second <= query.instruction();
-  return query.address == 0 || is_native ? std::nullopt : std::optional(query);
+  const Query query = frame_at(stack, depth);
+  if (query.address == 0 || native_at(query.instruction()) != nullptr) return std::nullopt;
+  return query;
+}
+
+const Mapping* LegacyProfile::native_at(Address address) const {
+  const auto code = native.lower_bound(address);
+  return code != native.end() && code->second.extent.contains(address) ? &code->second : nullptr;
 }
 
 std::string LegacyProfile::process_key() const {
-  if (native_.empty()) return {};
+  if (native.empty()) return {};
   // [vsyscall] is at one address everywhere.
-  const auto last = native_.lower_bound(Address{1} << 63);
-  return fmt::format("{:x} {:x}", native_.begin()->second,
-                     last == native_.begin() ? 0 : std::prev(last)->second);
+  const auto last = native.lower_bound(Address{1} << 63);
+  return fmt::format("{:x} {:x}", native.begin()->second.extent.first,
+                     last == native.begin() ? 0 : std::prev(last)->second.extent.first);
 }
 
 }  // namespace jitfix::pprof

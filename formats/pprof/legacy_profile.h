@@ -20,6 +20,13 @@ class LegacyProfile {
 
   /// Nothing for a native frame.
   std::optional<Query> query_of(const LegacyBody::Stack& stack, std::size_t depth) const;
+  /// The frame as a query, wherever it lies.
+  Query frame_at(const LegacyBody::Stack& stack, std::size_t depth) const {
+    return {.address = stack.frames[depth].address,
+            .is_return_address = depth > 0 || body.kind() != LegacyBody::Kind::kCpu};
+  }
+  /// Null outside native code.
+  const Mapping* native_at(Address address) const;
   /// The same for all profiles of one process: where its first and last native code lie.
   std::string process_key() const;
 
@@ -27,9 +34,7 @@ class LegacyProfile {
   LegacyBody body;
   std::vector<Extent> mapped;
   ObjectSet objects;
-
- private:
-  std::map<Address, Address> native_;  ///< From last to first.
+  std::map<Address, Mapping> native;  ///< By last address.
 };
 
 }  // namespace jitfix::pprof

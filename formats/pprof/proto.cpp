@@ -1,3 +1,5 @@
+#include "pprof/proto.h"
+
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -48,9 +50,9 @@ bool is_built_in(const Answer& answer) {
 
 class ProtoRewriter {
  public:
-  ProtoRewriter(const Job& job, const ProtoIndex& index)
+  ProtoRewriter(const Job& job, const ProtoIndex& index, const Encoding& encoding)
       : job_(job),
-        input_(job.profile.input()),
+        encoding_(encoding),
         index_(index),
         is_settled_(index_.locations().size()),
         last_location_id_(index_.last_ids().location) {
@@ -62,7 +64,7 @@ class ProtoRewriter {
 
   Coverage run() {
     coverage_.set_unit(std::string(index_.unit()));
-    Output& output = job_.destination.open(input_.encoding());
+    Output& output = job_.destination.open(encoding_);
     index_.for_each_field([&](const Fields& field) {
       if (field.tag() == profile_field::kSample) return write_sample(field, output);
       if (field.tag() != profile_field::kLocation) output.write(field.raw());
@@ -70,7 +72,7 @@ class ProtoRewriter {
     if (coverage_.named_anything()) {
       write_locations(output);
     } else {
-      job_.destination.open(input_.encoding()).write(input_.window());
+      job_.destination.open(encoding_).write(index_.bytes());
     }
     return std::move(coverage_);
   }
@@ -216,7 +218,7 @@ class ProtoRewriter {
   }
 
   const Job& job_;
-  Input& input_;
+  Encoding encoding_;
   const ProtoIndex& index_;
   Coverage coverage_;
   std::vector<State> states_;  ///< By location.
@@ -233,13 +235,17 @@ class ProtoRewriter {
 ProfileInfo inspect_proto(Profile& profile, const FormatOptions& /*options*/) {
   const auto index = std::make_shared<const ProtoIndex>(profile.input().read_all(), profile.name());
   const auto rewrite = [index](const Job& job) {
-    return Rewritten{ProtoRewriter(job, *index).run(), "pprof -top " + job.output_word()};
+    return rewrite_proto(job, *index, job.profile.input().encoding());
   };
   return {rewrite, recording_in(*index)};
 }
 
 }  // namespace
 
-Format proto_format() { return {"pprof", recognise_proto, inspect_proto}; }
+Rewritten rewrite_proto(const Job& job, const ProtoIndex& index, const Encoding& encoding) {
+  return {ProtoRewriter(job, index, encoding).run(), "pprof -top " + job.output_word()};
+}
+
+Format proto_format() { return {"pprof", recognise_proto, inspect_proto, {.to = "pprof"}}; }
 
 }  // namespace jitfix::pprof

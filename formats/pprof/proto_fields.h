@@ -11,7 +11,8 @@ namespace jitfix::pprof {
 // clang-format off
 namespace profile_field {
 enum : std::uint32_t { kSampleType = 1, kSample = 2, kMapping = 3, kLocation = 4, kFunction = 5,
-                       kString = 6, kDropFrames = 7, kKeepFrames = 8, kDefaultSampleType = 14 };
+                       kString = 6, kDropFrames = 7, kPeriodType = 11, kPeriod = 12,
+                       kDefaultSampleType = 14 };
 }
 namespace value_type_field { enum : std::uint32_t { kType = 1, kUnit = 2 }; }
 namespace sample_field { enum : std::uint32_t { kLocationId = 1, kValue = 2, kLabel = 3 }; }

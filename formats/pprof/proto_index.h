@@ -53,6 +53,7 @@ class ProtoIndex {
   /// Fills in `sample`, whose memory is reused.
   void read_sample(std::string_view message, Sample& sample) const;
 
+  std::string_view bytes() const { return bytes_; }
   const std::vector<Location>& locations() const { return locations_; }
   const std::unordered_map<std::uint64_t, Mapping>& mappings() const { return mappings_; }
   std::size_t string_count() const { return strings_.size(); }

@@ -35,7 +35,6 @@ struct Arguments {
   std::optional<std::string> maps;
   std::string reuse = "auto";
   std::string inlines = "auto";
-  std::string to;
   bool merge_tiers = false;
   bool stable_names = false;
 };
@@ -161,8 +160,9 @@ class Parser {
     add("-o,--output", "PATH", arguments.output, "Default: fixed.NAME beside the input");
     add_path("--output-dir", "DIR", options.request.output_directory, "Write fixed.NAME into DIR");
     add_flag("--in-place", options.request.in_place, "Replace the input");
-    add("--to", "cachegrind", arguments.to, "Convert a Callgrind profile")
-        ->check(one_of({"cachegrind"}))
+    add("--to", "FORMAT", options.request.format_options.to,
+        "cachegrind from Callgrind; pprof from gperftools")
+        ->check(one_of({"cachegrind", "pprof"}))
         ->excludes("--companion");
     add_flag("--merge-parts", options.request.format_options.merge_parts,
              "One Callgrind profile of a run's parts");
@@ -284,7 +284,7 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
   for (const std::string& path : arguments.symbols) request.symbols.push_back(symbol_source(path));
   request.symbol_options = symbol_options(arguments, request);
   request.format_options.inlines_as_functions = arguments.inlines == "functions";
-  request.format_options.to_cachegrind = !arguments.to.empty();
+  request.format_options.is_format_given = request.format.has_value();
 
   for (const symbols::SymbolSource& source : request.symbols) request.inputs.push_back(source.path);
   request.inputs.insert(request.inputs.end(), arguments.profiles.begin(), arguments.profiles.end());

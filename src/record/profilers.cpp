@@ -22,7 +22,8 @@ constexpr std::array kProfilers = {
             "valgrind -q --tool=callgrind --dump-instr=yes --collect-jumps=yes --combine-dumps=yes "
             "--trace-children=yes --vgdb=no --callgrind-out-file={raw}/callgrind.out.%p",
         .files = R"(callgrind\.out\.(\d+))",
-        .has_parts = true},
+        .has_parts = true,
+        .converts_to = "cachegrind"},
     Profiler{.name = "perf",
              .package = "linux-perf",
              .default_output = "recorded.perf.data",
@@ -34,14 +35,16 @@ constexpr std::array kProfilers = {
              .prefix = "",
              .library = "libprofiler.so.0",
              .variable = "CPUPROFILE",
-             .files = R"(cpu(?:_(\d+))?)"},
+             .files = R"(cpu(?:_(\d+))?)",
+             .converts_to = "pprof"},
     Profiler{.name = "heap",
              .package = "libgoogle-perftools4",
              .default_output = "recorded.heap",
              .prefix = "",
              .library = "libtcmalloc.so.4",
              .variable = "HEAPPROFILE",
-             .files = R"(heap(?:_(\d+))?\.\d+\.heap)"},
+             .files = R"(heap(?:_(\d+))?\.\d+\.heap)",
+             .converts_to = "pprof"},
 };
 
 bool has_library(std::string_view name) {

@@ -19,6 +19,7 @@ struct Profiler {
   /// A pattern for the names of its files, which captures the process if that is not the first.
   std::string_view files = {};
   bool has_parts = false;
+  std::string_view converts_to = {};  ///< For `--to`.
 };
 
 std::span<const Profiler> all_profilers();

@@ -116,8 +116,9 @@ RecordPlan plan_recording(const Wish& wish, const Request& request) {
   if (is_stream_path(plan.output) || fs::is_directory(plan.output)) {
     throw UsageError("record needs a file for -o: the command keeps its own standard output");
   }
-  if (request.format_options.to_cachegrind && !plan.profiler->has_parts) {
-    throw UsageError("--to cachegrind needs --tool callgrind");
+  if (const std::string& to = request.format_options.to;
+      !to.empty() && to != plan.profiler->converts_to) {
+    throw UsageError("--to {} needs --tool {}", to, to == "pprof" ? "cpu or heap" : "callgrind");
   }
   plan.raw = unused_folder(plan.output);
   plan.command = under(

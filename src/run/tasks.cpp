@@ -18,7 +18,7 @@ void check_combinations(std::size_t profile_count, bool has_output, const Reques
   require(has_one || !format.emit_elf, "--emit-elf takes one profile");
   require(!request.output_directory || (!has_output && !request.in_place),
           "--output-dir cannot be combined with -o or --in-place");
-  require(!format.to_cachegrind || !format.emit_elf, "--to cannot be combined with --emit-elf");
+  require(format.to.empty() || !format.emit_elf, "--to cannot be combined with --emit-elf");
   require(std::count(request.inputs.begin(), request.inputs.end(), kStandardStream) <= 1,
           "standard input can be read only once");
   require(std::none_of(request.inputs.begin(), request.inputs.end(),

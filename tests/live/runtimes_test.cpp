@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "support/callgrind_model.h"
+#include "support/pprof_viewers.h"
 #include "support/text.h"
 
 // The recipes of jitfix-runtimes(7), with the real runtimes.
@@ -113,6 +114,32 @@ TEST_F(Runtime, Java) {
       "java -Xbatch -XX:+UseSerialGC -Xmx64m -XX:-UsePerfData -XX:+UnlockDiagnosticVMOptions "
       "-XX:+DumpPerfMapAtExit Hot");
   expect_hot("Hot.hotLoop");
+}
+
+TEST_F(Runtime, JavasJemallocProfileCanBeHandedOn) {
+  REQUIRE_TOOLS("javac java jeprof go");
+  output_of(fmt::format(
+      "javac Leaky.java && MALLOC_CONF=prof:true,prof_final:true,lg_prof_sample:16 "
+      "LD_PRELOAD=libjemalloc.so.2 "
+      "java -Xbatch -XX:+UseSerialGC -XX:-UsePerfData -agentpath:{}=. Leaky && "
+      "jitfix jeprof.*.heap -o with-stub && jitfix jeprof.*.heap --to pprof -o converted && "
+      "mkdir elsewhere && mv converted elsewhere",
+      quote(fs::path(JITFIX_PROGRAM).parent_path() / "libjitfix-java.so")));
+  const Top expected(output_of(top_command("jeprof /bin/true", path_of("with-stub"), true)));
+  output_of("rm *.jit.so jit-*.ranges");
+  const Top shown(output_of(top_command("go", path_of("elsewhere/converted"), true)));
+  const auto bytes_in = [](const Top& top, const char* name) {
+    const auto row = std::ranges::find_if(
+        top.cumulative, [&](const auto& one) { return contains(one.first, name); });
+    return row != top.cumulative.end() ? static_cast<double>(row->second) : 0;
+  };
+  EXPECT_GT(bytes_in(shown, "Unsafe.allocateMemory0"), 50e6);
+  // jeprof rounds a sum, and a profile.proto each of its stacks.
+  constexpr double kRounding = 500;
+  EXPECT_NEAR(bytes_in(shown, "Unsafe.allocateMemory0"),
+              bytes_in(expected, "Unsafe.allocateMemory0"), kRounding);
+  EXPECT_NEAR(static_cast<double>(total(shown.flat)), static_cast<double>(total(expected.flat)),
+              kRounding);
 }
 
 }  // namespace

@@ -57,6 +57,20 @@ TEST_P(PprofRecording, ShowsItsTableInEveryViewer) {
   }
 }
 
+TEST_P(PprofRecording, ShowsItsTableAfterConversion) {
+  REQUIRE_TOOLS("go");
+  const Result result = jitfix(fmt::format("{} -s {} --to pprof -o out", quote(profile()),
+                                           quote(files_in(GetParam(), "*.@(map|ranges)").at(0))));
+  ASSERT_THAT(result, is("raw") ? ExitsWith(1, "needs a gperftools or jemalloc") : succeeds());
+  if (is("raw")) return;
+  EXPECT_EQ(output_of("ls"), "out\n");
+  Top shown = top("go", "out");
+  for (const auto& [name, cumulative] : read_table(read(GetParam() / "expected.tsv"), 2)) {
+    if (name.starts_with("Builtin:") || name.starts_with("BytecodeHandler:")) continue;
+    EXPECT_EQ(shown.cumulative[name], cumulative) << name;
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(, PprofRecording, testing::ValuesIn(recordings("pprof")), recording_name);
 
 constexpr std::string_view kSymbols = "50000000 10 f\n50000010 10 g\n";
@@ -105,6 +119,19 @@ TEST_F(Pprof, NamesAContentionProfile) {
                   "0x50000010\n--- Memory map: ---\n"),
               succeeds());
   EXPECT_EQ(top("go").flat.at("f"), 3U);
+}
+
+TEST_F(Pprof, AConvertedContentionProfileHasTheValuesThatPprofReads) {
+  REQUIRE_TOOLS("go");
+  const std::string profile =
+      "--- contentionz 1 ---\ncycles/second = 2000\nsampling period = 7\n900 3 @ 0x50000010\n--- "
+      "Memory map: ---\n";
+  ASSERT_THAT(run(profile, kSymbols, "--to pprof -o out"), succeeds());
+  const auto values = [&](const char* file) {
+    return output_of("go tool pprof -raw " + quote(path_of(file)) + " | grep -A2 ^Samples");
+  };
+  EXPECT_THAT(values("out"), HasSubstr("21 3150000000"));
+  EXPECT_EQ(values("out"), values("profile"));
 }
 
 TEST_F(Pprof, NamesASymbolizedHeapProfileForJeprof) {
