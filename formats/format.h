@@ -60,6 +60,8 @@ struct Job {
   Destination& destination;
   Diagnostics& diagnostics;
   Batch& batch;
+  /// For a format that `follows_symbols`: takes the place of `resolver`, until it is called again.
+  std::function<Resolver&(std::optional<ProcessId>)> newest_resolver = {};
 };
 
 /// What a rewrite has found. The files that it wrote are with the job's destination.
@@ -84,6 +86,8 @@ struct ProfileInfo {
   /// The file of the run that has the addresses, if that is not the profile itself.
   std::optional<fs::path> run_file = std::nullopt;
   bool wants_machine_code = false;
+  /// Whether symbols are to be read only when they are needed, since the program may still run.
+  bool follows_symbols = false;
 };
 
 /// How surely a file is of a format. The format that is surest gets the file.

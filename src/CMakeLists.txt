@@ -53,6 +53,8 @@ add_library(jitfix_run STATIC
   run/discovery.cpp
   run/fix.cpp
   run/job.cpp
+  run/job_symbols.cpp
+  run/symbol_cache.cpp
   run/tasks.cpp)
 target_link_libraries(jitfix_run PUBLIC jitfix_formats)
 

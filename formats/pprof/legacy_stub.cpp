@@ -119,8 +119,9 @@ const LegacyStub& stub_for(const Job& job, const LegacyProfile& profile) {
       return builder.build(job.destination.path());
     });
   }
-  const void* symbols = &job.resolver.map();
-  return job.batch.once(fmt::format("legacy stub {} {}", process->first, symbols), [&] {
+  std::string key = "legacy stub " + process->first;
+  for (const SymbolFile& file : job.resolver.map().symbols().files()) key += "\n" + file.name;
+  return job.batch.once(key, [&] {
     StubBuilder builder(job);
     for (const Task* task : process->second) {
       peek_into(*task, job, [&](const LegacyProfile& one) { builder.add(one); });

@@ -5,7 +5,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <vector>
 
 #include "io/file.h"
@@ -46,10 +45,7 @@ struct SymbolSource {
   /// Whose symbols they are, whatever they say.
   std::optional<ProcessId> process = std::nullopt;
 
-  bool operator<(const SymbolSource& other) const {
-    return std::tie(path, fallbacks, process) <
-           std::tie(other.path, other.fallbacks, other.process);
-  }
+  bool operator==(const SymbolSource&) const = default;
 };
 
 /// Reads symbol files, and folders of them, into one map. Later files hold the newer symbols; in a

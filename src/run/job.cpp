@@ -1,13 +1,12 @@
 #include "run/job.h"
 
 #include <new>
-#include <span>
 #include <utility>
 
 #include "formats.h"
 #include "io/file_watch.h"
 #include "run/diagnosis.h"
-#include "run/discovery.h"
+#include "run/job_symbols.h"
 #include "run/tasks.h"
 #include "support/text.h"
 
@@ -20,44 +19,10 @@ ProfileInfo inspect(Profile& profile, const Format& format, const FormatOptions&
   return info;
 }
 
-void complete(ProfileInfo& info, Profile& profile) {
-  if (info.read_whole_recording == nullptr) return;
-  info.recording = std::exchange(info.read_whole_recording, nullptr)(profile.input());
-  profile.input().rewind();
-}
-
 void add_parent(ProcessId parent, ProfileInfo& info, Profile& profile) {
   complete(info, profile);
   for (const ProcessId process : info.recording.processes) info.recording.forks[process] = {parent};
   info.recording.processes.insert(parent);
-}
-
-struct FoundSymbols {
-  const symbols::LoadedSymbols& loaded;
-  /// Where they were looked for in vain. That is an error only if there is something to name.
-  std::optional<Error> absence = std::nullopt;
-};
-
-/// Completes `info` only if it matters which processes there are.
-FoundSymbols symbols_for(Profile& profile, ProfileInfo& info, const RunContext& context,
-                         Diagnostics& diagnostics) {
-  if (context.request.symbols.empty() && info.needs_symbols) {
-    complete(info, profile);
-    try {
-      return {context.symbols.get(discover_symbols(profile, info, diagnostics),
-                                  info.wants_machine_code)};
-    } catch (const NoSymbols& absence) {
-      if (info.recording.open_ended) throw;
-      return {context.symbols.get({}), absence};
-    }
-  }
-  const symbols::LoadedSymbols& symbols =
-      context.symbols.get(context.request.symbols, info.wants_machine_code);
-  const auto is_of_another = [&](const auto& owner) {
-    return owner.first.second != 0 && !info.recording.processes.contains(owner.first.second);
-  };
-  if (std::ranges::any_of(symbols.map->owners(), is_of_another)) complete(info, profile);
-  return {symbols};
 }
 
 Rewritten rewrite_until_clock_holds(const ProfileInfo& info, const Job& job) {
@@ -66,7 +31,6 @@ Rewritten rewrite_until_clock_holds(const ProfileInfo& info, const Job& job) {
     if (!job.profile.is_directory()) job.profile.input().rewind();
     rewritten = info.rewrite(job);
   }
-  if (const auto& conflict = job.resolver.conflict()) throw Error("{}", *conflict);
   return rewritten;
 }
 
@@ -123,26 +87,26 @@ void rewrite(const RunContext& context, const ProgressCallback& progress, Outcom
   ProfileInfo info = inspect(profile, format, request.format_options);
 
   if (outcome.task.parent) add_parent(*outcome.task.parent, info, profile);
-  const auto [symbols, absence] = symbols_for(profile, info, context, diagnostics);
-  outcome.symbol_files = symbols.files;
-  diagnostics.append(symbols.diagnostics);
-  if (!request.in_place && !request.dry_run) refuse_to_replace(symbols.files, outcome.task.output);
-  if (const auto& elf = request.format_options.emit_elf) refuse_to_replace(symbols.files, *elf);
-  Resolver resolver(*symbols.map, request.rules, request.reuse,
-                    {*symbols.map, info.recording, diagnostics},
-                    {info.recording, *symbols.map, format.advice.one_clock});
+  JobSymbols symbols(profile, info, format.advice, context, diagnostics);
+  outcome.symbol_files = symbols.loaded().files;
+  if (!request.in_place) refuse_to_replace(outcome.symbol_files, outcome.task.output);
+  if (const auto& elf = request.format_options.emit_elf)
+    refuse_to_replace(outcome.symbol_files, *elf);
 
   Destination destination(context.staging, outcome.task.output,
                           {request.dry_run, request.in_place, request.inputs, profile.path});
   Rewritten rewritten = rewrite_until_clock_holds(
-      info, {profile, request.format_options, resolver, destination, diagnostics, context.batch});
-  if (absence && rewritten.coverage.anonymous() > 0) throw Error(*absence);
+      info, {profile, request.format_options, symbols.resolver(), destination, diagnostics,
+             context.batch, std::bind_front(&JobSymbols::refresh, &symbols)});
+  if (const auto& conflict = symbols.resolver().conflict()) throw Error("{}", *conflict);
+  symbols.check_presence(rewritten.coverage);
+  outcome.symbol_files = symbols.loaded().files;
   for (const std::string& object :
        request.format_options.load_addresses.bases_besides(rewritten.coverage.objects())) {
     diagnostics.note("--base was not used: no unnamed code lies in {}", excerpt(object));
   }
   warn_of_encoding(profile, diagnostics);
-  const Findings findings{rewritten, symbols, resolver, format.advice};
+  const Findings findings{rewritten, symbols.loaded(), symbols.resolver(), format.advice};
   if (info.needs_symbols) diagnose(findings, diagnostics);
   outcome.assumption = main_assumption(findings);
   check_input(watch.change(), request.in_place, profile, diagnostics);

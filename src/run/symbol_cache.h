@@ -1,29 +1,35 @@
 #pragma once
 
+#include <deque>
+#include <future>
+#include <memory>
+#include <mutex>
 #include <vector>
 
-#include "support/once_map.h"
 #include "symbols/load.h"
 
 namespace jitfix {
 
-/// Loads each set of symbol files once, however many profiles and threads ask for it.
+using SharedSymbols = std::shared_ptr<const symbols::LoadedSymbols>;
+
+/// Loads a set of symbol files once for the profiles and threads that ask for it in a row. Those
+/// that no job has asked for lately are freed.
 class SymbolCache {
  public:
   explicit SymbolCache(const symbols::LoadOptions& options) : options_(options) {}
 
-  const symbols::LoadedSymbols& get(const std::vector<symbols::SymbolSource>& sources,
-                                    bool wants_code = false) {
-    return loaded_.get({sources, wants_code}, [this, sources, wants_code] {
-      symbols::LoadOptions options = options_;
-      options.keep_code = options.keep_code || wants_code;
-      return symbols::load(sources, options);
-    });
-  }
+  SharedSymbols get(const std::vector<symbols::SymbolSource>& sources, bool wants_code);
 
  private:
+  struct Entry {
+    std::vector<symbols::SymbolSource> sources;
+    bool wants_code = false;
+    std::shared_future<SharedSymbols> symbols;
+  };
+
   const symbols::LoadOptions& options_;
-  OnceMap<std::pair<std::vector<symbols::SymbolSource>, bool>, symbols::LoadedSymbols> loaded_;
+  std::mutex mutex_;
+  std::deque<Entry> entries_;
 };
 
 }  // namespace jitfix

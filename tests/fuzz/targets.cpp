@@ -20,15 +20,18 @@ fs::path path_of(const File& file) { return fmt::format("/proc/self/fd/{}", file
 
 /// Those of all recordings, so that every seed has matches and some addresses are contested.
 std::vector<symbols::SymbolSource> all_symbol_files() {
-  std::set<symbols::SymbolSource> files;
+  std::set<fs::path> files;
   for (const auto& entry : fs::recursive_directory_iterator(JITFIX_TESTDATA)) {
     const fs::path extension = entry.path().extension();
     if (entry.path().parent_path().parent_path().filename() == "cases") continue;
     if (extension == ".ranges" || extension == ".dump" || extension == ".map") {
-      files.insert({entry.path()});
+      files.insert(entry.path());
     }
   }
-  return {files.begin(), files.end()};
+  std::vector<symbols::SymbolSource> sources;
+  sources.reserve(files.size());
+  for (const fs::path& file : files) sources.push_back({file});
+  return sources;
 }
 
 Resolver resolver_for(const SymbolMap& map, const NameRules& rules, const Recording& recording) {
