@@ -29,4 +29,13 @@ Input& Profile::input() const {
   return *file;
 }
 
+Output& Job::open_filter(LineReader& lines) const {
+  Input& input = profile.input();
+  if (!input.file().is_pipe()) return destination.open(input.encoding());
+  input.file().stop_spooling();
+  Output& output = destination.open_live(input.encoding());
+  lines.before_waiting([&output] { output.flush(); });
+  return output;
+}
+
 }  // namespace jitfix

@@ -10,6 +10,7 @@
 #include "batch.h"
 #include "io/destination.h"
 #include "io/input.h"
+#include "io/line_reader.h"
 #include "support/diagnostics.h"
 #include "support/text.h"
 #include "symbolize/coverage.h"
@@ -48,6 +49,9 @@ struct FormatOptions {
 struct Job {
   /// The output's path, for a command line.
   std::string output_word() const { return shell_word(destination.path().native()); }
+
+  /// Opens the output so that, between two pipes, lines pass on as they arrive.
+  Output& open_filter(LineReader& lines) const;
 
   void add_elf_file(const fs::path& path, std::string_view content,
                     std::span<const Hole> holes = {}) const {

@@ -51,12 +51,4 @@ std::string ascii_stand_in(std::string_view text) {
   return ascii;
 }
 
-Output& open_filter(const Job& job, Input& input, LineReader& lines) {
-  if (!input.file().is_pipe()) return job.destination.open(input.encoding());
-  input.file().stop_spooling();
-  Output& output = job.destination.open_live(input.encoding());
-  lines.before_waiting([&output] { output.flush(); });
-  return output;
-}
-
 }  // namespace jitfix::valgrind

@@ -5,7 +5,6 @@
 #include <string_view>
 
 #include "format.h"
-#include "io/line_reader.h"
 #include "symbolize/stack_walk.h"
 
 namespace jitfix::valgrind {
@@ -54,8 +53,5 @@ std::string with_name(std::string_view text, const TextFrame& frame, std::string
 /// Valgrind copies a program's arguments into JSON and XML as they are. This is `text` with `?` for
 /// each byte that a parser might refuse.
 std::string ascii_stand_in(std::string_view text);
-
-/// Opens the output so that, between two pipes, lines pass on as they arrive.
-Output& open_filter(const Job& job, Input& input, LineReader& lines);
 
 }  // namespace jitfix::valgrind

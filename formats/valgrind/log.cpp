@@ -45,7 +45,7 @@ Rewritten rewrite_log(const Job& job) {
   FrameNamer namer(job.resolver, "frames");
   Input& input = job.profile.input();
   LineReader lines(input);
-  Output& output = open_filter(job, input, lines);
+  Output& output = job.open_filter(lines);
   while (lines.next()) {
     if (contains(lines.text(), " at 0x")) namer.begin_stack(1);
     const auto frame = find_text_frame(lines.text());

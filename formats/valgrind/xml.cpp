@@ -125,7 +125,7 @@ Rewritten rewrite_xml(const Job& job) {
   FrameNamer namer(job.resolver, "frames");
   Input& input = job.profile.input();
   LineReader lines(input);
-  XmlRewriter rewriter(namer, input, open_filter(job, input, lines));
+  XmlRewriter rewriter(namer, input, job.open_filter(lines));
   while (lines.next()) rewriter.add(lines);
   rewriter.finish();
   return {namer.coverage(), "less " + job.output_word()};
