@@ -31,6 +31,8 @@ add_folder(callgrind
   read/names.cpp read/reader.cpp read/run_scanner.cpp
   write/chunk_output.cpp write/flat_profile.cpp write/merged_profile.cpp write/name_encoder.cpp
   write/writer.cpp)
+add_folder(heaptrack
+  heaptrack.cpp)
 add_folder(oprofile
   base_inference.cpp image.cpp locator.cpp
   report/report.cpp report/text_report.cpp report/text_table.cpp report/xml_details.cpp
@@ -48,5 +50,7 @@ add_folder(symbols
   dump_records.cpp dwarf_lines.cpp elf_object.cpp jitdump.cpp jitdump_lines.cpp join_logs.cpp
   list_line.cpp load.cpp log_pattern.cpp opagent.cpp range_notes.cpp readers.cpp stray_moves.cpp
   symbol_sink.cpp text_list.cpp v8_line_check.cpp v8_log.cpp v8_text.cpp)
+add_folder(text
+  frame_styles.cpp loose_addresses.cpp plain_line.cpp stack_follower.cpp text.cpp)
 add_folder(valgrind
   dhat.cpp frame.cpp log.cpp massif.cpp xml.cpp)

@@ -4,12 +4,14 @@
 
 #include "cachegrind/cachegrind.h"
 #include "callgrind/callgrind.h"
+#include "heaptrack/heaptrack.h"
 #include "oprofile/oprofile.h"
 #include "perf/perf.h"
 #include "pprof/pprof.h"
 #include "support/limits.h"
 #include "support/text.h"
 #include "symbols/readers.h"
+#include "text/text.h"
 #include "valgrind/valgrind.h"
 
 namespace jitfix {
@@ -21,6 +23,7 @@ std::vector<Format> all_formats() {
       valgrind::xml_format(),     valgrind::dhat_format(), valgrind::massif_format(),
       cachegrind::format(),       callgrind::format(),     oprofile::text_format(),
       perf::script_format(),      perf::folded_format(),   perf::data_format(),
+      heaptrack::format(),        text::format(),
   };
 }
 
@@ -52,7 +55,8 @@ void refuse_if_unfixable(std::string_view head, std::string_view file) {
 
 std::optional<Format> likeliest_format(std::string_view head, bool filters_only) {
   std::optional<Format> best;
-  Likeness highest = Likeness::kNone;
+  // A few lines may look faintly like anything.
+  Likeness highest = filters_only ? Likeness::kShape : Likeness::kNone;
   for (const Format& format : all_formats()) {
     if (format.recognise == nullptr || (filters_only && !format.is_filter)) continue;
     const Likeness likeness = format.recognise(head);

@@ -23,6 +23,8 @@ seeds_of() {
     perf-data) echo 'perf.data*' ;;
     perf-script) echo 'perf.script*' ;;
     folded) echo '*.folded' ;;
+    heaptrack) echo '*.heaptrack' ;;
+    text) echo 'asan_*.txt bt.txt plain.txt perf-style.txt in.txt' ;;
     symbols-text | symbols-pattern) echo '*.ranges *.map' ;;
     symbols-jitdump) echo 'symbols.dump' ;;
     symbols-opagent) echo '[0-9]*.dump' ;;
@@ -77,7 +79,7 @@ fi
 seconds=${1:?usage: tests/fuzz/run.sh SECONDS [TARGET...]}
 shift
 (($# > 0)) || set -- detect callgrind cachegrind pprof pprof-legacy pprof-symbolized oprofile opreport \
-  opreport-xml valgrind-log valgrind-xml massif dhat perf-data perf-script folded \
+  opreport-xml valgrind-log valgrind-xml massif dhat perf-data perf-script folded heaptrack text \
   symbols-{text,pattern,jitdump,opagent,v8-log,elf}
 
 CC=clang CXX=clang++ cmake -S . -B build-fuzz -DJITFIX_FUZZ=ON -DCMAKE_BUILD_TYPE=None \

@@ -44,6 +44,7 @@ class ProfileParser {
  public:
   explicit ProfileParser(const std::string& name) {
     if (name != "detect") format_ = format_named(name);
+    options_.is_format_given = format_.has_value();
     if (name != "cachegrind") return;
     companion_.write(
         "version: 1\npositions: instr line\nevents: Ir Dr\nfn=0x483d000\n0x483d000 0 7 1\n"

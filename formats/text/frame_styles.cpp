@@ -1,0 +1,91 @@
+#include "text/frame_styles.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <array>
+
+#include "support/text.h"
+
+namespace jitfix::text {
+namespace {
+
+using Stack = FrameStyle::Stack;
+
+// In the patterns, ADDRESS stands for its digits, and INDENT for the beginning of an indented line,
+// perhaps after a CI job's prefix.
+constexpr std::array kStyles = {
+    // AddressSanitizer, LeakSanitizer, UBSan:  #1 0x7f8bf3951027  (<unknown module>)
+    FrameStyle{R"(#\d+ +0xADDRESS (?P<gap> ?\(<unknown module>\)))", Stack::kAdjusted,
+               "in {name}{source}", " {file}:{line}"},
+    FrameStyle{R"(#\d+ +0xADDRESS (?P<gap> ?)\((?P<object>.*?)\+0x[0-9a-f]+\))", Stack::kAdjusted,
+               "in {name}{source} ", " {file}:{line}"},
+    // ThreadSanitizer:  #1 <null> <null> (0x7ffff7c4e00c)
+    FrameStyle{R"(#\d+ (?P<gap><null> <null>) \(0xADDRESS\))", Stack::kNumbered, "{name}{source}",
+               " {file}:{line}", " <null>"},
+    // gdb:  #1  0x00007ffff7fbf02e in ?? ()
+    FrameStyle{R"(0xADDRESS in (?P<gap>\?\? \(\))(?: from (?P<object>.*))?)", Stack::kNumbered,
+               "{name} (){source}", " at {file}:{line}"},
+    // lldb:  frame #1: 0x00007ffff7fbf02e
+    FrameStyle{R"(frame #\d+: 0xADDRESS(?P<gap>)$)", Stack::kNumbered,
+               " [jit]`{name} + {offset}{source}", " at {file}:{line}"},
+    // glibc's backtrace_symbols:  [0x7ffff7c4e00c]
+    FrameStyle{R"((?:^\s*|[^)\s]\s+)(?P<gap>)\[0xADDRESS\]$)", Stack::kCallers,
+               "[jit]({name}+{offset:#x}){source} ", " at {file}:{line}"},
+    // ms_print:  ->99.99% (100,000B) 0x7F0000001004: ???
+    FrameStyle{R"(->\d+\.\d+% \([\d,]+B\) 0xADDRESS: (?P<gap>\?\?\?)(?: \(in (?P<object>.*)\))?$)",
+               Stack::kTree, "{name}{source}", " ({file}:{line})"},
+    // bpftrace's ustack and ustack(perf)
+    FrameStyle{R"(INDENT(?P<gap>0xADDRESS)$)", Stack::kIndented, "{name}+{offset}{source}",
+               " ({file}:{line})", "", true},
+    FrameStyle{R"(INDENTADDRESS (?P<gap>0x[0-9a-f]+ \((?P<object>.*)\))$)", Stack::kIndented,
+               "{name}+{offset} ({source})", "{file}:{line}", "[jit]"},
+    // BCC's tools, where they are asked for addresses, and libbpf's memleak
+    FrameStyle{R"(INDENT(?:0x)?ADDRESS\s+(?P<gap>\[unknown\])(?: \[(?P<object>.*)\])?$)",
+               Stack::kIndented, "{name}+{offset:#x}{source}", " {file}:{line}"},
+    FrameStyle{R"(INDENT\d+ \[<ADDRESS>\] <(?P<gap>null sym)>$)", Stack::kIndented,
+               "{name}+{offset:#x}{source}", " {file}:{line}"},
+};
+
+}  // namespace
+
+std::string FrameStyle::spell(const Answer& answer, const Frame& frame, Address address) const {
+  const std::string position = fmt::format(
+      fmt::runtime(frame.source.file.empty() ? no_source : source),
+      fmt::arg("file", printable(frame.source.file)), fmt::arg("line", frame.source.line));
+  return fmt::format(fmt::runtime(named), fmt::arg("name", frame.function->printable_name),
+                     fmt::arg("offset", address - answer.code.first), fmt::arg("source", position));
+}
+
+FrameFinder::FrameFinder() {
+  for (const FrameStyle& style : kStyles) {
+    const std::string pattern =
+        replace_all(style.pattern, "INDENT", R"(^(?:.*[|\]] ?)?(?:\t|  )\s*)");
+    patterns_.push_back(
+        compile_pattern(replace_all(pattern, "ADDRESS", "(?P<address>[0-9a-fA-F]{1,16})")));
+  }
+}
+
+std::optional<UnnamedFrame> FrameFinder::find(std::string_view line, bool is_bpftrace) const {
+  if (!contains(line, "0x") && !contains(line, "[")) return std::nullopt;
+  constexpr int kGroups = 4;
+  std::array<re2::StringPiece, kGroups> groups;
+  for (std::size_t index = 0; index < kStyles.size(); ++index) {
+    const RE2& pattern = *patterns_[index];
+    if (kStyles.at(index).needs_bpftrace && !is_bpftrace) continue;
+    if (!pattern.Match(line, 0, line.size(), RE2::UNANCHORED, groups.data(), kGroups)) continue;
+    const auto group = [&](const char* name) -> std::string_view {
+      const auto found = pattern.NamedCapturingGroups().find(name);
+      if (found == pattern.NamedCapturingGroups().end()) return {};
+      const re2::StringPiece piece = groups.at(static_cast<std::size_t>(found->second));
+      return {piece.data(), piece.size()};
+    };
+    const std::string_view object = group("object");
+    const bool is_unknown = object == "[unknown]" || object == "unknown";
+    return UnnamedFrame{&kStyles.at(index), parse_hex(group("address")).value_or(0), group("gap"),
+                        is_unknown ? "" : object};
+  }
+  return std::nullopt;
+}
+
+}  // namespace jitfix::text

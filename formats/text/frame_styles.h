@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "symbolize/name_rules.h"
+#include "symbolize/query.h"
+
+namespace jitfix::text {
+
+/// How one tool prints a frame that has no name, and one that has.
+struct FrameStyle {
+  /// Which frames have a return address, and where a stack begins.
+  enum class Stack {
+    kAdjusted,  ///< Numbered, and the tool has taken one off.
+    kNumbered,  ///< All but number 0.
+    kIndented,  ///< All but the first of some indented lines.
+    kCallers,   ///< All.
+    kTree,      ///< None, and each line has its own share of the cost.
+  };
+
+  /// Captures the `address`, the `gap` that a name goes into, and perhaps an `object`.
+  const char* pattern;
+  Stack stack;
+  /// With `{name}`, `{offset}` and `{source}`; the last is one of the two that follow.
+  const char* named;
+  const char* source;
+  const char* no_source = "";
+  /// Whether the pattern says so little that it counts only after one of bpftrace's own lines.
+  bool needs_bpftrace = false;
+
+  /// What fills the gap for one of the answer's frames.
+  std::string spell(const Answer& answer, const Frame& frame, Address address) const;
+};
+
+/// The views are into the line.
+struct UnnamedFrame {
+  const FrameStyle* style = nullptr;
+  Address address = 0;
+  std::string_view gap;
+  std::string_view object;
+};
+
+class FrameFinder {
+ public:
+  FrameFinder();
+
+  std::optional<UnnamedFrame> find(std::string_view line, bool is_bpftrace) const;
+
+ private:
+  std::vector<std::shared_ptr<const re2::RE2>> patterns_;
+};
+
+}  // namespace jitfix::text

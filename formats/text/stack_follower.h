@@ -1,0 +1,45 @@
+#pragma once
+
+#include <re2/re2.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "text/frame_styles.h"
+
+namespace jitfix::text {
+
+/// Keeps what the earlier lines of a text say about the frame in the latest one.
+class StackFollower {
+ public:
+  void follow(std::string_view line);
+
+  /// Whether the latest line is frame 0 of a numbered stack.
+  bool is_first_frame() const { return number_ == 0; }
+  /// Whether the frame in the latest line is of another stack than the one before.
+  bool begins_stack(const UnnamedFrame& frame) const;
+  bool is_return_address(const UnnamedFrame& frame) const;
+  /// How often bpftrace says that the stack before this line was seen.
+  std::optional<Cost> count() const;
+
+  bool is_bpftrace() const { return is_bpftrace_; }
+  std::optional<ProcessId> process() const { return process_; }
+
+ private:
+  bool follows_signal() const;
+
+  RE2 process_pattern_{
+      R"((?:==(\d+)==(?:ERROR|WARNING)|\(pid=(\d+)\)|\bProcess (\d+) (?:stopped|launched)|\(process (\d+)\)|\d  +process (\d+) ))",
+      RE2::Latin1};
+  RE2 number_pattern_{R"(#(\d+):? +(?:0x|\S+ ))", RE2::Latin1};
+  RE2 bpftrace_pattern_{R"((?:^|\s)@\w*\[|Attach(?:ing|ed) \d+ probe)", RE2::Latin1};
+
+  std::string line_;
+  std::string previous_;
+  std::optional<std::uint64_t> number_;
+  std::optional<ProcessId> process_;
+  bool is_bpftrace_ = false;
+};
+
+}  // namespace jitfix::text

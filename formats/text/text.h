@@ -1,0 +1,11 @@
+#pragma once
+
+#include "format.h"
+
+namespace jitfix::text {
+
+/// Stack traces amid any other text: the reports of sanitizers, gdb, lldb, glibc, bpftrace, BCC and
+/// ms_print; see frame_styles.cpp. If the user asks for this format, any other address too.
+Format format();
+
+}  // namespace jitfix::text
