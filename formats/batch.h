@@ -14,11 +14,21 @@ namespace jitfix {
 
 /// One profile, and where its result goes.
 struct Task {
-  fs::path input;
+  /// What messages call it.
+  std::string subject() const {
+    if (input == kStandardStream) return "standard input";
+    return input.empty() ? output : input;
+  }
+
+  fs::path input;  ///< Empty if there is only an ELF file to write.
   fs::path output;
   std::vector<fs::path> later_parts = {};  ///< With `--merge-parts`.
   /// The process that the profile's own was forked from, where only the caller knows.
   std::optional<ProcessId> parent = std::nullopt;
+  /// Whether nothing on the command line says where the output goes.
+  bool has_default_output = false;
+  /// Earlier outputs among the arguments, of which this task has to tell.
+  std::vector<fs::path> passed_over = {};
 };
 
 /// The profiles of one run, for a format whose outputs have to agree with each other.

@@ -49,14 +49,16 @@ add_library(jitfix_image STATIC
 target_link_libraries(jitfix_image PUBLIC jitfix_io jitfix_symbolize PRIVATE PkgConfig::Elfutils ZLIB::ZLIB)
 
 add_library(jitfix_run STATIC
+  run/debug_file.cpp
   run/diagnosis.cpp
   run/discovery.cpp
+  run/earlier_outputs.cpp
   run/fix.cpp
   run/job.cpp
   run/job_symbols.cpp
   run/symbol_cache.cpp
   run/tasks.cpp)
-target_link_libraries(jitfix_run PUBLIC jitfix_formats)
+target_link_libraries(jitfix_run PUBLIC jitfix_formats PRIVATE jitfix_image PkgConfig::RE2)
 
 add_library(jitfix_record STATIC
   record/command.cpp

@@ -49,17 +49,40 @@ std::vector<fs::path> files_below(const fs::path& folder) {
   return files;
 }
 
+/// A JIT hands over many objects, and some hold no function. Coverage shows if one is missed.
+bool is_object(const fs::path& path) try {
+  std::error_code ignored;
+  if (!fs::is_regular_file(path, ignored)) return false;
+  Input input(path);
+  return reader_for(input, {}) == reader_named("elf");
+} catch (const Error&) {
+  return false;
+}
+
 class Loader {
  public:
   explicit Loader(const LoadOptions& options) : options_(options) {}
 
   void load(const SymbolSource& source) {
     given_process_ = source.process;
-    std::error_code ignored;
-    fs::is_directory(source.path, ignored) ? load_folder(source.path) : load_first_whole(source);
+    const SymbolId first = table_->size();
+    try {
+      std::error_code ignored;
+      fs::is_directory(source.path, ignored) ? load_folder(source.path) : load_first_whole(source);
+    } catch (const Error& error) {
+      if (!is_object(source.path)) throw;
+      table_->forget_from(first);
+      unusable_objects_.emplace_back(error.what());
+    }
   }
 
   LoadedSymbols finish() {
+    if (!unusable_objects_.empty()) {
+      if (table_->size() == 0) throw Error("{}", unusable_objects_.front());
+      result_.diagnostics.note("skipped {}, the first being {}",
+                               counted(unusable_objects_.size(), "object"),
+                               unusable_objects_.front());
+    }
     settle_stray_moves();
     join_logs_with_dumps(*table_);
     if (!options_.keep_inlining) table_->forget_inlining();
@@ -104,6 +127,7 @@ class Loader {
   void load_folder(const fs::path& folder) {
     const SymbolId before = table_->size();
     std::vector<std::string> problems;
+    bool all_are_objects = true;
     for (const fs::path& path : files_below(folder)) {
       const SymbolId first = table_->size();
       try {
@@ -111,16 +135,18 @@ class Loader {
       } catch (const Error& error) {
         table_->forget_from(first);
         problems.emplace_back(error.what());
+        all_are_objects = all_are_objects && is_object(path);
       }
     }
     if (table_->size() == before) {
       throw Error("{}: the folder holds no usable symbol file{}", folder.string(),
                   problems.empty() ? "" : "; " + problems.front());
     }
-    if (!problems.empty()) {
-      result_.diagnostics.warn("{}: skipped {}, the first being {}", folder.string(),
-                               counted(problems.size(), "file"), problems.front());
-    }
+    if (problems.empty()) return;
+    const std::string message = fmt::format("{}: skipped {}, the first being {}", folder.string(),
+                                            counted(problems.size(), "file"), problems.front());
+    all_are_objects ? result_.diagnostics.note("{}", message)
+                    : result_.diagnostics.warn("{}", message);
   }
 
   void settle_stray_moves() {
@@ -170,6 +196,7 @@ class Loader {
   std::optional<ProcessId> given_process_;
   std::unique_ptr<SymbolTable> table_ = std::make_unique<SymbolTable>();
   std::vector<StrayMove> stray_moves_;
+  std::vector<std::string> unusable_objects_;
   LoadedSymbols result_;
 };
 

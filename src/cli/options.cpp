@@ -8,6 +8,7 @@
 
 #include "formats.h"
 #include "io/line_reader.h"
+#include "run/earlier_outputs.h"
 #include "run/tasks.h"
 #include "support/text.h"
 
@@ -252,6 +253,51 @@ symbols::LoadOptions symbol_options(const Arguments& arguments, const Request& r
   return result;
 }
 
+/// Returns what is passed over.
+std::vector<fs::path> list_inputs(Arguments& arguments, Options& options) {
+  Request& request = options.request;
+  std::vector<fs::path> passed_over =
+      take_earlier_outputs(arguments.profiles, request, options.report);
+  for (const std::string& path : arguments.symbols) request.symbols.push_back(symbol_source(path));
+  for (const symbols::SymbolSource& source : request.symbols) request.inputs.push_back(source.path);
+  request.inputs.insert(request.inputs.end(), arguments.profiles.begin(), arguments.profiles.end());
+  if (arguments.maps) request.inputs.emplace_back(*arguments.maps);
+  if (request.format_options.companion) request.inputs.push_back(*request.format_options.companion);
+  return passed_over;
+}
+
+void plan_work(const Arguments& arguments, Options& options) {
+  Request& request = options.request;
+  request.tasks =
+      plan_tasks(arguments.profiles, options.recording ? std::nullopt : arguments.output,
+                 options.report, request);
+  if (options.recording) {
+    if (options.recording->command.empty()) throw UsageError("record needs a command, after --");
+    if (request.in_place)
+      throw UsageError("record keeps the raw profile, so --in-place does not apply");
+    options.recording->output = arguments.output;
+  } else if (arguments.profiles.empty()) {
+    const std::optional<fs::path>& elf = request.format_options.emit_elf;
+    if (!elf) throw UsageError("no profile was given");
+    if (request.symbols.empty() || arguments.output || request.output_directory ||
+        request.in_place) {
+      throw UsageError("without a profile, --emit-elf needs --symbols, and is the only output");
+    }
+    request.tasks.push_back({{}, *elf});
+  }
+}
+
+void complete_request(const Arguments& arguments, Request& request) {
+  check_percentage("--min-coverage", request.min_coverage);
+  check_percentage("--min-certain", request.min_certain);
+  request.reuse = reuse_named(arguments.reuse);
+  request.rules = NameRules(level_of(arguments), arguments.renames);
+  request.symbol_options = symbol_options(arguments, request);
+  request.format_options.inlines_as_functions = arguments.inlines == "functions";
+  request.format_options.is_format_given = request.format.has_value();
+  request.format_options.load_addresses = load_addresses(arguments);
+}
+
 }  // namespace
 
 std::optional<Options> parse_options(int argc, const char* const* argv) {
@@ -267,34 +313,20 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
     ++argv;
   }
   if (!Parser(arguments, options).parse(argc, argv)) return std::nullopt;
-  if (options.recording) {
-    if (options.recording->command.empty()) throw UsageError("record needs a command, after --");
-    if (options.request.in_place) {
-      throw UsageError("record keeps the raw profile, so --in-place does not apply");
-    }
-    options.recording->output = arguments.output;
-  } else if (arguments.profiles.empty()) {
-    throw UsageError("no profile was given");
+  std::vector<fs::path> passed_over = list_inputs(arguments, options);
+  if (options.report) check_report_path(*options.report, arguments.profiles, options.request);
+  try {
+    plan_work(arguments, options);
+    if (!passed_over.empty()) options.request.tasks.front().passed_over = std::move(passed_over);
+    complete_request(arguments, options.request);
+  } catch (const Error&) {
+    options.failure = std::current_exception();
+    options.request.tasks.clear();
+    for (const std::string& profile : arguments.profiles)
+      options.request.tasks.push_back({profile, {}});
+    if (options.report && arguments.output && same_file(*options.report, *arguments.output))
+      options.report.reset();
   }
-  check_percentage("--min-coverage", options.request.min_coverage);
-  check_percentage("--min-certain", options.request.min_certain);
-  Request& request = options.request;
-  request.reuse = reuse_named(arguments.reuse);
-  request.rules = NameRules(level_of(arguments), arguments.renames);
-  for (const std::string& path : arguments.symbols) request.symbols.push_back(symbol_source(path));
-  request.symbol_options = symbol_options(arguments, request);
-  request.format_options.inlines_as_functions = arguments.inlines == "functions";
-  request.format_options.is_format_given = request.format.has_value();
-
-  for (const symbols::SymbolSource& source : request.symbols) request.inputs.push_back(source.path);
-  request.inputs.insert(request.inputs.end(), arguments.profiles.begin(), arguments.profiles.end());
-  if (arguments.maps) request.inputs.emplace_back(*arguments.maps);
-  if (request.format_options.companion) request.inputs.push_back(*request.format_options.companion);
-  request.tasks =
-      plan_tasks(arguments.profiles, options.recording ? std::nullopt : arguments.output,
-                 options.report, request);
-
-  request.format_options.load_addresses = load_addresses(arguments);
   return options;
 }
 

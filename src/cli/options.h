@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <optional>
 
 #include "record/record.h"
@@ -14,6 +15,8 @@ struct Options {
   std::optional<fs::path> report;
   std::size_t top = 10;
   bool quiet = false;
+  /// Why the request cannot be carried out, which the report is to say too.
+  std::exception_ptr failure;
 };
 
 /// Nothing if the command line only asked for help or the version, which has then been printed.

@@ -71,13 +71,14 @@ Json describe(const Outcome& outcome, const Options& options) {
 }  // namespace
 
 std::string build_report(const std::vector<Outcome>& outcomes, const Options& options,
-                         int exit_status) {
-  const Json report = {
+                         int exit_status, const std::optional<std::string>& error) {
+  Json report = {
       {"version", kReportVersion},
       {"jitfix", JITFIX_VERSION},
       {"exit_status", exit_status},
       {"profiles", list(outcomes, [&](const Outcome& one) { return describe(one, options); })},
   };
+  if (error) report["error"] = text(*error);
   return report.dump(2) + "\n";
 }
 

@@ -11,6 +11,6 @@ namespace jitfix::cli {
 /// The JSON of `--report`. Its keys are documented in jitfix(1); scripts depend on them, so keys
 /// may be added but never changed or removed.
 std::string build_report(const std::vector<Outcome>& outcomes, const Options& options,
-                         int exit_status);
+                         int exit_status, const std::optional<std::string>& error);
 
 }  // namespace jitfix::cli

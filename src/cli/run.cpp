@@ -6,6 +6,7 @@
 #include "cli/report.h"
 #include "cli/signal_guard.h"
 #include "cli/summary.h"
+#include "run/earlier_outputs.h"
 #include "run/fix.h"
 #include "run/tasks.h"
 
@@ -31,27 +32,79 @@ ExitStatus status_of(const std::vector<Outcome>& outcomes) {
   return status;
 }
 
+/// The JSON report, if one is wanted. It is opened first, so that a bad path is found before any
+/// profile is written.
+class ReportFile {
+ public:
+  ReportFile(const Options& options, Staging& staging) : options_(options) {
+    if (!options.report) return;
+    if (!is_stream_path(*options.report)) make_folder(resolved(*options.report).parent_path());
+    output_ = &destination_.emplace(staging, *options.report, Destination::Options{}).open({});
+  }
+
+  void publish(const std::vector<Outcome>& outcomes, ExitStatus status,
+               const std::optional<std::string>& error = {}) {
+    if (!destination_) return;
+    output_->write(build_report(outcomes, options_, static_cast<int>(status), error));
+    destination_->publish();
+  }
+
+ private:
+  const Options& options_;
+  std::optional<Destination> destination_;
+  Output* output_ = nullptr;
+};
+
 ExitStatus run_all(const Options& options, const std::vector<Request>& requests,
                    Terminal& terminal) {
   Staging staging;
   const SignalGuard signal_guard(staging);
-  make_output_directory(options.request);
-  // The report is opened first, so that a bad path is found before any profile is written.
-  std::optional<Destination> report;
-  Output* report_output =
-      options.report ? &report.emplace(staging, *options.report, Destination::Options{}).open({})
-                     : nullptr;
-
+  ReportFile report(options, staging);
   std::vector<Outcome> outcomes;
   for (const Request& request : requests) {
     std::ranges::move(fix(request, staging, teller(options, terminal)),
                       std::back_inserter(outcomes));
   }
   const ExitStatus status = status_of(outcomes);
-  if (report) {
-    for (const Outcome& one : outcomes) refuse_to_replace(one.symbol_files, *options.report);
-    report_output->write(build_report(outcomes, options, static_cast<int>(status)));
-    report->publish();
+  try {
+    for (const Outcome& one : outcomes) {
+      if (options.report) refuse_to_replace(one.symbol_files, *options.report);
+    }
+    report.publish(outcomes, status);
+  } catch (const Error& error) {
+    terminal.say(Terminal::Style::kError, "error", error.what());
+    return ExitStatus::kFailed;
+  }
+  return status;
+}
+
+/// Before the symbols are found, any other file might be one of theirs.
+bool may_replace_unchecked(const fs::path& report) {
+  std::error_code ignored;
+  return !fs::is_regular_file(report, ignored) || fs::is_empty(report, ignored) ||
+         report.extension() == ".json" || is_report(report);
+}
+
+/// Tells of an error that has stopped all work.
+ExitStatus fail(const std::exception& error, const std::optional<Options>& options,
+                Terminal& terminal) {
+  const bool is_usage = dynamic_cast<const UsageError*>(&error) != nullptr;
+  const ExitStatus status = is_usage ? ExitStatus::kWrongUsage : ExitStatus::kFailed;
+  terminal.say(Terminal::Style::kError, "error", error.what());
+  if (is_usage)
+    terminal.print("Usage: jitfix [options] PROFILE...   ('jitfix --help' says more)\n");
+  if (!options || !options->report || !may_replace_unchecked(*options->report)) return status;
+  std::vector<Outcome> outcomes;
+  for (const Task& task : options->request.tasks) {
+    outcomes.emplace_back().task = task;
+    outcomes.back().error = error.what();
+  }
+  try {
+    Staging staging;
+    ReportFile(*options, staging).publish(outcomes, status, error.what());
+  } catch (const Error& another) {
+    if (std::string_view(another.what()) != error.what())
+      terminal.say(Terminal::Style::kError, "error", another.what());
   }
   return status;
 }
@@ -72,7 +125,7 @@ int record_and_fix(const Options& options, Terminal& terminal) {
     }
     status = run_all(options, recorded.requests, terminal);
   } catch (const Error& error) {
-    terminal.say(Terminal::Style::kError, "error", error.what());
+    status = fail(error, options, terminal);
   }
   for (const std::string& note : recorded.diagnostics.notes()) {
     if (!options.quiet) terminal.say(Terminal::Style::kBold, "note", note);
@@ -84,18 +137,15 @@ int record_and_fix(const Options& options, Terminal& terminal) {
 
 int run(int argc, const char* const* argv) {
   Terminal terminal;
+  std::optional<Options> options;
   try {
-    const std::optional<Options> options = parse_options(argc, argv);
+    options = parse_options(argc, argv);
     if (!options) return 0;
+    if (options->failure) std::rethrow_exception(options->failure);
     return options->recording ? record_and_fix(*options, terminal)
                               : static_cast<int>(run_all(*options, {options->request}, terminal));
-  } catch (const UsageError& error) {
-    terminal.say(Terminal::Style::kError, "error", error.what());
-    terminal.print("Usage: jitfix [options] PROFILE...   ('jitfix --help' says more)\n");
-    return static_cast<int>(ExitStatus::kWrongUsage);
   } catch (const std::exception& error) {
-    terminal.say(Terminal::Style::kError, "error", error.what());
-    return static_cast<int>(ExitStatus::kFailed);
+    return static_cast<int>(fail(error, options, terminal));
   }
 }
 

@@ -21,14 +21,12 @@ class Summary {
 
   std::string build() {
     constexpr std::size_t kMostUnnamed = 5;
-    const fs::path& input = outcome_.task.input;
-    text_ = fmt::format(
-        "{} ({})\n",
-        terminal_.paint(Style::kBold, input == kStandardStream ? "standard input" : input.native()),
-        outcome_.format);
+    text_ = fmt::format("{} ({})\n", terminal_.paint(Style::kBold, outcome_.task.subject()),
+                        outcome_.format);
     add_symbols();
     add_coverage();
-    add_rows("hottest", coverage_.hottest_functions(options_.top));
+    add_rows(outcome_.task.input.empty() ? "largest" : "hottest",
+             coverage_.hottest_functions(options_.top));
     add_rows("inlined", coverage_.hottest_inlined(options_.top));
     add_rows("unnamed", coverage_.hottest_unnamed(std::min(options_.top, kMostUnnamed)));
     add_outputs();

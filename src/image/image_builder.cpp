@@ -39,7 +39,21 @@ const Symbol* sole_code_for(const Symbol& symbol, const SymbolMap& map) {
   return found;
 }
 
+/// addr2line would give a gap inside a section to the function before it.
+void fill_gap_before(Address address, std::vector<ImageFunction>& functions) {
+  const Address end = functions.back().address + functions.back().size;
+  if (end < address && address - end <= kLargestGap)
+    functions.push_back({"??", end, address - end});
+}
+
 }  // namespace
+
+std::uint16_t machine_of(const SymbolTable& symbols, std::uint16_t otherwise) {
+  const auto found = std::ranges::find_if(symbols, [](const Symbol& symbol) {
+    return symbol.details != nullptr && symbol.details->machine != 0;
+  });
+  return found != symbols.end() ? found->details->machine : otherwise;
+}
 
 std::uint32_t Image::fingerprint() const {
   return static_cast<std::uint32_t>(
@@ -146,6 +160,34 @@ Image ImageBuilder::build_code(Resolver& resolver) const {
   const auto is_twin = [](const auto& a, const auto& b) { return a.address == b.address; };
   functions.erase(std::unique(functions.begin(), functions.end(), is_twin), functions.end());
   image.bytes = write_elf(functions, machine).bytes;
+  return image;
+}
+
+Image ImageBuilder::build_debug_file(Resolver& resolver, Coverage& coverage) const {
+  coverage.set_unit("bytes");
+  Image image;
+  std::vector<ImageFunction> functions;
+  const Extent& span = resolver.map().span();
+  Answer previous;
+  for (Wide next = span.first; next <= span.last; next = Wide{previous.extent.last} + 1) {
+    const auto address = static_cast<Address>(next);
+    const Answer answer = resolver.symbolize({address});
+    const bool goes_on = answer.function == previous.function && answer.symbol == previous.symbol;
+    previous = answer;
+    if (!answer) continue;
+    if (describes_native_code(answer.function->name)) {
+      image.left_out += goes_on ? 0 : 1;
+      continue;
+    }
+    if (!goes_on && !functions.empty()) fill_gap_before(address, functions);
+    if (!goes_on)
+      functions.push_back({speller_(*answer.function), address, 0, answer.function->source});
+    ImageFunction& function = functions.back();
+    function.lines.push_back({address - function.address, answer.frames});
+    function.size = answer.extent.last - function.address + 1;
+    coverage.add(answer, address, answer.extent.last - address + 1);
+  }
+  image.bytes = write_elf(functions, machine_of(resolver.map().symbols())).bytes;
   return image;
 }
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "image/elf_writer.h"
+#include "symbolize/coverage.h"
 #include "symbolize/query.h"
 #include "symbolize/resolver.h"
 
@@ -33,6 +34,9 @@ struct MappableImage {
   /// Where the file's beginning has to be mapped for its unwind data to work. Empty if it has none.
   Extent headers;
 };
+
+/// The ELF machine that some symbol's code is for, or else `otherwise`.
+std::uint16_t machine_of(const SymbolTable& symbols, std::uint16_t otherwise = host_machine());
 
 /// Makes the ELF file through which a viewer learns what jitfix knows of some code.
 class ImageBuilder {
@@ -63,6 +67,10 @@ class ImageBuilder {
   /// has no code, or if other code ran at its addresses too: a viewer would show that code's cost
   /// beside the wrong instructions.
   Image build_code(Resolver& resolver) const;
+
+  /// The names and lines of all that `resolver` knows, at run-time addresses, for debuggers.
+  /// Code that has a name in its executable is left out. The rest is booked to `coverage` by size.
+  Image build_debug_file(Resolver& resolver, Coverage& coverage) const;
 
   /// Whole symbols with their lines and code, at their run-time distances where that is affordable.
   /// `room_below` finds that many unused addresses below an address, if unwinding is wanted.

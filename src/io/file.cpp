@@ -21,6 +21,12 @@ fs::path temporary_directory() {
   return chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
 }
 
+void make_folder(const fs::path& path) {
+  std::error_code problem;
+  fs::create_directories(path, problem);
+  if (problem) throw Error("{}: cannot create: {}", path.string(), problem.message());
+}
+
 File::File(int descriptor, std::string name, std::string_view action)
     : descriptor_(descriptor), name_(std::move(name)) {
   if (descriptor_ < 0) throw system_error(name_, action);

@@ -23,6 +23,9 @@ Error system_error(std::string_view name, std::string_view action);
 /// $TMPDIR, or /tmp.
 fs::path temporary_directory();
 
+/// Makes a folder and those above it, unless they are there.
+void make_folder(const fs::path& path);
+
 /// Zeros that belong before the byte at `at` of some content, and need no room on the disk.
 struct Hole {
   std::size_t at = 0;

@@ -48,6 +48,7 @@ class FileSource final : public Source {
   void stop_spooling() { spooling_ = false; }
   void on_progress(ProgressCallback callback) { progress_ = std::move(callback); }
 
+  bool can_rewind() const { return !is_pipe_ || spooling_; }
   bool is_pipe() const { return is_pipe_; }
   /// 0 for a pipe.
   std::uint64_t size() const { return size_; }

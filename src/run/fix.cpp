@@ -38,12 +38,7 @@ std::vector<Outcome> fix(const Request& request, Staging& staging, const Listene
 }
 
 void make_output_directory(const Request& request) {
-  if (!request.output_directory || request.dry_run) return;
-  std::error_code problem;
-  fs::create_directories(*request.output_directory, problem);
-  if (problem) {
-    throw Error("{}: cannot create: {}", request.output_directory->string(), problem.message());
-  }
+  if (request.output_directory && !request.dry_run) make_folder(*request.output_directory);
 }
 
 }  // namespace jitfix

@@ -5,7 +5,9 @@
 
 #include "formats.h"
 #include "io/file_watch.h"
+#include "run/debug_file.h"
 #include "run/diagnosis.h"
+#include "run/earlier_outputs.h"
 #include "run/job_symbols.h"
 #include "run/tasks.h"
 #include "support/text.h"
@@ -107,28 +109,36 @@ void rewrite(const RunContext& context, const ProgressCallback& progress, Outcom
   }
   warn_of_encoding(profile, diagnostics);
   const Findings findings{rewritten, symbols.loaded(), symbols.resolver(), format.advice};
-  if (info.needs_symbols) diagnose(findings, diagnostics);
+  const bool is_final = has_nothing_left(profile, rewritten);
+  if (is_final)
+    diagnostics.note(
+        "this is an output of jitfix, and the symbols name nothing more; no gate applies");
+  if (info.needs_symbols && !is_final) diagnose(findings, diagnostics);
   outcome.assumption = main_assumption(findings);
   check_input(watch.change(), request.in_place, profile, diagnostics);
-  if (request.strict && !diagnostics.warnings().empty()) {
-    throw Error("{}: not written, since --strict makes warnings errors", profile.name());
-  }
+  check_strictness(request, outcome);
   destination.publish();
 
   outcome.side_files = destination.side_files();
   outcome.estimated = rewritten.is_estimate;
   if (!destination.is_stream()) outcome.viewer = rewritten.viewer;
-  outcome.failed_gates = failed_gates(rewritten.coverage, request);
+  if (!is_final) outcome.failed_gates = failed_gates(rewritten.coverage, request);
   outcome.coverage = std::move(rewritten.coverage);
 }
 
 }  // namespace
 
+void check_strictness(const Request& request, const Outcome& outcome) {
+  if (!request.strict || outcome.diagnostics.warnings().empty()) return;
+  throw Error("{}: not written, since --strict makes warnings errors", outcome.task.subject());
+}
+
 Outcome run_job(const Task& task, const RunContext& context, const ProgressCallback& progress) {
   Outcome outcome;
   outcome.task = task;
   try {
-    rewrite(context, progress, outcome);
+    check_task(task, context.request, outcome.diagnostics);
+    task.input.empty() ? write_debug_file(context, outcome) : rewrite(context, progress, outcome);
   } catch (const std::bad_alloc&) {
     outcome.error = "out of memory";
   } catch (const std::runtime_error& error) {

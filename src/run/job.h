@@ -37,6 +37,9 @@ struct RunContext {
   Batch& batch;
 };
 
+/// An Error if there are warnings, and the user has forbidden them.
+void check_strictness(const Request& request, const Outcome& outcome);
+
 /// Rewrites one profile. A failure is not thrown but reported in the outcome, and leaves no output.
 Outcome run_job(const Task& task, const RunContext& context, const ProgressCallback& progress = {});
 

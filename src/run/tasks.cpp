@@ -4,6 +4,11 @@
 #include <cstring>
 #include <set>
 
+#include <unistd.h>
+
+#include "run/earlier_outputs.h"
+#include "support/short_paths.h"
+
 namespace jitfix {
 namespace {
 
@@ -26,25 +31,67 @@ void check_combinations(std::size_t profile_count, bool has_output, const Reques
           "an input's path is empty");
 }
 
-/// A prefix, because KCachegrind adds up all files whose names begin like the one it is given.
-fs::path default_output(const fs::path& profile, const Request& request) {
-  if (!request.output_directory && is_stream_path(profile)) return kStandardStream;
-  fs::path path = profile == kStandardStream ? "stdin" : profile;
-  if (!path.has_filename()) path = path.parent_path();
-  if (path.filename() == "." || path.filename() == "..") path = resolved(path);
-  path =
-      request.output_directory.value_or(path.parent_path()) / ("fixed." + path.filename().string());
-  refuse_link(path);
-  return path;
+/// Profiles of one name in several folders are told apart in an output folder by those folders.
+class DefaultOutputs {
+ public:
+  DefaultOutputs(const std::vector<std::string>& profiles, const Request& request)
+      : folder_(request.output_directory) {
+    for (const std::string& profile : profiles) {
+      if (folder_) paths_.add(fs::absolute(file_of(profile)).lexically_normal().native());
+    }
+  }
+
+  fs::path of(const fs::path& profile) const {
+    if (!folder_ && is_stream_path(profile)) return kStandardStream;
+    const fs::path file = file_of(profile);
+    const std::string name =
+        replace_all(paths_.shorten(fs::absolute(file).lexically_normal().native()), "/", "_");
+    fs::path output = folder_.value_or(file.parent_path()) / (std::string(kOutputPrefix) + name);
+    refuse_link(output);
+    return output;
+  }
+
+ private:
+  static fs::path file_of(const fs::path& profile) {
+    fs::path path = profile == kStandardStream ? "stdin" : profile;
+    if (!path.has_filename()) path = path.parent_path();
+    return path.filename() == "." || path.filename() == ".." ? resolved(path) : path;
+  }
+
+  std::optional<fs::path> folder_;
+  ShortPaths paths_;
+};
+
+/// Leaves the first in `profiles`, and returns the others in order.
+std::vector<fs::path> take_later_parts(std::vector<std::string>& profiles) {
+  // Callgrind numbers the parts, and leaves the last without a number.
+  std::ranges::sort(profiles, [](const std::string& a, const std::string& b) {
+    return ::strverscmp(a.c_str(), b.c_str()) < 0;
+  });
+  if (profiles[1].starts_with(profiles[0] + ".")) {
+    std::rotate(profiles.begin(), profiles.begin() + 1, profiles.end());
+  }
+  std::vector<fs::path> later_parts(profiles.begin() + 1, profiles.end());
+  profiles.resize(1);
+  return later_parts;
 }
 
-void check_lies_outside(const fs::path& report, const std::vector<Task>& tasks) {
-  if (is_stream_path(report)) return;
-  const fs::path directory = resolved(report).parent_path();
-  for (const auto& [input, output, later_parts, parent] : tasks) {
-    require(!lies_in(directory, resolved(input)) && !lies_in(directory, resolved(output)),
-            "the report cannot lie inside a profile's directory");
+void check_lies_outside(const fs::path& report, const fs::path& profile) {
+  require(is_stream_path(report) || profile.empty() ||
+              !lies_in(resolved(report).parent_path(), resolved(profile)),
+          "the report cannot lie inside a profile's directory");
+}
+
+/// Fails as making a file there would.
+void check_can_create(const fs::path& path, bool makes_folder) {
+  if (is_stream_path(path)) return;
+  fs::path folder = resolved(path).parent_path();
+  std::error_code ignored;
+  while (makes_folder && !fs::exists(folder, ignored) && folder.has_relative_path()) {
+    folder = folder.parent_path();
   }
+  if (::access((folder / ".").c_str(), W_OK | X_OK) != 0)
+    throw system_error(path.string(), "create");
 }
 
 class OutputClaims {
@@ -79,46 +126,59 @@ class OutputClaims {
 
 }  // namespace
 
+void check_report_path(const fs::path& report, const std::vector<std::string>& profiles,
+                       const Request& request) {
+  OutputClaims(request.inputs).claim(report, false);
+  for (const std::string& profile : profiles) check_lies_outside(report, profile);
+}
+
 std::vector<Task> plan_tasks(std::vector<std::string> profiles,
                              const std::optional<std::string>& output,
                              const std::optional<fs::path>& report, const Request& request) {
   std::vector<fs::path> later_parts;
   if (request.format_options.merge_parts && profiles.size() > 1) {
     require(!request.in_place, "--in-place cannot merge several files");
-    // Callgrind numbers the parts, and leaves the last without a number.
-    std::ranges::sort(profiles, [](const std::string& a, const std::string& b) {
-      return ::strverscmp(a.c_str(), b.c_str()) < 0;
-    });
-    if (profiles[1].starts_with(profiles[0] + ".")) {
-      std::rotate(profiles.begin(), profiles.begin() + 1, profiles.end());
-    }
-    later_parts.assign(profiles.begin() + 1, profiles.end());
-    profiles.resize(1);
+    later_parts = take_later_parts(profiles);
   }
   check_combinations(profiles.size(), output.has_value(), request);
+  const DefaultOutputs defaults(profiles, request);
   OutputClaims claims(request.inputs);
   std::vector<Task> tasks;
   for (const std::string& profile : profiles) {
+    Task& task = tasks.emplace_back(Task{profile, output.value_or(profile), later_parts});
     if (request.in_place) {
       require(!is_stream_path(profile), "--in-place needs a file, not a stream");
       require(!output || same_file(*output, profile), "--in-place cannot be combined with -o");
-      tasks.push_back({profile, profile});
-    } else {
-      tasks.push_back(
-          {profile,
-           output ? fs::path(*output)
-                  : default_output(later_parts.empty() ? fs::path(profile) : later_parts.back(),
-                                   request),
-           later_parts});
+      task.output = profile;
+    } else if (!output) {
+      task.output = defaults.of(later_parts.empty() ? task.input : later_parts.back());
+      task.has_default_output = !request.output_directory;
     }
-    if (!request.dry_run) claims.claim(tasks.back().output, request.in_place);
+    if (!request.dry_run || !is_stream_path(task.output))
+      claims.claim(task.output, request.in_place);
   }
   if (request.format_options.emit_elf) claims.claim(*request.format_options.emit_elf, false);
   if (report) {
     claims.claim(*report, false);
-    check_lies_outside(*report, tasks);
+    for (const Task& task : tasks) check_lies_outside(*report, task.output);
   }
   return tasks;
+}
+
+void check_task(const Task& task, const Request& request, Diagnostics& diagnostics) {
+  if (!task.passed_over.empty()) {
+    diagnostics.note("passed over {} of an earlier run, the first being {}",
+                     counted(task.passed_over.size(), "output"), task.passed_over.front().string());
+  }
+  if (!request.dry_run) return;
+  if (const auto& elf = request.format_options.emit_elf) check_can_create(*elf, false);
+  try {
+    check_can_create(task.output, request.output_directory.has_value());
+  } catch (const Error& error) {
+    // A dry run is also the way to check a profile in a folder that cannot be written.
+    if (!task.has_default_output) throw;
+    diagnostics.note("a real run would fail: {}", error.what());
+  }
 }
 
 void refuse_link(const fs::path& default_output) {

@@ -14,6 +14,13 @@ std::vector<Task> plan_tasks(std::vector<std::string> profiles,
                              const std::optional<std::string>& output,
                              const std::optional<fs::path>& report, const Request& request);
 
+/// A UsageError if the report would replace an input, or lie in one.
+void check_report_path(const fs::path& report, const std::vector<std::string>& profiles,
+                       const Request& request);
+
+/// Says what is to be said before a task is run. In a dry run, an Error if it could not write.
+void check_task(const Task& task, const Request& request, Diagnostics& diagnostics);
+
 /// An Error if `output` is or holds one of `files`, which the command line need not have named.
 void refuse_to_replace(const std::vector<symbols::LoadedFile>& files, const fs::path& output);
 

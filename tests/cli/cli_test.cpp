@@ -68,7 +68,7 @@ TEST_F(Cli, WrongUsageIsStatusTwo) {
        {"", "profile --nonsense", "profile --reuse maybe", "profile --min-coverage 101",
         "profile --format x", "profile -s symbols -o profile", "profile -s symbols -o ./symbols",
         "profile -s symbols --report profile", "profile symbols -o out",
-        "profile a/profile --output-dir out", "- -s -", "- --in-place", "profile --base x",
+        "profile ./profile --output-dir out", "- -s -", "- --in-place", "profile --base x",
         "profile --rename '(' x", "profile --rename x '\\2'", "profile --rename x",
         "profile --symbols-pattern x"}) {
     EXPECT_THAT(jitfix(arguments), ExitsWith(2, "jitfix --help")) << arguments;

@@ -6,7 +6,7 @@ _jitfix() {
     --symbols-format) choices='ranges perf-map jitdump opagent v8-log elf' ;;
     --reuse) choices='auto last first error' ;;
     --inlines) choices='auto functions none' ;;
-    --to) choices=cachegrind ;;
+    --to) choices='cachegrind pprof' ;;
     *)
       [[ $word == -* ]] || return 0
       choices=$("$1" --help | grep '^  -' | cut -d ' ' -f 3 | tr ',' ' ')

@@ -4,7 +4,7 @@ _arguments -s \
   '(- *)'{-h,--help}'[show the help]' \
   '(- *)--version[show the version]' \
   '*'{-s,--symbols,--external_symbols}'[a symbol file or folder]:symbols:_files' \
-  '--format[the format of the profile]:format:(callgrind cachegrind pprof pprof-legacy pprof-symbolized oprofile opreport opreport-xml perf-data perf-script folded valgrind-log valgrind-xml massif dhat)' \
+  '--format[the format of the profile]:format:(callgrind cachegrind pprof pprof-legacy pprof-symbolized oprofile opreport opreport-xml perf-data perf-script folded valgrind-log valgrind-xml massif dhat heaptrack text)' \
   '--symbols-format[the format of the symbols]:format:(ranges perf-map jitdump opagent v8-log elf)' \
   '--symbols-pattern[read a log through named groups]:pattern:' \
   '--companion[the Callgrind run that splits a Cachegrind file]:profile:_files' \
@@ -13,11 +13,12 @@ _arguments -s \
   '--reuse[what to do at reused addresses]:mode:(auto last first error)' \
   '--inlines[what to do with inlined callees]:mode:(auto functions none)' \
   '--merge-tiers[one row per source function]' \
+  '--stable-names[names that stay the same from build to build]' \
   '*--rename[rename by your own rule]:pattern: :replacement: ' \
   '(-o --output --output-dir --in-place)'{-o,--output}'[where the profile goes]:output:_files' \
   '(-o --output --in-place)--output-dir[the directory for the outputs]:directory:_files -/' \
   '(-o --output --output-dir)--in-place[replace the input]' \
-  '--to[convert a Callgrind profile]:format:(cachegrind)' \
+  '--to[convert to another format]:format:(cachegrind pprof)' \
   '--merge-parts[one Callgrind profile of all parts]' \
   '--emit-elf[where the stub or the machine code goes]:ELF file:_files' \
   '--report[write the summary as JSON]:report:_files' \

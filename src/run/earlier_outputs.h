@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "run/request.h"
+
+/// What jitfix has written before, and a user gives it again.
+namespace jitfix {
+
+/// The start of an output's default name. A prefix, because KCachegrind adds up all files whose
+/// names begin like the one it is given.
+inline constexpr std::string_view kOutputPrefix = "fixed.";
+
+bool is_report(const fs::path& path);
+
+/// Takes those paths out of `profiles` that a wide pattern matches only after a first run: the
+/// outputs of other profiles, their side files, the output folder and the report. Returns them.
+std::vector<fs::path> take_earlier_outputs(std::vector<std::string>& profiles,
+                                           const Request& request,
+                                           const std::optional<fs::path>& report);
+
+/// Whether nothing got a name because `profile` has been rewritten before.
+bool has_nothing_left(Profile& profile, const Rewritten& rewritten);
+
+}  // namespace jitfix
