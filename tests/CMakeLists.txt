@@ -21,6 +21,7 @@ add_executable(jitfix_tests
   cases/coverage_test.cpp
   cases/real_files_test.cpp
   cases/wrong_names_test.cpp
+  cli/batch_test.cpp
   cli/cli_test.cpp
   cli/install_test.cpp
   symbolize/name_rules_test.cpp
@@ -30,6 +31,7 @@ add_executable(jitfix_tests
   inlining/inlining_test.cpp
   inlining/live_test.cpp
   live/compare_test.cpp
+  live/faults_test.cpp
   live/record_test.cpp
   live/runtimes_test.cpp
   live/tiny_jit_test.cpp
@@ -44,6 +46,7 @@ add_executable(jitfix_tests
   support/workload.cpp
   symbolize/certainty_test.cpp
   symbols/symbols_test.cpp
+  text/text_test.cpp
   valgrind/valgrind_test.cpp)
 add_dependencies(jitfix_tests jitfix)
 target_compile_definitions(jitfix_tests PRIVATE
@@ -67,6 +70,7 @@ add_library(jitfix_sample_programs OBJECT
   fuzz/fuzzer.cpp
   live/programs/busy_logger.c
   live/programs/dump_jit.c
+  live/programs/faulty_jit.c
   live/programs/kernels.c
   live/programs/reuse_jit.c
   live/programs/tiny_jit.c
