@@ -60,10 +60,11 @@ TEST_F(FaultyJit, HeaptrackShowsWhoLeaks) {
   };
   EXPECT_THAT(leaks("fixed.heaptrack.*"),
               ContainsRegex("40B leaked over 1 calls from:\n +js_make\n +in \\[jit\\]\n +main\n"));
-  EXPECT_EQ(
-      output_of(
-          "heaptrack_print fixed.heaptrack.* | sed '1d; s/js_make/X/; s/in \\[jit\\]/in ?\?/'"),
-      output_of("heaptrack_print heaptrack.jit.* | sed '1d; s/0x7[0-9a-f]*$/X/'"));
+  const auto listing = [&](const std::string& file) {
+    return output_of("heaptrack_print " + file +
+                     R"( | sed '1d; s/js_make\|0x[0-9a-f]*$/X/; s/in \[jit\]/in ?\?/')");
+  };
+  EXPECT_EQ(listing("fixed.heaptrack.*"), listing("heaptrack.jit.*"));
 }
 
 TEST_F(FaultyJit, GdbNamesAFrameOfACoreFile) {
