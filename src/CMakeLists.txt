@@ -38,7 +38,7 @@ add_library(jitfix_io STATIC
   io/xml.cpp)
 target_link_libraries(jitfix_io
   PUBLIC jitfix_support
-  PRIVATE EXPAT::EXPAT PkgConfig::Zstd ZLIB::ZLIB)
+  PRIVATE EXPAT::EXPAT PkgConfig::Zstd PkgConfig::Isal)
 
 add_library(jitfix_image STATIC
   image/dwarf_writer.cpp
@@ -46,7 +46,7 @@ add_library(jitfix_image STATIC
   image/elf_writer.cpp
   image/image_builder.cpp
   image/mirror_layout.cpp)
-target_link_libraries(jitfix_image PUBLIC jitfix_io jitfix_symbolize PRIVATE PkgConfig::Elfutils ZLIB::ZLIB)
+target_link_libraries(jitfix_image PUBLIC jitfix_io jitfix_symbolize PRIVATE PkgConfig::Elfutils PkgConfig::Isal)
 
 add_library(jitfix_run STATIC
   run/debug_file.cpp

@@ -1,6 +1,7 @@
 #include "image/elf_writer.h"
 
 #include <elf.h>
+#include <isa-l/crc64.h>
 
 #include <algorithm>
 #include <bit>
@@ -27,14 +28,12 @@ std::string_view bytes_of(std::span<const Struct> structs) {
 constexpr std::uint64_t kPageBytes = 4096;
 constexpr std::size_t kBuildIdBytes = 20;
 
-/// FNV-1a of 128 bits, and the length.
+/// Two checksums with different polynomials, and the length.
 std::string build_id_of(std::string_view bytes) {
-  constexpr Wide kPrime = (Wide{1} << 88) + 0x13b;
-  Wide hash = Wide{0x6c62272e07bb0142} << 64 | 0x62b821756295c58d;
-  for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * kPrime;
+  const auto* data = reinterpret_cast<const unsigned char*>(bytes.data());
   std::string id;
-  append_number(id, static_cast<std::uint64_t>(hash >> 64), 8);
-  append_number(id, static_cast<std::uint64_t>(hash), 8);
+  append_number(id, crc64_ecma_refl(0, data, bytes.size()), 8);
+  append_number(id, crc64_jones_refl(0, data, bytes.size()), 8);
   append_number(id, bytes.size(), 4);
   return id;
 }

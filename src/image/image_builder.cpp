@@ -1,6 +1,6 @@
 #include "image/image_builder.h"
 
-#include <zlib.h>
+#include <isa-l/crc.h>
 
 #include <algorithm>
 #include <utility>
@@ -56,8 +56,7 @@ std::uint16_t machine_of(const SymbolTable& symbols, std::uint16_t otherwise) {
 }
 
 std::uint32_t Image::fingerprint() const {
-  return static_cast<std::uint32_t>(
-      crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+  return crc32_gzip_refl(0, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
 }
 
 std::size_t ImageBuilder::add(const Answer& answer) {

@@ -1,12 +1,12 @@
 #include "io/compression.h"
 
-#define ZLIB_CONST
-#include <zlib.h>
+#include <isa-l/igzip_lib.h>
 #include <zstd.h>
 
 #include <algorithm>
 #include <new>
 #include <utility>
+#include <vector>
 
 #include "support/limits.h"
 #include "support/text.h"
@@ -15,7 +15,6 @@ namespace jitfix {
 namespace {
 
 constexpr std::size_t kChunkBytes = std::size_t{128} * 1024;
-constexpr int kGzipWindowBits = 15 + 16;
 
 /// Feeds a codec, and guards against input that expands without bound.
 class Decompressor : public Source {
@@ -76,38 +75,51 @@ class Decompressor : public Source {
   bool cut_short_ = false;
 };
 
-void point(z_stream& stream, std::string_view in, char* out, std::size_t size) {
-  stream.next_in = reinterpret_cast<const Bytef*>(in.data());
-  stream.avail_in = static_cast<uInt>(in.size());
-  stream.next_out = reinterpret_cast<Bytef*>(out);
-  stream.avail_out = static_cast<uInt>(size);
+/// ISA-L does not write to its input, but does not say so.
+template <typename Stream>
+void point(Stream& stream, std::string_view in, char* out, std::size_t size) {
+  stream.next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(in.data()));
+  stream.avail_in = static_cast<std::uint32_t>(in.size());
+  stream.next_out = reinterpret_cast<std::uint8_t*>(out);
+  stream.avail_out = static_cast<std::uint32_t>(size);
 }
 
 class GzipDecompressor final : public Decompressor {
  public:
-  GzipDecompressor(Source& source, std::string name) : Decompressor(source, std::move(name)) {
-    if (inflateInit2(&stream_, kGzipWindowBits) != Z_OK) throw std::bad_alloc();
-  }
-  ~GzipDecompressor() override { inflateEnd(&stream_); }
+  using Decompressor::Decompressor;
 
  private:
+  enum class Part { kBetweenMembers, kHeader, kData };
+
   Step step(std::string_view compressed, char* data, std::size_t size) override {
-    // Tape and block devices pad a file with zeros.
-    if (stream_.total_in == 0 && compressed.starts_with('\0')) {
-      return {std::min(compressed.find_first_not_of('\0'), compressed.size()), 0, true};
+    if (part_ == Part::kBetweenMembers) {
+      // Tape and block devices pad a file with zeros.
+      if (compressed.starts_with('\0')) {
+        return {std::min(compressed.find_first_not_of('\0'), compressed.size()), 0, true};
+      }
+      if (!compressed.starts_with('\x1f')) throw damaged("no gzip header");
+      begin_member();
     }
-    point(stream_, compressed, data, size);
-    const int status = inflate(&stream_, Z_NO_FLUSH);
-    if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {
-      throw damaged(stream_.msg != nullptr ? stream_.msg : "gzip");
-    }
-    const Step done{compressed.size() - stream_.avail_in, size - stream_.avail_out,
-                    status == Z_STREAM_END};
-    if (done.member_ended) inflateReset(&stream_);
-    return done;
+    point(state_, compressed, data, size);
+    const int status =
+        part_ == Part::kHeader ? isal_read_gzip_header(&state_, &header_) : isal_inflate(&state_);
+    if (status < 0) throw damaged(status == ISAL_INCORRECT_CHECKSUM ? "a wrong checksum" : "gzip");
+    if (part_ == Part::kHeader && status == ISAL_DECOMP_OK) part_ = Part::kData;
+    if (state_.block_state == ISAL_BLOCK_FINISH) part_ = Part::kBetweenMembers;
+    return {compressed.size() - state_.avail_in, size - state_.avail_out,
+            part_ == Part::kBetweenMembers};
   }
 
-  z_stream stream_{};
+  void begin_member() {
+    isal_inflate_init(&state_);
+    state_.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    header_ = {};
+    part_ = Part::kHeader;
+  }
+
+  Part part_ = Part::kBetweenMembers;
+  isal_gzip_header header_{};
+  inflate_state state_{};
 };
 
 class ZstdDecompressor final : public Decompressor {
@@ -139,28 +151,26 @@ class NoCompressor final : public Compressor {
 class GzipCompressor final : public Compressor {
  public:
   GzipCompressor() {
-    // At zlib's default level, compressing would take several times as long as all the rest.
-    constexpr int kMemoryLevel = 8;
-    if (deflateInit2(&stream_, Z_BEST_SPEED, Z_DEFLATED, kGzipWindowBits, kMemoryLevel,
-                     Z_DEFAULT_STRATEGY) != Z_OK) {
-      throw std::bad_alloc();
-    }
-    // As at that level, but the first earlier match is taken and no other is tried.
-    deflateTune(&stream_, /*good_length=*/4, /*max_lazy=*/4, /*nice_length=*/8, /*max_chain=*/1);
+    isal_deflate_init(&stream_);
+    stream_.gzip_flag = IGZIP_GZIP;
+    stream_.level = 1;
+    stream_.level_buf = workspace_.data();
+    stream_.level_buf_size = ISAL_DEF_LVL1_DEFAULT;
   }
-  ~GzipCompressor() override { deflateEnd(&stream_); }
 
   void write(std::string_view bytes, bool last, File& file) override {
+    stream_.end_of_stream = last ? 1 : 0;
     do {
       point(stream_, bytes, buffer_.data(), buffer_.size());
-      deflate(&stream_, last ? Z_FINISH : Z_NO_FLUSH);
+      if (isal_deflate(&stream_) != COMP_OK) throw Error("{}: cannot compress", file.name());
       bytes.remove_prefix(bytes.size() - stream_.avail_in);
       file.write({buffer_.data(), buffer_.size() - stream_.avail_out});
-    } while (stream_.avail_out == 0);
+    } while (!bytes.empty() || (last && stream_.internal_state.state != ZSTATE_END));
   }
 
  private:
-  z_stream stream_{};
+  isal_zstream stream_{};
+  std::vector<std::uint8_t> workspace_ = std::vector<std::uint8_t>(ISAL_DEF_LVL1_DEFAULT);
   std::string buffer_ = std::string(kChunkBytes, '\0');
 };
 
