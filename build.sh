@@ -16,7 +16,7 @@ usage='Usage: ./build.sh [COMMAND]
 # Debian's names. NAME:COMMAND counts as installed if COMMAND is on the PATH.
 build_packages=(g++ cmake:cmake ninja-build:ninja pkg-config:pkg-config libboost-dev libcli11-dev
   libdw-dev libelf-dev libexpat1-dev libfmt-dev libisal-dev libprotozero-dev libre2-dev
-  libzstd-dev nlohmann-json3-dev valgrind:valgrind)
+  libsimde-dev libzstd-dev nlohmann-json3-dev valgrind:valgrind)
 demo_packages=(perl:perl)
 test_packages=("${demo_packages[@]}" libgmock-dev libgtest-dev librapidcheck-dev binutils:objdump
   bsdutils:script clang:clang default-jdk-headless:javac gdb:gdb golang-go:go

@@ -1,6 +1,10 @@
 add_library(jitfix_formats STATIC)
 target_include_directories(jitfix_formats PUBLIC .)
-target_include_directories(jitfix_formats SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
+target_include_directories(jitfix_formats SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR} ${SIMDE_INCLUDE_DIR})
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  # The scanner shuffles bytes. Intel's processors can since 2006, and AMD's since 2011.
+  target_compile_options(jitfix_formats PRIVATE -mssse3)
+endif()
 target_link_libraries(jitfix_formats
   PUBLIC jitfix_io jitfix_symbolize
   PRIVATE jitfix_image Boost::headers nlohmann_json::nlohmann_json PkgConfig::Elfutils PkgConfig::RE2
@@ -28,7 +32,7 @@ add_folder(callgrind
   attribute/inlined_calls.cpp attribute/known_facts.cpp attribute/namer.cpp
   attribute/native_glue.cpp attribute/plan.cpp attribute/tail_calls.cpp
   read/chunk_cutter.cpp read/cost_line.cpp read/function_name.cpp read/header.cpp read/lexer.cpp
-  read/names.cpp read/reader.cpp read/run_scanner.cpp
+  read/names.cpp read/reader.cpp read/run_scanner.cpp read/short_lines.cpp
   write/chunk_output.cpp write/flat_profile.cpp write/merged_profile.cpp write/name_encoder.cpp
   write/writer.cpp)
 add_folder(heaptrack

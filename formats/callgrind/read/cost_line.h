@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -51,6 +53,14 @@ constexpr bool starts_cost_line(char c) { return kStartsCostLine[static_cast<uns
 /// For numbers so long that they may overflow.
 const char* scan_long_number(const char* begin, const char* end, std::uint64_t& value);
 
+/// The value of the first `count` bytes of `digits`, which are 0 to 9.
+constexpr std::uint64_t value_of_digits(std::uint64_t digits, unsigned count) {
+  digits <<= 64 - 8 * count;
+  digits = (digits * (1 + (10 << 8))) >> 8 & 0x00ff00ff00ff00ff;
+  digits = (digits * (1 + (100 << 16))) >> 16 & 0x0000ffff0000ffff;
+  return (digits * (1 + (std::uint64_t{10'000} << 32))) >> 32;
+}
+
 [[gnu::always_inline]] inline const char* scan_number(const char* at, std::uint64_t& value) {
   constexpr std::ptrdiff_t kSafeLength = 18;
   const char* begin = at;
@@ -62,6 +72,19 @@ const char* scan_long_number(const char* begin, const char* end, std::uint64_t& 
   }
   if (at - begin > kSafeLength) return scan_long_number(begin, at, value);
   return at == begin ? nullptr : at;
+}
+
+/// The same without a loop, for numbers whose length is hard to predict. It needs a padded Buffer.
+[[gnu::always_inline]] inline const char* scan_padded_number(const char* at, std::uint64_t& value) {
+  constexpr std::uint64_t kOnes = 0x0101010101010101;
+  std::uint64_t digits = 0;
+  std::memcpy(&digits, at, sizeof digits);
+  digits ^= '0' * kOnes;
+  const std::uint64_t others = ((digits + (0x80 - 10) * kOnes) | digits) & 0x80 * kOnes;
+  if (others == 0 || *at <= '0' || *at > '9') return scan_number(at, value);
+  const auto count = static_cast<unsigned>(std::countr_zero(others)) / 8;
+  value = value_of_digits(digits, count);
+  return at + count;
 }
 
 /// Steps over the blanks that must follow a number, unless the line ends there.
@@ -92,7 +115,7 @@ const char* scan_long_number(const char* begin, const char* end, std::uint64_t& 
 /// Steps over the `(123)` that may begin a name, and returns null if there is none.
 [[gnu::always_inline]] inline const char* scan_name_number(const char* at, std::uint64_t& number) {
   if (at[0] != '(' || at[2] == 'x') return nullptr;
-  at = scan_number(at + 1, number);
+  at = scan_padded_number(at + 1, number);
   return at != nullptr && *at == ')' ? at + 1 : nullptr;
 }
 

@@ -209,10 +209,10 @@ class Lexer {
   void read_transfer(Record::Kind kind, const char* value) {
     value = skip_blanks(value);
     std::uint64_t count = 0;
-    const char* at = scan_number(value, count);
+    const char* at = scan_padded_number(value, count);
     // Valgrind writes `jcnd=2/5`, and its manual `jcnd=5 2`.
     if (at != nullptr && kind == Record::Kind::kConditionalJump) {
-      at = scan_number(*at == '/' ? at + 1 : skip_blanks(at), count);
+      at = scan_padded_number(*at == '/' ? at + 1 : skip_blanks(at), count);
     }
     const char* target = scan_separator(at);
     if (target == nullptr) throw fault("a malformed count");
@@ -221,7 +221,7 @@ class Lexer {
     note_position(target);
     Position to = state_.position;
     // Some producers leave the target out.
-    at = *target == '\n' ? target : scan_position(target, state_.columns, to);
+    at = *target == '\n' ? target : read_position(target, to);
     if (at == nullptr) throw fault("a malformed target");
     const char* newline = *at == '\n' ? at : end_of_line(at);
     advance_past(newline);
@@ -235,6 +235,14 @@ class Lexer {
     transfer.trailing = trim_right(between(at, newline));
   }
 
+  const char* read_position(const char* at, Position& position) {
+    ShortLine line;
+    if (is_digit(*at) || !chunk_.scanner.short_lines(state_.columns).read(at, line))
+      return scan_position(at, state_.columns, position);
+    line.move(position[0], position[1]);
+    return line.costs;
+  }
+
   /// Reads the line after a call or jump, and adds a record with what that line says.
   Record& read_site(Record::Kind kind) {
     const bool is_call = kind == Record::Kind::kCall;
@@ -242,8 +250,16 @@ class Lexer {
     std::string_view inclusive;
     if (starts_cost_line(*at_)) {
       note_position(at_);
-      const char* costs = scan_position(at_, state_.columns, from);
-      const char* newline = scan_costs(costs, ignored_costs_);
+      const char* costs = nullptr;
+      const char* newline = nullptr;
+      if (ShortLine site; chunk_.scanner.short_lines(state_.columns).read(at_, site)) {
+        site.move(from[0], from[1]);
+        costs = site.costs;
+        newline = site.newline;
+      } else {
+        costs = scan_position(at_, state_.columns, from);
+        newline = scan_costs(costs, ignored_costs_);
+      }
       if (newline == nullptr) throw fault(kBadCosts);
       // Costs after a jump are the instruction's own, so that line is read again as a cost line.
       if (is_call || newline == costs) {

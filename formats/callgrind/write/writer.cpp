@@ -10,7 +10,6 @@
 namespace jitfix::callgrind {
 namespace {
 
-constexpr std::size_t kLongestNumber = 24;
 /// Enough for a line without its names, counts and costs.
 constexpr std::size_t kRoomForSyntax = (kMostColumns + 1) * kLongestNumber;
 
@@ -40,6 +39,16 @@ char* put_address(char* at, Address address, const Address* before) {
 void repeat_column(char* at, const char* end, std::size_t column) {
   // In well-formed cost lines, only blanks and the newline are no higher than a space.
   for (; at < end; ++at) {
+    // The usual line of JIT code: `+4 0 120`.
+    const Vector bytes = vector_at(at);
+    const std::size_t blank = find_in(bytes, ' ');
+    const std::size_t length = find_in(bytes, '\n');
+    if (column == 1 && length < kVectorBytes && blank < length && has_key(at + blank, " 0 ") &&
+        find_in(bytes, '\t') > length) {
+      at[blank + 1] = '*';
+      at += length;
+      continue;
+    }
     for (std::size_t skipped = 0; skipped < column; ++skipped) {
       while (*++at > ' ') {
       }
@@ -111,11 +120,21 @@ inline char* Writer::put_line_end(char* at) const {
   return put(at, "\n");
 }
 
-inline char* Writer::put_position(char* at, const Position& position) const {
+inline char* Writer::put_line(char* at, std::uint64_t line) {
+  if (line != latest_line_.number) {
+    latest_line_.number = line;
+    latest_line_.size =
+        between(latest_line_.text.data(), put_number(latest_line_.text.data(), line)).size();
+  }
+  std::memcpy(at, latest_line_.text.data(), latest_line_.text.size());
+  return at + latest_line_.size;
+}
+
+inline char* Writer::put_position(char* at, const Position& position) {
   for (std::size_t column = 0; column < layout_.columns; ++column) {
     if (column > 0) *at++ = ' ';
     const Address* before = may_be_relative_ ? &position_[column] : nullptr;
-    at = column == layout_.line_column ? put_number(at, position[column])
+    at = column == layout_.line_column ? put_line(at, position[column])
                                        : put_address(at, position[column], before);
   }
   return at;

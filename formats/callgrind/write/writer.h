@@ -10,6 +10,8 @@
 
 namespace jitfix::callgrind {
 
+inline constexpr std::size_t kLongestNumber = 24;
+
 /// Writes a profile out of copied and rewritten blocks. It tracks what a viewer knows at each point
 /// (names, object, file, function, position), so that both kinds mean what they should.
 class Writer {
@@ -48,7 +50,8 @@ class Writer {
   void write_site(const Position& position, std::string_view costs);
 
   /// These write at `at`, where there is room, and return the end.
-  char* put_position(char* at, const Position& position) const;
+  char* put_position(char* at, const Position& position);
+  char* put_line(char* at, std::uint64_t line);
   char* put_line_end(char* at) const;
 
   const Layout& layout_;
@@ -64,6 +67,12 @@ class Writer {
   NameId file_ = kNoName;
   Position position_{};
   bool may_be_relative_ = false;
+  /// Most positions of a function have one line, so its digits are kept.
+  struct {
+    std::uint64_t number = 0;
+    std::array<char, kLongestNumber> text = {'0'};
+    std::size_t size = 1;
+  } latest_line_;
 };
 
 }  // namespace jitfix::callgrind
