@@ -25,7 +25,9 @@ class ByteReader {
       : rest_(bytes), order_(order), file_(file), offset_(offset) {}
 
   std::string_view bytes(std::uint64_t count) {
-    if (count > rest_.size()) throw Overrun(error("the data is cut off or damaged"));
+    if (count > rest_.size()) [[unlikely]] {
+      fail();
+    }
     const std::string_view taken = rest_.substr(0, count);
     rest_.remove_prefix(count);
     offset_ += count;
@@ -63,6 +65,10 @@ class ByteReader {
   Error error(std::string_view cause) const { return error_at_byte(file_, offset_, cause); }
 
  private:
+  [[noreturn, gnu::noinline]] void fail() const {
+    throw Overrun(error("the data is cut off or damaged"));
+  }
+
   std::string_view rest_;
   std::endian order_;
   std::string_view file_;
@@ -79,6 +85,10 @@ inline void store_number(std::string& bytes, std::size_t offset, std::uint64_t v
 
 inline void append_number(std::string& bytes, std::uint64_t value, std::size_t size,
                           std::endian order = std::endian::little) {
+  if (order == std::endian::little && order == std::endian::native && size <= sizeof value) {
+    bytes.append(reinterpret_cast<const char*>(&value), size);
+    return;
+  }
   bytes.resize(bytes.size() + size);
   store_number(bytes, bytes.size() - size, value, size, order);
 }

@@ -16,6 +16,13 @@ std::optional<std::uint64_t> parse_number(std::string_view text, int base) {
   return value;
 }
 
+/// Without an early exit, the compiler does this with vectors.
+bool is_plain_ascii(std::string_view text) {
+  unsigned char highest = 0;
+  for (const char c : text) highest = std::max(highest, static_cast<unsigned char>(c - ' '));
+  return highest <= '~' - ' ';
+}
+
 /// The length of the printable UTF-8 character that `text` begins with, or 0.
 std::size_t printable_length(std::string_view text) {
   const auto lead = static_cast<unsigned char>(text.front());
@@ -51,8 +58,16 @@ std::vector<std::string> split_words(std::string_view text) {
 std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 std::optional<std::uint64_t> parse_hex(std::string_view text) {
+  constexpr std::size_t kSafeDigits = 16;
   if (has_hex_prefix(text)) text.remove_prefix(2);
-  return parse_number(text, 16);
+  if (text.empty() || text.size() > kSafeDigits) return parse_number(text, 16);
+  std::uint64_t value = 0;
+  unsigned all_digits = 0;
+  for (const char c : text) {
+    value = value << 4 | hex_value(c);
+    all_digits |= hex_value(c);
+  }
+  return all_digits < 16 ? std::optional(value) : std::nullopt;
 }
 
 std::optional<std::uint64_t> parse_decimal(std::string_view text) { return parse_number(text, 10); }
@@ -85,6 +100,7 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 }
 
 std::string single_line(std::string_view text) {
+  if (is_plain_ascii(text)) return std::string(text);
   std::string result;
   result.reserve(text.size());
   for (const char c : text) {
@@ -99,6 +115,7 @@ std::string single_line(std::string_view text) {
 }
 
 std::string printable(std::string_view text) {
+  if (is_plain_ascii(text)) return std::string(text);
   std::string result;
   while (!text.empty()) {
     const std::size_t length = printable_length(text);

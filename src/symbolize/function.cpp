@@ -40,7 +40,8 @@ const Function& FunctionTable::of(SymbolId id) {
   const std::string readable = readable_name_of(id);
   Function& function = intern(renamed(readable, origin_of(id)), is_new);
   if (is_new) {
-    if (function.name == readable) function.linker_name = single_line(symbols_[id].name);
+    const std::string_view given = symbols_[id].name;
+    if (given != readable && function.name == readable) function.linker_name = single_line(given);
     function.first_symbol = id;
     function.source = function.as_frame.source = source_of(id);
   }
@@ -123,7 +124,8 @@ std::string FunctionTable::readable_name_of(SymbolId id) const {
 }
 
 std::string FunctionTable::renamed(std::string readable, const NameRules::Origin& origin) const {
-  return single_line(rules_.apply(std::move(readable), files_, origin));
+  return rules_.changes_names() ? single_line(rules_.apply(std::move(readable), files_, origin))
+                                : std::move(readable);
 }
 
 NameRules::Origin FunctionTable::origin_of(SymbolId id) const {

@@ -70,8 +70,9 @@ class FunctionTable {
   const SymbolTable& symbols_;
   const NameRules& rules_;
   StableFiles files_;
-  std::deque<Function> functions_;
-  std::unordered_map<std::string_view, Function*> by_name_;
+  std::pmr::monotonic_buffer_resource arena_;
+  std::pmr::deque<Function> functions_{&arena_};
+  std::pmr::unordered_map<std::string_view, Function*> by_name_{&arena_};
   std::vector<const Function*> by_symbol_;
   std::unordered_map<SymbolId, Frame> frames_without_row_;
   std::unordered_map<const LineRow*, std::vector<Frame>> frames_;
@@ -79,7 +80,6 @@ class FunctionTable {
 
   /// The last listing that each name was counted in. A listing can have millions of symbols, most
   /// of which never need a Function.
-  std::pmr::monotonic_buffer_resource arena_;
   std::pmr::unordered_map<std::pmr::string, std::uint64_t> listing_by_name_{&arena_};
   std::vector<std::uint64_t*> listing_by_symbol_;
   std::uint64_t listings_ = 0;

@@ -3,8 +3,10 @@
 #include <cxxabi.h>
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <utility>
 
 #include "support/error.h"
 #include "support/text.h"
@@ -103,8 +105,7 @@ std::string_view view_of(re2::StringPiece piece) { return {piece.data(), piece.s
 
 /// Each captures a file and a line. The first that matches counts.
 constexpr std::array kLocations = {
-    // V8. Both the function and the file may hold spaces, so a path's usual beginnings come first.
-    R"(^(?:JS|LazyCompile|Function|InterpretedFunction|Script|Eval):.*? (?:file://)?(/.*?):(\d+)(?::\d+)?$)",
+    // V8, for a file without an absolute path
     R"(^(?:JS|LazyCompile|Function|InterpretedFunction|Script|Eval):.* (\S*[^\s\d:]\S*?):(\d+)(?::\d+)?$)",
     // SpiderMonkey, with a function's name, without one, and in older versions
     R"(^(?:Ion|Baseline|BaselineIC|Interpreter): .*? \((.+):(\d+):\d+\)$)",
@@ -113,6 +114,30 @@ constexpr std::array kLocations = {
     // LuaJIT
     R"(^TRACE_\d+::(.+):(\d+)$)",
 };
+
+/// Takes `:NUMBER` off the end of `text`.
+std::optional<std::uint64_t> take_last_number(std::string_view& text) {
+  const std::size_t colon = text.rfind(':');
+  const auto number =
+      colon != std::string_view::npos ? parse_decimal(text.substr(colon + 1)) : std::nullopt;
+  if (number) text = text.substr(0, colon);
+  return number;
+}
+
+/// `JS:*name /path:LINE[:COLUMN]`, where both name and path may hold spaces. V8 has thousands of
+/// these, and a pattern with groups would take a tenth of the time of a whole rewrite.
+std::optional<SourceLine> location_in_v8_name(std::string_view name) {
+  constexpr std::array<std::string_view, 6> kKinds = {
+      "JS", "LazyCompile", "Function", "InterpretedFunction", "Script", "Eval"};
+  if (std::ranges::count(kKinds, take_until(name, ':')) == 0) return std::nullopt;
+  const auto last = take_last_number(name);
+  const auto line = last ? take_last_number(name).value_or(*last) : kForever;
+  const std::size_t space = std::min(name.find(" /"), name.find(" file:///"));
+  if (space == std::string_view::npos || !std::in_range<std::uint32_t>(line)) return std::nullopt;
+  std::string_view file = name.substr(space + 1);
+  take_prefix(file, "file://");
+  return SourceLine{file, static_cast<std::uint32_t>(line)};
+}
 
 /// Counts `S_`, `S1_`, `T_` and the like, each of which can double the length of the readable name.
 std::size_t back_references_in(std::string_view mangled) {
@@ -136,18 +161,17 @@ std::shared_ptr<const RE2> compile_pattern(const std::string& pattern) {
   return compiled;
 }
 
-std::string demangled(std::string_view name) {
+std::string demangled(std::string name) {
   // The demangler recurses, and has no bound on its output.
   constexpr std::size_t kLongestMangledName = 1024;
   constexpr std::size_t kMostBackReferences = 30;
-  std::string mangled(name);
   if (!name.starts_with("_Z") || name.size() > kLongestMangledName ||
       back_references_in(name) > kMostBackReferences) {
-    return mangled;
+    return name;
   }
   const std::unique_ptr<char, decltype(&std::free)> readable(
-      abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), &std::free);
-  return readable ? readable.get() : mangled;
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), &std::free);
+  return readable ? readable.get() : name;
 }
 
 bool describes_native_code(std::string_view name) {
@@ -205,6 +229,7 @@ std::string NameRules::apply(std::string name, const StableFiles& files,
 
 SourceLine NameRules::location_in(std::string_view name) const {
   if (!contains(name, ":")) return {};
+  if (const auto location = location_in_v8_name(name)) return *location;
   for (const auto& location : locations_) {
     re2::StringPiece file;
     std::uint32_t line = 0;

@@ -20,7 +20,7 @@ namespace jitfix {
 std::shared_ptr<const re2::RE2> compile_pattern(const std::string& pattern);
 
 /// The readable form of a mangled C++ name; any other name as it is.
-std::string demangled(std::string_view name);
+std::string demangled(std::string name);
 
 /// Whether a runtime gives this name to code in its own executable or library.
 bool describes_native_code(std::string_view name);
@@ -42,6 +42,7 @@ class NameRules {
 
   explicit NameRules(Level level = Level::kAsGiven, const std::vector<Rename>& renames = {});
 
+  bool changes_names() const { return !tier_rules_.empty() || !user_rules_.empty(); }
   bool makes_stable() const { return !stable_rules_.empty(); }
   /// The name after `--merge-tiers`, `--stable-names` and `--rename`.
   std::string apply(std::string name, const StableFiles& files = {},

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include <fmt/core.h>
+
 #include "callgrind/read/function_name.h"
 
 namespace jitfix::callgrind {
@@ -77,13 +79,13 @@ void KnownFacts::learn_addresses(const Block& block, BlockFacts& facts) {
 
 void KnownFacts::learn_of_unnamed_code_in(NameId object) {
   if (std::exchange(is_listed_[object], 1) == 0) {
-    objects_with_unnamed_code_.insert(names_[object].text);
+    objects_with_unnamed_code_.emplace(names_[object].text);
   }
 }
 
 std::optional<Address> KnownFacts::base_of(NameId object, Address position) const {
   if (!load_addresses_.empty()) {
-    const std::string& path = names_[object].text;
+    const std::string_view path = names_[object].text;
     // An executable that is not position-independent has addresses already.
     if (!load_addresses_.given_base(path) && load_addresses_.is_code_of(path, position)) return 0;
     if (const auto base = load_addresses_.base(path, position)) return base;
@@ -106,7 +108,7 @@ const KnownFacts::FunctionFacts& KnownFacts::learn_new_function(NameId function)
 }
 
 KnownFacts::ObjectKind KnownFacts::learn_new_object(NameId object) {
-  const std::string& text = names_[object].text;
+  const std::string_view text = names_[object].text;
   ObjectKind kind = has_no_image(text) ? ObjectKind::kAnonymous : ObjectKind::kReal;
   if (text == kJitObject || text == jit_object_) kind = ObjectKind::kNamedJit;
   return objects_[object] = kind;
@@ -115,7 +117,7 @@ KnownFacts::ObjectKind KnownFacts::learn_new_object(NameId object) {
 NameId KnownFacts::learn_caller(NameId function) {
   const FunctionFacts facts = learn_function(function);
   if (!facts.entry) return functions_[function].as_caller = facts.renamed;
-  const std::string text = "'" + names_[function].text;
+  const std::string text = fmt::format("'{}", names_[function].text);
   const std::string renamed = name_callers(text);
   return functions_[function].as_caller =
              renamed == text ? function : names_.added(NameKind::kFunction, renamed.substr(1));

@@ -53,7 +53,9 @@ const Attribution* Namer::named_target(const Record& transfer) {
   const bool has_address = facts_.header().layout.has_address;
   if (!has_address && !entry) return nullptr;
   const Address position = has_address ? transfer.to[0] : *entry;
-  Target& target = targets_[callee.function];
+  Target*& known = target_of_[callee.function];
+  if (known == nullptr) known = &targets_.emplace_back();
+  Target& target = *known;
   const auto question =
       std::tuple(position, callee.object, facts_.header().process, facts_.header().when);
   if (target.question != question) {
@@ -69,11 +71,10 @@ const Attribution* Namer::named_target(const Record& transfer) {
 }
 
 NameId Namer::file_named(std::string_view file) {
-  NameId& name = files_[{file.data(), file.size()}];
-  if (name == kNoName) {
-    name = names_.added(NameKind::kFile, file.empty() ? "???" : single_line(file));
+  if (file != latest_file_.first || latest_file_.second == kNoName) {
+    latest_file_ = {file, names_.added(NameKind::kFile, file.empty() ? "???" : single_line(file))};
   }
-  return name;
+  return latest_file_.second;
 }
 
 }  // namespace jitfix::callgrind

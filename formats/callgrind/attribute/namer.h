@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <optional>
 #include <string>
@@ -49,8 +50,9 @@ class Namer {
   std::vector<Identity> identities_;  ///< By function, for names without a suffix.
   /// By function and the name that it takes its suffix from.
   std::map<std::tuple<std::uint32_t, NameId, bool>, NameId> suffixed_;
-  std::map<std::pair<const char*, std::size_t>, NameId> files_;
-  ByName<Target> targets_;
+  std::pair<std::string_view, NameId> latest_file_;
+  ByName<Target*> target_of_;
+  std::deque<Target> targets_;
 };
 
 }  // namespace jitfix::callgrind

@@ -18,7 +18,7 @@ bool ChunkCutter::cut(Chunk& chunk) {
 
 std::size_t ChunkCutter::read_past_a_cut(Buffer& text) {
   // Small enough that a chunk and all that is made of it fit the processor's cache.
-  constexpr std::size_t kChunkBytes = limits::kMiB / 2;
+  constexpr std::size_t kChunkBytes = limits::kMiB / 4;
   constexpr std::string_view kFunction = "\nfn=";
   std::size_t line_start = 0;
   for (std::size_t searched = 0; input_.move_to(text, kChunkBytes);) {

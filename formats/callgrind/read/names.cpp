@@ -1,5 +1,6 @@
 #include "callgrind/read/names.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace jitfix::callgrind {
@@ -14,16 +15,16 @@ NameId Names::define(NameKind kind, std::uint64_t number, std::string_view text)
   uses_compression_ = true;
   Table& table = of(kind);
   if (number < kSmallNumbers && number >= table.by_small_number.size()) {
-    table.by_small_number.resize(number + 1);
+    table.by_small_number.resize(std::min(kSmallNumbers, 2 * number + 1));
   }
   NameId& id =
       number < kSmallNumbers ? table.by_small_number[number] : table.by_large_number[number];
   if (id != kNoName && names_[id].text == text) return id;
   if (id != kNoName) {
-    table.displaced.emplace(std::pair(number, std::string_view(names_[id].text)), id);
+    table.displaced.emplace(std::pair(number, names_[id].text), id);
   }
   const auto earlier = table.displaced.find({number, text});
-  id = earlier != table.displaced.end() ? earlier->second : unique(std::string(text), number);
+  id = earlier != table.displaced.end() ? earlier->second : unique(text, number);
   return id;
 }
 
@@ -32,8 +33,9 @@ NameId Names::Table::with_large_number(std::uint64_t number) const {
   return found == by_large_number.end() ? kNoName : found->second;
 }
 
-NameId Names::unique(std::string text, std::optional<std::uint64_t> number) {
-  names_.push_back({std::move(text), number});
+NameId Names::unique(std::string_view text, std::optional<std::uint64_t> number) {
+  auto* copy = static_cast<char*>(texts_.allocate(text.size() + 1, 1));
+  names_.push_back({{copy, text.copy(copy, text.size())}, number});
   return static_cast<NameId>(names_.size() - 1);
 }
 
@@ -46,7 +48,7 @@ bool Names::uses_number(std::uint64_t number) const {
 NameId Names::intern(ByText& known, std::string_view text) {
   const auto found = known.find(text);
   if (found != known.end()) return found->second;
-  const NameId id = unique(std::string(text));
+  const NameId id = unique(text);
   known.emplace(names_[id].text, id);
   return id;
 }

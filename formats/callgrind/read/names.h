@@ -2,8 +2,8 @@
 
 #include <array>
 #include <cstdint>
-#include <deque>
 #include <map>
+#include <memory_resource>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -21,7 +21,7 @@ using NameId = std::uint32_t;
 inline constexpr NameId kNoName = 0;
 
 struct Name {
-  std::string text;
+  std::string_view text;
   std::optional<std::uint64_t> number;  ///< With name compression.
 };
 
@@ -43,9 +43,9 @@ class Names {
   /// A name for JIT code. It is never one that was read, as viewers tie a number to an object.
   NameId added(NameKind kind, std::string_view text) { return intern(of(kind).added, text); }
   /// A name that is distinct from all others.
-  NameId unique(std::string text, std::optional<std::uint64_t> number = std::nullopt);
+  NameId unique(std::string_view text, std::optional<std::uint64_t> number = std::nullopt);
 
-  const Name& operator[](NameId id) const { return names_[id]; }
+  Name operator[](NameId id) const { return names_[id]; }
   std::size_t size() const { return names_.size(); }
   bool uses_compression() const { return uses_compression_; }
   bool uses_number(std::uint64_t number) const;
@@ -67,7 +67,8 @@ class Names {
   Table& of(NameKind kind) { return tables_[static_cast<std::size_t>(kind)]; }
   NameId intern(ByText& known, std::string_view text);
 
-  std::deque<Name> names_;
+  std::pmr::monotonic_buffer_resource texts_;
+  std::vector<Name> names_;
   std::array<Table, 3> tables_;
   bool uses_compression_ = false;
 };

@@ -70,6 +70,10 @@ void Reader::visit_blocks(OrderedPipeline::Lane lane, const Visitor& visit) {
 void Reader::begin_chunk(Chunk& chunk) {
   if (!chunk.holds_for(state_)) lex(chunk, state_);
   state_ = chunk.end;
+  // The other lanes begin only after the first chunk.
+  for (OrderedPipeline::Lane lane = 1; bytes_ == 0 && lane < OrderedPipeline::kMostLanes; ++lane) {
+    chunks_[lane].end = state_;
+  }
   chunk_ = &chunk;
   record_ = name_line_ = 0;
 

@@ -77,12 +77,12 @@ class Flattener {
   }
 
   FlatProfile::Key key_of(const Attribution& attribution) const {
-    const std::string& file = names_[attribution.file].text;
+    const std::string file(names_[attribution.file].text);
     if (attribution.verdict) {
       return {std::string(resolver_.functions().comparable_file(file)),
               attribution.verdict.function->name, true};
     }
-    const std::string& text = names_[attribution.owner.function].text;
+    const std::string_view text = names_[attribution.owner.function].text;
     if (names_[attribution.owner.object].text == kJitObject) {
       return {file, std::string(jit_name_without_suffix(text, resolver_)), true};
     }

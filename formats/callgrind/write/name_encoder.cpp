@@ -23,18 +23,18 @@ void NameEncoder::forget_definitions(const Block& block) {
 }
 
 std::string NameEncoder::spell_out(NameId id) {
-  const Name& name = names_[id];
+  const Name name = names_[id];
   std::uint64_t& own_number = own_number_[id];
   // A name that begins with a parenthesis could be mistaken for a number.
   const bool wants_number = names_.uses_compression() || name.text.starts_with('(');
   const bool lacks_number = name.number ? is_own_number(*name.number) : wants_number;
   if (own_number == 0 && lacks_number && id != kNoName && !name.text.empty()) {
-    while (names_.uses_number(next_number_)) ++next_number_;
-    own_number = next_number_++;
-    own_numbers_.insert(own_number);
+    while (names_.uses_number(kFirstOwnNumber + is_own_.size())) is_own_.push_back(false);
+    own_number = kFirstOwnNumber + is_own_.size();
+    is_own_.push_back(true);
     defined_in_part_[id] = 0;
   }
-  if (own_number == 0 && !name.number) return name.text;
+  if (own_number == 0 && !name.number) return std::string(name.text);
 
   std::string text = fmt::format("({})", own_number != 0 ? own_number : *name.number);
   Reference& reference = references_[id];

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <string>
-#include <unordered_set>
+#include <vector>
 
 #include "callgrind/read/block.h"
 
@@ -40,7 +40,7 @@ class NameEncoder {
   static constexpr std::uint64_t kFirstOwnNumber = 500'000;
 
   bool is_own_number(std::uint64_t number) const {
-    return number >= kFirstOwnNumber && own_numbers_.contains(number);
+    return number - kFirstOwnNumber < is_own_.size() && is_own_[number - kFirstOwnNumber];
   }
 
   const Names& names_;
@@ -48,8 +48,7 @@ class NameEncoder {
   ByName<std::uint32_t> defined_in_part_;  ///< 0 if a viewer has never learnt the number.
   ByName<Reference> references_;
   ByName<std::uint64_t> own_number_;  ///< 0 unless jitfix chose one.
-  std::unordered_set<std::uint64_t> own_numbers_;
-  std::uint64_t next_number_ = kFirstOwnNumber;
+  std::vector<bool> is_own_;          ///< By number, from the first up to the latest.
 };
 
 }  // namespace jitfix::callgrind
