@@ -42,7 +42,8 @@ Answer Resolver::symbolize(Query query) {
     if (claims.empty()) return answer_of({}, query, process, extent);
     const bool is_own =
         process == 0 || processes_.owner_of(map_.symbols()[claims.front()]) == process;
-    if (claims.size() == 1 && is_own && !goes_by_time(query.when) && !goes_by_time(on_own_clock)) {
+    if (claims.size() == 1 && is_own &&
+        leaves_no_doubt(map_.symbols()[claims.front()], query.when, on_own_clock)) {
       return answer_of(choose_among(claims), query, process, extent);
     }
   }
@@ -52,6 +53,15 @@ Answer Resolver::symbolize(Query query) {
   }
   query.when = on_own_clock;
   return answer_of(choose_from_log(stretch, process, query), query, process, stretch.extent);
+}
+
+/// Whether time cannot speak against the only symbol at an address.
+bool Resolver::leaves_no_doubt(const Symbol& symbol, const When& when,
+                               const When& on_own_clock) const {
+  if (goes_by_time(on_own_clock)) return false;
+  return !goes_by_time(when) ||
+         (clock_.is_verified() && symbol.loaded != 0 && symbol.loaded <= when.times.first &&
+          when.times.first < symbol.unloaded);
 }
 
 Verdict Resolver::unnamed_in(std::optional<ProcessId> id) const {

@@ -64,6 +64,7 @@ class Resolver {
     const Symbol* first_logged = nullptr;  ///< The earliest of a file with a clock of its own.
   };
 
+  bool leaves_no_doubt(const Symbol& symbol, const When& when, const When& on_own_clock) const;
   const Claims& claims_at(Address address);
   Stretch& stretch_at(Address address);
   Share& share_of(Stretch& stretch, ProcessId process);

@@ -30,9 +30,7 @@ Extent to_extent(const Interval& interval) {
   return {static_cast<Address>(interval.lower()), static_cast<Address>(interval.upper() - 1)};
 }
 
-/// Address order keeps the map's memory local and lets most symbols be appended. Age matters only
-/// within a pile of symbols that overlap.
-std::vector<SymbolPiece> painting_order(const SymbolTable& symbols) {
+std::vector<SymbolPiece> in_address_order(const SymbolTable& symbols) {
   std::vector<SymbolPiece> order;
   order.reserve(symbols.size());
   for (const Symbol& symbol : symbols) {
@@ -42,17 +40,29 @@ std::vector<SymbolPiece> painting_order(const SymbolTable& symbols) {
       order.begin(), order.end(),
       [](const SymbolPiece& piece, unsigned shift) { return piece.extent.first >> shift; },
       [](const SymbolPiece& a, const SymbolPiece& b) { return a.extent.first < b.extent.first; });
-
-  for (auto pile = order.begin(); pile != order.end();) {
-    auto next = pile + 1;
-    for (Address last = pile->extent.last; next != order.end() && next->extent.first <= last;) {
-      last = std::max(last, next++->extent.last);
-    }
-    std::sort(pile, next,
-              [](const SymbolPiece& a, const SymbolPiece& b) { return a.symbol < b.symbol; });
-    pile = next;
-  }
   return order;
+}
+
+/// The first piece that does not end before `address`.
+auto first_reaching(std::span<const SymbolPiece> pieces, Address address) {
+  return std::partition_point(pieces.begin(), pieces.end(), [&](const SymbolPiece& piece) {
+    return piece.extent.last < address;
+  });
+}
+
+/// The symbol that `pieces` have at `address`. Narrows `extent` to where the answer is the same.
+std::optional<SymbolId> symbol_in(std::span<const SymbolPiece> pieces, Address address,
+                                  Extent& extent) {
+  const auto next = first_reaching(pieces, address);
+  if (next != pieces.end()) {
+    if (next->extent.contains(address)) {
+      extent.narrow_to(next->extent);
+      return next->symbol;
+    }
+    extent.narrow_to({0, next->extent.first - 1});
+  }
+  if (next != pieces.begin()) extent.narrow_to({std::prev(next)->extent.last + 1, kLastAddress});
+  return std::nullopt;
 }
 
 }  // namespace
@@ -60,56 +70,33 @@ std::vector<SymbolPiece> painting_order(const SymbolTable& symbols) {
 class SymbolMap::Layers {
  public:
   explicit Layers(const SymbolTable& symbols) : graves_(symbols.size()) {
-    Wide painted_up_to = 0;
-    for (const SymbolPiece& piece : painting_order(symbols)) {
-      const Interval interval = to_interval(piece.extent);
-      if (interval.lower() >= painted_up_to) {
-        surface_.insert(surface_.empty() ? surface_.end() : std::prev(surface_.end()),
-                        {interval, piece.symbol});
-      } else {
-        bury_under(piece);
-        surface_.set({interval, piece.symbol});
+    std::vector<SymbolPiece> order = in_address_order(symbols);
+    surface_.reserve(order.size());
+    for (auto pile = order.begin(); pile != order.end();) {
+      auto next = pile + 1;
+      for (Address last = pile->extent.last; next != order.end() && next->extent.first <= last;) {
+        last = std::max(last, next++->extent.last);
       }
-      painted_up_to = std::max(painted_up_to, interval.upper());
+      next == pile + 1 ? surface_.push_back(*pile) : paint({pile, next});
+      pile = next;
     }
   }
 
   bool covers_any(const Extent& addresses) const {
-    return surface_.find(to_interval(addresses)) != surface_.end();
+    const std::span pieces(surface_);
+    const auto next = first_reaching(pieces, addresses.first);
+    return next != pieces.end() && next->extent.first <= addresses.last;
   }
 
-  /// The newest symbol at `address`. Narrows `extent` to where the answer is the same.
+  /// The newest symbol at `address`.
   std::optional<SymbolId> on_top(Address address, Extent& extent) const {
-    const auto next = surface_.lower_bound(to_interval({address, address}));
-    if (next != surface_.end()) {
-      const Extent found = to_extent(next->first);
-      if (found.contains(address)) {
-        extent.narrow_to(found);
-        return next->second;
-      }
-      extent.narrow_to({0, found.first - 1});
-    }
-    if (next != surface_.begin()) {
-      extent.narrow_to({to_extent(std::prev(next)->first).last + 1, kLastAddress});
-    }
-    return std::nullopt;
+    return symbol_in(surface_, address, extent);
   }
 
-  /// The same for the symbol that `upper` buried at `address`.
+  /// The symbol that `upper` buried at `address`.
   std::optional<SymbolId> beneath(SymbolId upper, Address address, Extent& extent) const {
-    const auto pieces = std::span(buried_).subspan(graves_[upper].first, graves_[upper].count);
-    const auto next =
-        std::partition_point(pieces.begin(), pieces.end(),
-                             [&](const SymbolPiece& piece) { return piece.extent.last < address; });
-    if (next != pieces.end()) {
-      if (next->extent.contains(address)) {
-        extent.narrow_to(next->extent);
-        return next->symbol;
-      }
-      extent.narrow_to({0, next->extent.first - 1});
-    }
-    if (next != pieces.begin()) extent.narrow_to({std::prev(next)->extent.last + 1, kLastAddress});
-    return std::nullopt;
+    return symbol_in(std::span(buried_).subspan(graves_[upper].first, graves_[upper].count),
+                     address, extent);
   }
 
  private:
@@ -119,10 +106,22 @@ class SymbolMap::Layers {
     std::uint32_t count = 0;
   };
 
-  void bury_under(const SymbolPiece& upper) {
+  /// For symbols that overlap.
+  void paint(std::span<SymbolPiece> pile) {
+    std::ranges::sort(pile, {}, &SymbolPiece::symbol);
+    Surface painted;
+    for (const SymbolPiece& piece : pile) {
+      bury_under(piece, painted);
+      painted.set({to_interval(piece.extent), piece.symbol});
+    }
+    for (const auto& [interval, symbol] : painted)
+      surface_.push_back({to_extent(interval), symbol});
+  }
+
+  void bury_under(const SymbolPiece& upper, const Surface& painted) {
     Grave& grave = graves_[upper.symbol];
     grave.first = static_cast<std::uint32_t>(buried_.size());
-    const auto [begin, end] = surface_.equal_range(to_interval(upper.extent));
+    const auto [begin, end] = painted.equal_range(to_interval(upper.extent));
     for (auto segment = begin; segment != end; ++segment, ++grave.count) {
       SymbolPiece& piece =
           buried_.emplace_back(SymbolPiece{to_extent(segment->first), segment->second});
@@ -130,7 +129,7 @@ class SymbolMap::Layers {
     }
   }
 
-  Surface surface_;
+  std::vector<SymbolPiece> surface_;  ///< In address order.
   std::vector<SymbolPiece> buried_;
   std::vector<Grave> graves_;
 };

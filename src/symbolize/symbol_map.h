@@ -18,9 +18,9 @@ struct Claims {
 /// Finds the symbols that cover an address. It makes no choice between them: that is the
 /// Resolver's job. Never changes once built, so threads can share it.
 ///
-/// Symbols are painted onto an interval map from the oldest to the newest, and each remembers the
-/// pieces that it buried. That keeps time and memory near linear however deep the overlaps are,
-/// where a set of symbols per interval would be quadratic.
+/// Symbols that overlap are painted onto an interval map from the oldest to the newest, and each
+/// remembers the pieces that it buried. That keeps time and memory near linear however deep the
+/// overlaps are, where a set of symbols per interval would be quadratic.
 class SymbolMap {
  public:
   explicit SymbolMap(std::unique_ptr<const SymbolTable> symbols);
