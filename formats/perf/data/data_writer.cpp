@@ -34,22 +34,31 @@ class DataWriter {
   }
 
  private:
-  std::string record_of(const AddedMapping& mapping, const Stamp& stamp) const {
-    switch (mapping.kind) {
-      case AddedMapping::Kind::kPiece:
-        return mmap_record(stamp, mapping.extent, stub_.offsets[mapping.piece] + mapping.offset,
-                           stub_path_);
-      case AddedMapping::Kind::kAnonymous:
-        return mmap_record(stamp, mapping.extent, mapping.extent.first, "//anon");
-      case AddedMapping::Kind::kHeaders: break;
+  /// Empty if the mapping is not needed after all.
+  std::string_view object_of(const AddedMapping& mapping) const {
+    if (mapping.kind == AddedMapping::Kind::kAnonymous) return "//anon";
+    return mapping.kind == AddedMapping::Kind::kHeaders && stub_.headers.empty()
+               ? std::string_view()
+               : stub_path_;
+  }
+
+  void add_record(const AddedMapping& mapping, const Stamp& stamp) {
+    const std::string_view object = object_of(mapping);
+    if (mapping.kind == AddedMapping::Kind::kPiece) {
+      append_mmap_record(pending_, stamp, mapping.extent,
+                         stub_.offsets[mapping.piece] + mapping.offset, object);
+    } else if (mapping.kind == AddedMapping::Kind::kAnonymous) {
+      append_mmap_record(pending_, stamp, mapping.extent, mapping.extent.first, object);
+    } else if (!object.empty()) {
+      append_mmap_record(pending_, stamp, stub_.headers, 0, object);
     }
-    return stub_.headers.empty() ? std::string() : mmap_record(stamp, stub_.headers, 0, stub_path_);
   }
 
   std::uint64_t added_bytes() const {
     std::uint64_t bytes = 0;
     for (const AddedMapping& mapping : plan_.mappings) {
-      bytes += record_of(mapping, {.sample_type = mapping.sample_type}).size();
+      if (!object_of(mapping).empty())
+        bytes += size_of_mmap_record(mapping.sample_type, object_of(mapping));
     }
     return bytes;
   }
@@ -67,9 +76,10 @@ class DataWriter {
 
   void write_record(const Record& record, const EventTable& events, Output& output) {
     for (; next_ != plan_.mappings.end() && next_->sample == records_; ++next_) {
-      pending_ += record_of(*next_, events.read_sample(record).stamp);
+      add_record(*next_, events.read_sample(record).stamp);
       offset_ += pending_.size();
-      output.write(std::exchange(pending_, {}));
+      output.write(pending_);
+      pending_.clear();
     }
     if (record.type == Record::kAuxTrace) moved_traces_[record.offset] = offset_;
     output.write(record.bytes);

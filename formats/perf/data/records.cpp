@@ -3,6 +3,7 @@
 #include <linux/perf_event.h>
 #include <sys/mman.h>
 
+#include <array>
 #include <bit>
 
 namespace jitfix::perf {
@@ -10,6 +11,7 @@ namespace {
 
 constexpr std::uint64_t kHasTrailers = 1 << 18;
 constexpr std::uint64_t kUsesClockId = 1 << 25;
+constexpr std::size_t kMmapWords = 9;
 // Newer than some systems' headers.
 constexpr std::uint64_t kReadsLost = 1 << 4;
 constexpr std::uint64_t kBranchIndex = 1 << 17;
@@ -144,20 +146,32 @@ MmapRecord read_mmap(const Record& record) {
   return mmap;
 }
 
-std::string mmap_record(const Stamp& stamp, const Extent& extent, std::uint64_t file_offset,
-                        std::string_view object) {
+std::size_t size_of_mmap_record(std::uint64_t sample_type, std::string_view object) {
+  constexpr std::uint64_t kTrailer = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
+                                     PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
+                                     PERF_SAMPLE_IDENTIFIER;
+  return 8 * (kMmapWords + words_for(sample_type, kTrailer)) + align_up(object.size() + 1, 8);
+}
+
+void append_mmap_record(std::string& bytes, const Stamp& stamp, const Extent& extent,
+                        std::uint64_t file_offset, std::string_view object) {
+  const std::uint64_t size = size_of_mmap_record(stamp.sample_type, object);
   const std::uint64_t task = std::uint64_t{stamp.thread} << 32 | stamp.process;
-  std::string body;
-  for (const std::uint64_t word :
-       {task, extent.first, extent.last - extent.first + 1, file_offset}) {
-    append_number(body, word, 8);
-  }
-  body.append(24, '\0');  // device and inode
-  append_number(body, PROT_READ | PROT_EXEC, 4);
-  append_number(body, MAP_PRIVATE, 4);
-  append_padded(body, object, 8);
+  // The header, and after the offset three words for device and inode.
+  const std::array<std::uint64_t, kMmapWords> words = {
+      Record::kMmap2 | std::uint64_t{PERF_RECORD_MISC_USER} << 32 | size << 48,
+      task,
+      extent.first,
+      extent.last - extent.first + 1,
+      file_offset,
+      0,
+      0,
+      0,
+      PROT_READ | PROT_EXEC | std::uint64_t{MAP_PRIVATE} << 32};
+  bytes.append(reinterpret_cast<const char*>(words.data()), sizeof words);
+  append_padded(bytes, object, 8);
   const auto append_if = [&](std::uint64_t field, std::uint64_t word) {
-    if ((stamp.sample_type & field) != 0) append_number(body, word, 8);
+    if ((stamp.sample_type & field) != 0) append_number(bytes, word, 8);
   };
   append_if(PERF_SAMPLE_TID, task);
   append_if(PERF_SAMPLE_TIME, stamp.time.value_or(0));
@@ -165,7 +179,6 @@ std::string mmap_record(const Stamp& stamp, const Extent& extent, std::uint64_t 
   append_if(PERF_SAMPLE_STREAM_ID, stamp.stream);
   append_if(PERF_SAMPLE_CPU, stamp.cpu);
   append_if(PERF_SAMPLE_IDENTIFIER, stamp.id);
-  return with_header(Record::kMmap2, PERF_RECORD_MISC_USER, body);
 }
 
 std::string build_id_record(std::uint32_t type, std::string_view id, std::string_view object) {

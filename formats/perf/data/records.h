@@ -105,8 +105,9 @@ class EventTable {
 MmapRecord read_mmap(const Record& record);
 
 /// An MMAP2 record that perf sorts just before the sample with that stamp.
-std::string mmap_record(const Stamp& stamp, const Extent& extent, std::uint64_t file_offset,
-                        std::string_view object);
+void append_mmap_record(std::string& bytes, const Stamp& stamp, const Extent& extent,
+                        std::uint64_t file_offset, std::string_view object);
+std::size_t size_of_mmap_record(std::uint64_t sample_type, std::string_view object);
 /// `type` is 0 inside the feature, and kBuildId in a pipe.
 std::string build_id_record(std::uint32_t type, std::string_view id, std::string_view object);
 
