@@ -62,6 +62,7 @@ std::optional<Format> likeliest_format(std::string_view head, bool filters_only)
     const Likeness likeness = format.recognise(head);
     if (likeness > highest) best = format;
     highest = std::max(highest, likeness);
+    if (highest == Likeness::kSignature) break;
   }
   return best;
 }

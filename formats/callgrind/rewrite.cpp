@@ -52,7 +52,7 @@ class Rewriter {
       attributor_.leave(block, facts);
       return writer_.copy(block);
     }
-    const Plan plan = attributor_.plan(block, facts, reader_.has_jumps());
+    const Plan& plan = attributor_.plan(block, facts, reader_.has_jumps());
     writer_.write(block, plan,
                   block.ends_body ? attributor_.take_added_calls() : std::vector<TailCall>());
   }

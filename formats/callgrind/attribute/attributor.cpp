@@ -31,8 +31,9 @@ bool Attributor::changes(const Block& block, const BlockFacts& facts) {
   return result;
 }
 
-Plan Attributor::plan(const Block& block, const BlockFacts& facts, bool jumps_recorded) {
-  Plan plan = plan_for(block, facts, {known_, namer_, scanner_});
+const Plan& Attributor::plan(const Block& block, const BlockFacts& facts, bool jumps_recorded) {
+  Plan& plan = plan_;
+  make_plan(block, facts, {known_, namer_, scanner_}, plan);
   classifier_.rely_on(facts.guess, plan.moved);
   const bool counts_unnamed =
       facts.is_anonymous && !(plan.moved.empty() && is_native_glue(block, known_));

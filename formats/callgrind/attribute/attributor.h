@@ -33,8 +33,8 @@ class Attributor {
   void follow_header(const Block& block);
   BlockFacts learn(const Block& block);
   bool changes(const Block& block, const BlockFacts& facts);
-  /// Each block ends in one of these two.
-  Plan plan(const Block& block, const BlockFacts& facts, bool jumps_recorded);
+  /// Each block ends in one of these two. A plan lasts until the next.
+  const Plan& plan(const Block& block, const BlockFacts& facts, bool jumps_recorded);
   void leave(const Block& block, const BlockFacts& facts);
 
   /// The calls that connect what the plans have split. They are complete only at the end of a body,
@@ -52,6 +52,7 @@ class Attributor {
   Namer namer_;
   InlinedCalls inlined_;
   RunScanner scanner_;
+  Plan plan_;
   std::map<std::tuple<NameId, NameId, NameId>, TailCallGraph> graphs_;  ///< Of split functions.
   Named named_;
   bool lacked_addresses_ = false;

@@ -52,17 +52,22 @@ class BlockSymbols {
 /// Lives for the making of one plan.
 class PlanBuilder {
  public:
-  PlanBuilder(const Block& block, const BlockFacts& facts, const Planner& planner)
+  PlanBuilder(const Block& block, const BlockFacts& facts, const Planner& planner, Plan& plan)
       : block_(block),
         facts_(facts),
         planner_(planner),
         layout_(planner.known.header().layout),
         symbols_(facts, planner),
-        has_named_entry_(symbols_.names_entry()) {}
+        has_named_entry_(symbols_.names_entry()),
+        plan_(plan) {}
 
-  Plan build() {
-    plan_.stretches.reserve(block_.records.size());
-    plan_.transfers.reserve(block_.records.size());
+  void build() {
+    plan_.stretches.clear();
+    plan_.transfers.clear();
+    plan_.callers.clear();
+    plan_.symbols.clear();
+    plan_.moved = {};
+    plan_.is_split = false;
     plan_.entry = entry();
     plan_.entry_column = facts_.entry.value_or(0);
     for (const Record& record : block_.records) {
@@ -74,7 +79,6 @@ class PlanBuilder {
         add_transfer(record);
       }
     }
-    return std::move(plan_);
   }
 
  private:
@@ -202,7 +206,7 @@ class PlanBuilder {
   BlockSymbols symbols_;
   const bool has_named_entry_;
 
-  Plan plan_;
+  Plan& plan_;
   Attribution latest_;
   Extent reach_;                ///< The addresses for which `latest_` holds.
   NameId remainder_ = kNoName;  ///< Called by the first address that has no name.
@@ -225,8 +229,8 @@ bool changes(const Block& block, const BlockFacts& facts, const Planner& planner
   return symbols.names_entry() || std::ranges::any_of(block.records, moves);
 }
 
-Plan plan_for(const Block& block, const BlockFacts& facts, const Planner& planner) {
-  return PlanBuilder(block, facts, planner).build();
+void make_plan(const Block& block, const BlockFacts& facts, const Planner& planner, Plan& plan) {
+  PlanBuilder(block, facts, planner, plan).build();
 }
 
 }  // namespace jitfix::callgrind

@@ -44,7 +44,8 @@ struct Planner {
 /// Whether anything in the block gets a name. Most blocks are copied, and need no plan.
 bool changes(const Block& block, const BlockFacts& facts, const Planner& planner);
 
-/// Decides which function each line and each call target of the block belongs to.
-Plan plan_for(const Block& block, const BlockFacts& facts, const Planner& planner);
+/// Decides which function each line and each call target of the block belongs to. The memory of
+/// `plan` is reused.
+void make_plan(const Block& block, const BlockFacts& facts, const Planner& planner, Plan& plan);
 
 }  // namespace jitfix::callgrind

@@ -252,7 +252,8 @@ class Lexer {
       note_position(at_);
       const char* costs = nullptr;
       const char* newline = nullptr;
-      if (ShortLine site; chunk_.scanner.short_lines(state_.columns).read(at_, site)) {
+      if (ShortLine site; !is_digit(*at_) && (state_.events == 1 || !is_call) &&
+                          chunk_.scanner.short_lines(state_.columns).read(at_, site)) {
         site.move(from[0], from[1]);
         costs = site.costs;
         newline = site.newline;

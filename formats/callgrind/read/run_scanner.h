@@ -33,9 +33,14 @@ class RunScanner {
   }
 
  private:
+  struct Progress;
+
   template <typename Filter>
   RunSummary scan_while(std::string_view text, std::size_t columns, Position& position, Sums& sums,
-                        Filter accepts);
+                        Filter accepts, const Extent& within);
+
+  /// Takes a line that `short_lines_` has not read, or has it learnt. False if the run ends there.
+  bool take_other_line(Progress& run, std::size_t columns, Sums& sums, const Extent& within);
 
   ShortLineReader short_lines_;
 };

@@ -24,17 +24,18 @@ void ShortLineReader::forget_shapes(std::size_t columns) {
   shapes_.assign(std::size_t{1} << kSlotBits, {});
 }
 
-void ShortLineReader::learn(Vector pattern, Shape& shape) const {
+bool ShortLineReader::learn(const char* at) {
   constexpr std::size_t kColumnDigits = 4;
-  shape = {std::bit_cast<std::array<char, kVectorBytes>>(pattern),
-           {},
-           {100, 1, 100, 1, 100, 1, 100, 1},
-           kLastAddress};
+  if (columns_ > 2 || is_digit(*at)) return false;
+  const std::size_t length = find_in(vector_at(at), '\n');
+  if (length == kVectorBytes) return false;
+  const Vector pattern = pattern_of(vector_at(at), length);
+  Shape shape{std::bit_cast<std::array<char, kVectorBytes>>(pattern),
+              {},
+              {100, 1, 100, 1, 100, 1, 100, 1},
+              kLastAddress};
   shape.places.fill(-1);
-  std::string_view line(shape.pattern.data(), kVectorBytes);
-  if (columns_ > 2 || is_digit(line.front()) || !contains(line, "\n")) return;
-  line = line.substr(0, line.find('\n'));
-
+  const std::string_view line(shape.pattern.data(), length);
   std::string_view rest = line;
   for (std::size_t column = 0; column < columns_; ++column) {
     if (take_prefix(rest, "-")) {
@@ -46,11 +47,13 @@ void ShortLineReader::learn(Vector pattern, Shape& shape) const {
       shape.second_keep = 0;
     }
     const auto places = std::span(shape.places).subspan(column * kColumnDigits, kColumnDigits);
-    if (!take_digits(line, rest, places) || !take_prefix(rest, " ")) return;
+    if (!take_digits(line, rest, places) || !take_prefix(rest, " ")) return false;
   }
-  const std::size_t costs_at = offset_in(line, rest);
-  take_digits(line, rest, std::span(shape.places).last(2 * kColumnDigits));
-  if (rest.empty() || (rest == "\r" && costs_at + 1 < line.size())) shape.costs_at = costs_at;
+  shape.costs_at = offset_in(line, rest);
+  const bool has_cost = take_digits(line, rest, std::span(shape.places).last(2 * kColumnDigits));
+  if (!rest.empty() && !(has_cost && rest == "\r")) return false;
+  shapes_[slot_of(pattern)] = shape;
+  return true;
 }
 
 }  // namespace jitfix::callgrind

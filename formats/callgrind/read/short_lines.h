@@ -36,18 +36,17 @@ class ShortLineReader {
 
   /// False for any other line, well-formed or not.
   [[gnu::always_inline]] bool read(const char* at, ShortLine& line) {
+    return read_known(at, line) || (learn(at) && read_known(at, line));
+  }
+
+  /// The same for the shapes that it has learnt. It calls nothing, which keeps a loop in registers.
+  [[gnu::always_inline]] bool read_known(const char* at, ShortLine& line) const {
     const Vector bytes = vector_at(at);
     const std::size_t length = find_in(bytes, '\n');
-    const Vector values = simde_mm_sub_epi8(bytes, simde_mm_set1_epi8('0'));
-    const Vector digits = simde_mm_and_si128(
-        values, simde_mm_cmpeq_epi8(values, simde_mm_min_epu8(values, simde_mm_set1_epi8(9))));
-    const Vector pattern = simde_mm_or_si128(simde_mm_sub_epi8(bytes, digits),
-                                             vector_at(&kFiller[kVectorBytes - length]));
-    Shape& shape = shapes_[slot_of(pattern)];
-    if (equal_bytes(pattern, vector_at(shape.pattern.data())) != kAllBytes) [[unlikely]] {
-      learn(pattern, shape);
-    }
-    if (shape.costs_at == 0) return false;
+    const Vector digits = digits_in(bytes);
+    const Vector pattern = pattern_of(bytes, length);
+    const Shape& shape = shapes_[slot_of(pattern)];
+    if (equal_bytes(pattern, vector_at(shape.pattern.data())) != kAllBytes) return false;
 
     const Vector pairs =
         simde_mm_maddubs_epi16(simde_mm_shuffle_epi8(digits, vector_at(shape.places.data())),
@@ -59,15 +58,19 @@ class ShortLineReader {
     return true;
   }
 
+  /// False if the line is no ShortLine.
+  bool learn(const char* at);
+
  private:
   struct alignas(64) Shape {
-    std::array<char, kVectorBytes> pattern{};  ///< With ones after the newline.
+    /// With ones after the newline. No line has the default, which holds a digit other than 0.
+    std::array<char, kVectorBytes> pattern = {'1'};
     /// Which byte of the line is each of 4, 4 and 8 digits, for the columns and the cost.
     std::array<std::int8_t, kVectorBytes> places{};
     std::array<std::int16_t, kVectorBytes / 2>
         weights{};  ///< Of each pair of digits, with the sign.
     std::uint64_t second_keep = 0;
-    std::size_t costs_at = 0;  ///< 0 if it is no ShortLine.
+    std::size_t costs_at = 0;
   };
 
   static constexpr unsigned kSlotBits = 10;
@@ -82,14 +85,27 @@ class ShortLineReader {
     return static_cast<std::uint64_t>(std::int64_t{number});
   }
 
+  /// Their values; other bytes become 0.
+  [[gnu::always_inline]] static Vector digits_in(Vector bytes) {
+    const Vector values = simde_mm_sub_epi8(bytes, simde_mm_set1_epi8('0'));
+    return simde_mm_and_si128(
+        values, simde_mm_cmpeq_epi8(values, simde_mm_min_epu8(values, simde_mm_set1_epi8(9))));
+  }
+
+  [[gnu::always_inline]] static Vector pattern_of(Vector bytes, std::size_t length) {
+    return simde_mm_or_si128(simde_mm_sub_epi8(bytes, digits_in(bytes)),
+                             vector_at(&kFiller[kVectorBytes - length]));
+  }
+
   [[gnu::always_inline]] static std::size_t slot_of(Vector pattern) {
     constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
-    const auto [low, high] = std::bit_cast<std::array<std::uint64_t, 2>>(pattern);
-    return (low + 3 * high) * kGoldenRatio >> (64 - kSlotBits);
+    const Vector folded = simde_mm_add_epi64(
+        pattern, simde_mm_slli_epi64(simde_mm_unpackhi_epi64(pattern, pattern), 1));
+    return static_cast<std::uint64_t>(simde_mm_cvtsi128_si64(folded)) * kGoldenRatio >>
+           (64 - kSlotBits);
   }
 
   void forget_shapes(std::size_t columns);
-  void learn(Vector pattern, Shape& shape) const;
 
   std::vector<Shape> shapes_;
   std::size_t columns_ = 0;

@@ -58,7 +58,7 @@ class Flattener {
     }
     const BlockFacts facts = attributor_.learn(block);
     if (attributor_.changes(block, facts)) {
-      const Plan plan = attributor_.plan(block, facts, false);
+      const Plan& plan = attributor_.plan(block, facts, false);
       for (const Stretch& stretch : plan.stretches) {
         add(stretch.lines, stretch.start, stretch.attribution);
         if (const Verdict& verdict = stretch.attribution.verdict) {
