@@ -49,7 +49,7 @@ const Plan& Attributor::plan(const Block& block, const BlockFacts& facts, bool j
     const auto key =
         std::tuple(block.identity.function, block.identity.object, plan.entry.owner.function);
     find_crossings(plan, layout_, jumps_recorded,
-                   graphs_.try_emplace(key, plan.entry, layout_.events.size()).first->second);
+                   graphs_.try_emplace(key, plan.entry).first->second);
   }
   if (job_.options.inlines_as_functions) inlined_.split_off(block, facts, plan);
   return plan;

@@ -83,18 +83,21 @@ class CrossingFinder {
     const NodeId node = node_of(stretch.attribution.owner.function);
     pieces_.push_back({stretch.addresses, node, &stretch, nullptr});
     Sums& inclusive = graph_.inclusive_costs(node);
-    if (inclusive.size() == 1) {
+    if (layout_.events.size() == 1) {
       inclusive.front() += stretch.main_cost;
-    } else {
-      add_cost_lines(stretch.lines, layout_.columns, inclusive);
+      return;
     }
+    for_each_cost_line(stretch.lines, layout_.columns, {},
+                       [&](const Position& /*position*/, std::string_view costs) {
+                         add_and_grow(costs, inclusive);
+                       });
   }
 
   void add_call(const Transfer& call) {
     const NodeId node = node_of(call.site.owner.function);
     const std::string_view costs = call.record->text;
     pieces_.push_back({call.record->addresses, node, nullptr, &call});
-    if (!costs.empty()) scan_costs(costs.data(), graph_.inclusive_costs(node));
+    add_and_grow(costs, graph_.inclusive_costs(node));
   }
 
   void add_jump(const Transfer& jump) {

@@ -12,14 +12,13 @@ constexpr std::uint64_t saturated_sum(std::uint64_t a, std::uint64_t b) {
 
 }  // namespace
 
-TailCallGraph::TailCallGraph(const OutputPosition& entry, std::size_t events)
-    : entry_(entry), events_(events) {
+TailCallGraph::TailCallGraph(const OutputPosition& entry) : entry_(entry) {
   node_of(entry.owner.function);
 }
 
 TailCallGraph::NodeId TailCallGraph::node_of(NameId function) {
   const auto [found, is_new] = node_by_name_.try_emplace(function, nodes_.size());
-  if (is_new) nodes_.push_back({Sums(events_)});
+  if (is_new) nodes_.push_back({Sums(1)});
   return found->second;
 }
 
@@ -51,7 +50,7 @@ std::size_t TailCallGraph::add_edge(const OutputPosition& site, const OutputPosi
   const NodeId to = node_of(target.owner.function);
   nodes_[from].out.push_back(edges_.size());
   nodes_[to].is_jumped_to = true;
-  edges_.push_back({from, to, {site, target, count, std::vector<Cost>(events_)}});
+  edges_.push_back({from, to, {site, target, count, std::vector<Cost>(1)}});
   return edges_.size() - 1;
 }
 
@@ -115,7 +114,13 @@ void TailCallGraph::adopt_orphans() {
 void TailCallGraph::share_out(const Node& node) {
   Wide all_counts = 0;
   for (const std::size_t edge : node.in) all_counts += edges_[edge].call.count;
-  for (std::size_t event = 0; event < events_; ++event) {
+  const std::size_t events = node.inclusive.size();
+  for (const std::size_t edge : node.in) {
+    edges_[edge].call.inclusive.resize(events);
+    Sums& of_caller = nodes_[edges_[edge].from].inclusive;
+    of_caller.resize(std::max(of_caller.size(), events));
+  }
+  for (std::size_t event = 0; event < events; ++event) {
     Wide counts_left = all_counts;
     auto cost_left = static_cast<Cost>(node.inclusive[event]);
     for (const std::size_t index : node.in) {

@@ -29,10 +29,10 @@ class TailCallGraph {
  public:
   using NodeId = std::size_t;
 
-  TailCallGraph(const OutputPosition& entry, std::size_t events);
+  explicit TailCallGraph(const OutputPosition& entry);
 
   NodeId node_of(NameId function);
-  /// For adding its own costs and those of its calls.
+  /// For adding its own costs and those of its calls, for as many events as have any.
   Sums& inclusive_costs(NodeId node) { return nodes_[node].inclusive; }
   /// Whether an instruction of `node` at `address` could be its lowest.
   bool could_be_lowest(NodeId node, Address address) const;
@@ -72,7 +72,6 @@ class TailCallGraph {
   void share_out(const Node& node);
 
   OutputPosition entry_;  ///< Its function is node 0.
-  std::size_t events_;
   std::vector<Node> nodes_;
   std::unordered_map<NameId, NodeId> node_by_name_;
   std::vector<Edge> edges_;

@@ -19,6 +19,13 @@ const char* scan_odd_cost(const char* at, Wide& sum) {
   return at;
 }
 
+void add_and_grow(std::string_view costs, Sums& sums) {
+  std::size_t count = 0;
+  for (std::string_view rest = costs; !take_word(rest).empty();) ++count;
+  if (count > sums.size()) sums.resize(count);
+  if (count > 0) scan_costs(costs.data(), sums);
+}
+
 void add_cost_lines(std::string_view text, std::size_t columns, Sums& sums) {
   for_each_cost_line(text, columns, {}, [&](const Position& /*position*/, std::string_view costs) {
     scan_costs(costs.data(), sums);

@@ -151,6 +151,10 @@ inline Cost first_cost(std::string_view costs) {
   return value;
 }
 
+/// Adds the well-formed `costs` of one line, and makes `sums` only as long as that takes. With many
+/// events, most lines leave most of them out.
+void add_and_grow(std::string_view costs, Sums& sums);
+
 /// Adds the costs of all lines of `text`, which is known to be well-formed, to `sums`.
 void add_cost_lines(std::string_view text, std::size_t columns, Sums& sums);
 

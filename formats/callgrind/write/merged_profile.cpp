@@ -30,7 +30,7 @@ void MergedProfile::add(const Block& block, const Plan& plan) {
                          Amounts& amounts =
                              amounts_of(stretch.attribution.position_of(position, layout_),
                                         Record::Kind::kCosts, {});
-                         if (!costs.empty()) scan_costs(costs.data(), amounts.costs);
+                         add_and_grow(costs, amounts.costs);
                        });
   }
   for (const Transfer& transfer : plan.transfers) {
@@ -40,13 +40,14 @@ void MergedProfile::add(const Block& block, const Plan& plan) {
     // Valgrind writes `jcnd=TAKEN/EXECUTED`, and its manual `jcnd=EXECUTED TAKEN`.
     amounts.count += first_cost(record.count.substr(record.count.find_last_of(" \t") + 1));
     amounts.executed += first_cost(record.count.substr(record.count.find('/') + 1));
-    if (!record.text.empty()) scan_costs(record.text.data(), amounts.costs);
+    add_and_grow(record.text, amounts.costs);
   }
 }
 
 void MergedProfile::add(const TailCall& call) {
   Amounts& amounts = amounts_of(call.site, Record::Kind::kCall, call.target);
   amounts.count += call.count;
+  amounts.costs.resize(std::max(amounts.costs.size(), call.inclusive.size()));
   for (std::size_t event = 0; event < call.inclusive.size(); ++event) {
     amounts.costs[event] += call.inclusive[event];
   }
@@ -90,7 +91,7 @@ MergedProfile::Amounts& MergedProfile::amounts_of(const OutputPosition& site, Re
   const Line line{number_of(site.file),      site.position,          kind,
                   function_of(target.owner), number_of(target.file), target.position};
   Amounts& amounts = functions_[function_of(site.owner)][line];
-  amounts.costs.resize(layout_.events.size());
+  if (amounts.costs.empty()) amounts.costs.resize(1);
   return amounts;
 }
 
