@@ -112,7 +112,7 @@ class ScriptRewriter {
       return;
     }
     if (auto event = parse_mmap_event(line); event && is_memory_file(event->mapping.object)) {
-      memory_files_[event->process].add(std::move(event->mapping));
+      memory_files_[event->process].add(event->mapping);
     }
     output_.write(lines_.raw());
   }

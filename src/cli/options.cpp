@@ -204,9 +204,9 @@ void read_maps(const fs::path& path, LoadAddresses& addresses) {
   std::size_t mappings = 0;
   // Other lines are those of /proc/PID/smaps, or a title.
   for (LineReader lines(input); lines.next();) {
-    auto mapping = parse_mapping(lines.text());
+    const auto mapping = parse_mapping(lines.text());
     if (!mapping) continue;
-    addresses.add(std::move(*mapping));
+    addresses.add(*mapping);
     ++mappings;
   }
   if (mappings == 0) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "support/extent_map.h"
 #include "support/text.h"
 
 namespace jitfix {
@@ -68,8 +69,48 @@ void LoadAddresses::set_base(std::string object, Address base) {
   bases_.push_back({std::move(object), base});
 }
 
-void LoadAddresses::add(Mapping mapping) {
-  if (!is_anonymous_memory(mapping.object)) mappings_.push_back(std::move(mapping));
+struct LoadAddresses::Object {
+  /// Two memfds can have one name, and then an offset may be in either, and has no base.
+  void add_code(const Extent& offsets, Address base) {
+    for (Extent rest = offsets; !rest.empty();) {
+      const auto known = code_bases.find(rest);
+      const bool is_known = known && known->first.contains(rest.first);
+      Extent part = rest;
+      if (known) part.narrow_to(is_known ? known->first : Extent{0, known->first.first - 1});
+      code_bases.set(part, !is_known || known->second == base ? std::optional(base) : std::nullopt);
+      rest = part.last == rest.last ? Extent{} : Extent{part.last + 1, rest.last};
+    }
+  }
+
+  std::string path;
+  Address first_base = 0;
+  ExtentMap<std::optional<Address>> code_bases = {};  ///< By offset.
+  ExtentMap<bool> code = {};
+};
+
+void LoadAddresses::add(const Mapping& mapping) {
+  if (is_anonymous_memory(mapping.object)) return;
+  const std::string_view name = base_name(without_deleted(mapping.object));
+  const Address base = mapping.extent.first - mapping.file_offset;
+  const auto [first, end] = objects_.equal_range(name);
+  auto entry =
+      std::find_if(first, end, [&](const auto& one) { return one.second->path == mapping.object; });
+  if (entry == end)
+    entry = objects_.emplace(name, std::make_shared<Object>(Object{mapping.object, base}));
+  if (!mapping.executable) return;
+  entry->second->code.set(mapping.extent, true);
+  entry->second->add_code(
+      extent_of(mapping.file_offset, mapping.extent.last - mapping.extent.first + 1), base);
+}
+
+std::vector<const LoadAddresses::Object*> LoadAddresses::objects_called(
+    std::string_view name) const {
+  std::vector<const Object*> found;
+  for (auto [entry, end] = objects_.equal_range(base_name(without_deleted(name))); entry != end;
+       ++entry) {
+    if (same_object(entry->second->path, name)) found.push_back(entry->second.get());
+  }
+  return found;
 }
 
 std::optional<Address> LoadAddresses::given_base(std::string_view object) const {
@@ -95,22 +136,19 @@ std::optional<Address> LoadAddresses::base(std::string_view object, std::uint64_
   // holds, as those of samples wrongly booked to ld.so, counts from the object's first mapping.
   std::optional<Address> first;
   std::optional<Address> in_code;
-  for (const Mapping& mapping : mappings_) {
-    if (!same_object(mapping.object, object)) continue;
-    const Address base = mapping.extent.first - mapping.file_offset;
-    if (!first) first = base;
-    if (!mapping.executable || !mapping.extent.contains(base + offset)) continue;
-    // Two memfds can have one name, and then the offset may be in either.
-    if (in_code && *in_code != base) return std::nullopt;
-    in_code = base;
+  for (const Object* one : objects_called(object)) {
+    if (!first) first = one->first_base;
+    const auto code = one->code_bases.find({offset, offset});
+    if (!code) continue;
+    if (!code->second || (in_code && in_code != code->second)) return std::nullopt;
+    in_code = code->second;
   }
   return in_code ? in_code : first;
 }
 
 bool LoadAddresses::is_code_of(std::string_view object, Address address) const {
-  return std::any_of(mappings_.begin(), mappings_.end(), [&](const Mapping& mapping) {
-    return mapping.executable && mapping.extent.contains(address) &&
-           same_object(mapping.object, object);
+  return std::ranges::any_of(objects_called(object), [&](const Object* one) {
+    return one->code.find({address, address}).has_value();
   });
 }
 

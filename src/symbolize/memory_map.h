@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -45,9 +47,9 @@ std::optional<Mapping> parse_mapping(std::string_view line);
 class LoadAddresses {
  public:
   void set_base(std::string object, Address base);
-  void add(Mapping mapping);
+  void add(const Mapping& mapping);
 
-  bool empty() const { return bases_.empty() && mappings_.empty(); }
+  bool empty() const { return bases_.empty() && objects_.empty(); }
   /// The address that the user gave with `--base`.
   std::optional<Address> given_base(std::string_view object) const;
   /// What to add to an offset into `object` to get an address.
@@ -63,8 +65,14 @@ class LoadAddresses {
     Address address = 0;
   };
 
+  /// All mappings of one path.
+  struct Object;
+
+  std::vector<const Object*> objects_called(std::string_view name) const;
+
   std::vector<Base> bases_;
-  std::vector<Mapping> mappings_;
+  /// By base name. Copies share them, so all is to be added before one is made.
+  std::multimap<std::string, std::shared_ptr<Object>, std::less<>> objects_;
 };
 
 }  // namespace jitfix
