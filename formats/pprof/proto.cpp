@@ -123,6 +123,17 @@ class ProtoRewriter {
     return state;
   }
 
+  /// For a new naming, the index that it is to get.
+  std::size_t index_of_variant(std::size_t location, const Naming& naming) {
+    const std::vector<Variant>& variants = states_[location].variants;
+    if (variants.empty() || variants.front().naming == naming) return 0;
+    std::vector<std::size_t>& known = later_variants_[{location, naming.function}];
+    for (const std::size_t index : known) {
+      if (variants[index].naming == naming) return index;
+    }
+    return known.emplace_back(variants.size());
+  }
+
   const Variant& variant_for(std::size_t location, bool is_less_one) {
     State& state = states_[location];
     const bool timeless = !sample_.process && !sample_.time && !is_less_one;
@@ -132,13 +143,8 @@ class ProtoRewriter {
         {*state.address + (is_less_one ? 1 : 0), sample_.process, When::at(sample_.time)});
     if (state.is_in_library && answer && is_built_in(answer)) answer = {};
     const Naming naming{answer.function, answer.frames};
-    // Samples come in order of time, so the latest variant is the likeliest.
-    const auto known =
-        std::find_if(state.variants.rbegin(), state.variants.rend(),
-                     [&](const Variant& variant) { return variant.naming == naming; });
-    std::size_t index = static_cast<std::size_t>(state.variants.rend() - known) - 1;
-    if (known == state.variants.rend()) {
-      index = state.variants.size();
+    const std::size_t index = index_of_variant(location, naming);
+    if (index == state.variants.size()) {
       state.variants.push_back(
           {naming, index == 0 ? index_.locations()[location].id : ++last_location_id_, answer});
     }
@@ -222,6 +228,7 @@ class ProtoRewriter {
   const ProtoIndex& index_;
   Coverage coverage_;
   std::vector<State> states_;  ///< By location.
+  std::map<std::pair<std::size_t, const Function*>, std::vector<std::size_t>> later_variants_;
   /// Whether no later sample can change a location's state. It spares most frames a cache miss.
   std::vector<bool> is_settled_;
   std::vector<bool> is_below_foreign_leaf_;

@@ -39,9 +39,11 @@ bool Input::fill() {
 
 std::size_t Input::read_into(Buffer& buffer, std::size_t size) {
   if (buffer.size() > limits::kHeldBytes) {
-    throw error_at_byte(name(), offset_,
-                        fmt::format("more than the limit of {} MiB would have to be held in memory",
-                                    limits::kHeldBytes / limits::kMiB));
+    throw error_at_byte(
+        name(), offset_,
+        fmt::format("more than the limit of {} MiB would have to be held in memory; record for a "
+                    "shorter time or at a lower rate, or rewrite the parts before they are merged",
+                    limits::kHeldBytes / limits::kMiB));
   }
   char* room = buffer.room(size);
   const std::size_t count = content_->read(room, size);

@@ -58,6 +58,11 @@ bool Processes::may_inherit(ProcessId process, ProcessId other) const {
   return fork->second.times.first == 0 && other != fork->second.parent;
 }
 
+bool Processes::may_inherit_within_profile(ProcessId process) const {
+  const auto fork = recording_.forks.find(process);
+  return fork == recording_.forks.end() ? !recording_.shows_forks : fork->second.times.first == 0;
+}
+
 /// The emitters begin a child's file with a copy of its parent's.
 bool Processes::begins_alike(ProcessId a, ProcessId b) const {
   if (!has_symbols(a) || !has_symbols(b)) return false;

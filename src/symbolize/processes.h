@@ -33,6 +33,8 @@ class Processes {
   const std::set<ProcessId>& outsiders() const { return outsiders_; }
   /// Whether `process` may have code from `other`, although no fork says so.
   bool may_inherit(ProcessId process, ProcessId other) const;
+  /// If not, that holds at most for the outsiders.
+  bool may_inherit_within_profile(ProcessId process) const;
   /// The time after which the symbols of `process` may be incomplete.
   Nanoseconds whole_until(ProcessId process) const;
 

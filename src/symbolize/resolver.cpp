@@ -171,12 +171,16 @@ Resolver::Choice Resolver::choose(Stretch& stretch, ProcessId process, const Que
 
 /// Whether another process, which `process` may have inherited from, had other code there.
 bool Resolver::has_rival_process(Stretch& stretch, ProcessId process) {
-  const auto may_be_ancestor = [&](const auto& owner) {
-    return processes_.may_inherit(process, owner.first);
+  const auto may_be_ancestor = [&](ProcessId owner) {
+    return stretch.by_owner.contains(owner) && processes_.may_inherit(process, owner);
   };
-  return process != 0 && stretch.by_owner.size() > 1 &&
-         std::ranges::any_of(stretch.by_owner, may_be_ancestor) &&
-         !choose_among_all(share_of(stretch, 0)).symbol;
+  if (process == 0 || stretch.by_owner.size() == 1) return false;
+  const bool has_other =
+      processes_.may_inherit_within_profile(process)
+          ? std::ranges::any_of(stretch.by_owner,
+                                [&](const auto& owner) { return may_be_ancestor(owner.first); })
+          : std::ranges::any_of(processes_.outsiders(), may_be_ancestor);
+  return has_other && !choose_among_all(share_of(stretch, 0)).symbol;
 }
 
 Resolver::Choice Resolver::choose_from_log(Stretch& stretch, ProcessId process, Query query) {
