@@ -11,6 +11,7 @@ target_link_libraries(jitfix_support PUBLIC fmt::fmt Threads::Threads)
 add_library(jitfix_symbolize STATIC
   symbolize/clock.cpp
   symbolize/coverage.cpp
+  symbolize/crowds.cpp
   symbolize/function.cpp
   symbolize/memory_map.cpp
   symbolize/name_rules.cpp

@@ -50,8 +50,7 @@ const Function& FunctionTable::of(SymbolId id) {
 }
 
 const Function& FunctionTable::listing_of(std::span<const SymbolId> newest_first) {
-  constexpr std::size_t kListed = 3;
-  std::string listing;
+  std::vector<SymbolId> listed;
   std::size_t count = 0;
   ++listings_;
   if (newest_first.size() > 2 * listing_by_name_.bucket_count()) {
@@ -59,8 +58,14 @@ const Function& FunctionTable::listing_of(std::span<const SymbolId> newest_first
   }
   for (const SymbolId id : newest_first) {
     if (std::exchange(*last_listing_of(id), listings_) == listings_) continue;
-    if (++count <= kListed) listing += (count == 1 ? "" : " | ") + of(id).name;
+    if (++count <= kListed) listed.push_back(id);
   }
+  return listing_of(listed, count);
+}
+
+const Function& FunctionTable::listing_of(std::span<const SymbolId> listed, std::size_t count) {
+  std::string listing;
+  for (const SymbolId id : listed) listing += (listing.empty() ? "" : " | ") + of(id).name;
   if (count > kListed) listing += fmt::format(" | +{} more", count - kListed);
 
   bool is_new = false;

@@ -39,11 +39,16 @@ struct Function {
 /// Makes the functions of one profile out of symbols, as they are first needed.
 class FunctionTable {
  public:
+  /// How many names a listing spells out.
+  static constexpr std::size_t kListed = 3;
+
   FunctionTable(const SymbolTable& symbols, const NameRules& rules);
 
   const Function& of(SymbolId id);
   /// For symbols of several functions, one that lists them: `NEWEST | OLDER | OLDEST | +N more`.
   const Function& listing_of(std::span<const SymbolId> newest_first);
+  /// The same for `count` functions, of which the first are known.
+  const Function& listing_of(std::span<const SymbolId> listed, std::size_t count);
 
   /// The same for a row of any symbol of `function`.
   std::span<const Frame> frames_of(const Function& function, const LineRow& row);

@@ -23,6 +23,10 @@ class Processes {
   /// The process that a sample with this id is of; 0 if that is not known, or makes no difference.
   ProcessId of_sample(std::optional<ProcessId> id) const;
   bool has_symbols(ProcessId process) const { return owners_.contains(process); }
+  /// Whether every symbol is one that a sample of `process` would take for its own.
+  bool owns_all(ProcessId process) const {
+    return process == 0 || (owners_.size() == 1 && has_symbols(process));
+  }
   bool is_forked(ProcessId id) const {
     return recording_.forks.contains(id) && recording_.processes.contains(id);
   }

@@ -35,6 +35,9 @@ Answer Resolver::symbolize(Query query) {
   }
   const Address address = query.instruction();
   const ProcessId process = processes_.of_sample(query.process);
+  if (const Crowds::Crowd* crowd = crowd_for(query, process)) {
+    return answer_of(choose_in(*crowd), query, process, crowd->extent);
+  }
   const auto known = stretches_.lower_bound(address);
   if (known == stretches_.end() || !known->second.extent.contains(address)) {
     // Most addresses leave nothing to choose, and need not be remembered.
@@ -53,6 +56,26 @@ Answer Resolver::symbolize(Query query) {
   }
   query.when = on_own_clock;
   return answer_of(choose_from_log(stretch, process, query), query, process, stretch.extent);
+}
+
+/// Null unless look-ups have cost more than a sweep would, and nothing but order can choose.
+const Crowds::Crowd* Resolver::crowd_for(const Query& query, ProcessId process) {
+  constexpr std::uint64_t kClaimsPerSymbol = 32;
+  if (listed_claims_ <= kClaimsPerSymbol * map_.symbols().size()) return nullptr;
+  const bool may_go_by_entry = query.entry && reuse_ == Reuse::kAuto;
+  if (goes_by_time(query.when) || clock_.has_logs() || may_go_by_entry ||
+      !processes_.owns_all(process))
+    return nullptr;
+  if (!crowds_) crowds_.emplace(map_.symbols(), functions_);
+  return crowds_->at(query.instruction());
+}
+
+Resolver::Choice Resolver::choose_in(const Crowds::Crowd& crowd) {
+  if (reuse_ == Reuse::kAuto || reuse_ == Reuse::kError) {
+    return {{&functions_.listing_of(crowd.newest, crowd.functions), Certainty::kShared}};
+  }
+  const SymbolId id = reuse_ == Reuse::kFirst ? crowd.oldest : crowd.newest.front();
+  return {{&functions_.of(id), Certainty::kInferred, Assumption::kOrder}, id};
 }
 
 /// Whether time cannot speak against the only symbol at an address.
@@ -88,6 +111,7 @@ Resolver::Stretch& Resolver::stretch_at(Address address) {
     if (map_.symbols().files()[symbol.file].has_own_clock) stretch.first_logged = &symbol;
   }
   remembered_claims_ += claims.size();
+  listed_claims_ += claims.size();
   return stretch;
 }
 

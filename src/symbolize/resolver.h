@@ -8,6 +8,7 @@
 
 #include "support/diagnostics.h"
 #include "symbolize/clock.h"
+#include "symbolize/crowds.h"
 #include "symbolize/name_rules.h"
 #include "symbolize/occupants.h"
 #include "symbolize/processes.h"
@@ -65,12 +66,14 @@ class Resolver {
   };
 
   bool leaves_no_doubt(const Symbol& symbol, const When& when, const When& on_own_clock) const;
+  const Crowds::Crowd* crowd_for(const Query& query, ProcessId process);
   const Claims& claims_at(Address address);
   Stretch& stretch_at(Address address);
   Share& share_of(Stretch& stretch, ProcessId process);
   Answer answer_of(Choice choice, const Query& query, ProcessId process, const Extent& extent);
 
   Choice choose(Stretch& stretch, ProcessId process, const Query& query);
+  Choice choose_in(const Crowds::Crowd& crowd);
   Choice choose_from_log(Stretch& stretch, ProcessId process, Query query);
   Choice choose_own(Share& share, ProcessId process, const Query& query);
   Choice choose_inherited(Stretch& stretch, ProcessId process);
@@ -97,6 +100,8 @@ class Resolver {
   Claims claims_;                         ///< Of the latest look-up.
   std::map<Address, Stretch> stretches_;  ///< By last address.
   std::size_t remembered_claims_ = 0;
+  std::uint64_t listed_claims_ = 0;  ///< Including those that were forgotten.
+  std::optional<Crowds> crowds_;
   std::unordered_map<SymbolId, Nanoseconds> overwritten_at_;
 };
 

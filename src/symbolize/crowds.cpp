@@ -1,0 +1,64 @@
+#include "symbolize/crowds.h"
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+
+namespace jitfix {
+namespace {
+
+/// The symbols that cover the address which the sweep has reached.
+class Present {
+ public:
+  /// Adds a symbol, or removes it if it is there.
+  void toggle(SymbolId id, const Function& function) {
+    std::set<SymbolId>& own = by_function_[&function];
+    if (!own.empty()) newest_of_each_.erase(*own.rbegin());
+    for (std::set<SymbolId>* ids : {&own, &all_}) {
+      if (ids->erase(id) == 0) ids->insert(id);
+    }
+    if (!own.empty()) newest_of_each_.insert(*own.rbegin());
+  }
+
+  std::size_t functions() const { return newest_of_each_.size(); }
+
+  Crowds::Crowd crowd(const Extent& extent) const {
+    Crowds::Crowd crowd{extent, functions(), {}, *all_.begin()};
+    std::copy_n(newest_of_each_.rbegin(), std::min(functions(), FunctionTable::kListed),
+                std::back_inserter(crowd.newest));
+    return crowd;
+  }
+
+ private:
+  std::set<SymbolId> all_;
+  std::set<SymbolId> newest_of_each_;
+  std::unordered_map<const Function*, std::set<SymbolId>> by_function_;
+};
+
+}  // namespace
+
+Crowds::Crowds(const SymbolTable& symbols, FunctionTable& functions) {
+  std::vector<std::pair<Wide, SymbolId>> edges;
+  for (SymbolId id = 0; id < symbols.size(); ++id) {
+    edges.emplace_back(symbols[id].extent.first, id);
+    edges.emplace_back(Wide{symbols[id].extent.last} + 1, id);
+  }
+  std::ranges::sort(edges);
+  Present present;
+  for (std::size_t index = 0; index + 1 < edges.size(); ++index) {
+    const auto [address, id] = edges[index];
+    present.toggle(id, functions.of(id));
+    if (const Wide next = edges[index + 1].first; next != address && present.functions() > 1) {
+      crowds_.push_back(
+          present.crowd({static_cast<Address>(address), static_cast<Address>(next - 1)}));
+    }
+  }
+}
+
+const Crowds::Crowd* Crowds::at(Address address) const {
+  const auto crowd = std::ranges::partition_point(
+      crowds_, [&](const Crowd& one) { return one.extent.last < address; });
+  return crowd != crowds_.end() && crowd->extent.contains(address) ? &*crowd : nullptr;
+}
+
+}  // namespace jitfix
