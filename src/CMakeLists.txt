@@ -33,6 +33,7 @@ add_library(jitfix_io STATIC
   io/input.cpp
   io/line_reader.cpp
   io/output.cpp
+  io/places.cpp
   io/source.cpp
   io/staging.cpp
   io/utf16.cpp

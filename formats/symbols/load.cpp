@@ -88,6 +88,8 @@ class Loader {
     if (!options_.keep_inlining) table_->forget_inlining();
     table_->sort_lines();
     result_.map = std::make_unique<const SymbolMap>(std::move(table_));
+    for (const LoadedFile& file : files_.list) files_.places.add(file.path);
+    result_.files = std::make_shared<const LoadedFiles>(std::move(files_));
     return std::move(result_);
   }
 
@@ -111,7 +113,7 @@ class Loader {
     if (input.cut_short()) sink.cut_off(input.offset());
     sink.finish();
     stray_moves_.insert(stray_moves_.end(), sink.stray_moves().begin(), sink.stray_moves().end());
-    result_.files.push_back(
+    files_.list.push_back(
         {path, format, sink.loaded(), sink.skipped(), sink.is_cut_off(), format == "ranges"});
   }
 
@@ -155,7 +157,7 @@ class Loader {
       offsets_by_file[move.moved.file].push_back(move.offset);
     }
     for (const auto& [file, offsets] : offsets_by_file) {
-      result_.files[file].skipped += offsets.size();
+      files_.list[file].skipped += offsets.size();
       result_.diagnostics.warn(
           "{}: skipped {}, the first at byte {}: it moves code that was never loaded",
           table_->files()[file].name, counted(offsets.size(), "record"), offsets.front());
@@ -168,8 +170,8 @@ class Loader {
     Diagnostics before = result_.diagnostics;
     try {
       load_file(path);
-      if (!result_.files.back().is_cut_off) return true;
-      result_.files.pop_back();
+      if (!files_.list.back().is_cut_off) return true;
+      files_.list.pop_back();
       table_->files().pop_back();
       std::erase_if(stray_moves_, [&](const StrayMove& move) {
         return move.moved.file == table_->files().size();
@@ -197,6 +199,7 @@ class Loader {
   std::unique_ptr<SymbolTable> table_ = std::make_unique<SymbolTable>();
   std::vector<StrayMove> stray_moves_;
   std::vector<std::string> unusable_objects_;
+  LoadedFiles files_;
   LoadedSymbols result_;
 };
 

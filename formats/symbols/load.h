@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "io/file.h"
+#include "io/places.h"
 #include "support/diagnostics.h"
 #include "symbolize/symbol_map.h"
 #include "symbols/log_pattern.h"
@@ -31,9 +31,14 @@ struct LoadedFile {
   bool has_ends = false;  ///< A list whose second numbers were read as ends, not sizes.
 };
 
+struct LoadedFiles {
+  std::vector<LoadedFile> list;
+  Places places;
+};
+
 struct LoadedSymbols {
   std::unique_ptr<const SymbolMap> map;
-  std::vector<LoadedFile> files;
+  std::shared_ptr<const LoadedFiles> files;  ///< They outlive the map, for the report.
   Diagnostics diagnostics;
 };
 

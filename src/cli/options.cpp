@@ -253,17 +253,18 @@ symbols::LoadOptions symbol_options(const Arguments& arguments, const Request& r
   return result;
 }
 
-/// Returns what is passed over.
-std::vector<fs::path> list_inputs(Arguments& arguments, Options& options) {
-  Request& request = options.request;
-  std::vector<fs::path> passed_over =
-      take_earlier_outputs(arguments.profiles, request, options.report);
-  for (const std::string& path : arguments.symbols) request.symbols.push_back(symbol_source(path));
-  for (const symbols::SymbolSource& source : request.symbols) request.inputs.push_back(source.path);
-  request.inputs.insert(request.inputs.end(), arguments.profiles.begin(), arguments.profiles.end());
-  if (arguments.maps) request.inputs.emplace_back(*arguments.maps);
-  if (request.format_options.companion) request.inputs.push_back(*request.format_options.companion);
-  return passed_over;
+std::vector<fs::path> inputs_of(const Arguments& arguments, const Request& request) {
+  std::vector<fs::path> inputs(arguments.profiles.begin(), arguments.profiles.end());
+  for (const symbols::SymbolSource& source : request.symbols) inputs.push_back(source.path);
+  if (arguments.maps) inputs.emplace_back(*arguments.maps);
+  if (request.format_options.companion) inputs.push_back(*request.format_options.companion);
+  return inputs;
+}
+
+void check_inputs(const std::vector<fs::path>& inputs) {
+  if (std::count(inputs.begin(), inputs.end(), kStandardStream) > 1)
+    throw UsageError("standard input can be read only once");
+  if (std::ranges::any_of(inputs, &fs::path::empty)) throw UsageError("an input's path is empty");
 }
 
 void plan_work(const Arguments& arguments, Options& options) {
@@ -298,6 +299,28 @@ void complete_request(const Arguments& arguments, Request& request) {
   request.format_options.load_addresses = load_addresses(arguments);
 }
 
+/// Once the report's path is known to be harmless, an error is kept for it instead of thrown.
+void complete_options(Arguments& arguments, Options& options) {
+  Request& request = options.request;
+  std::vector<fs::path> passed_over =
+      take_earlier_outputs(arguments.profiles, request, options.report);
+  for (const std::string& path : arguments.symbols) request.symbols.push_back(symbol_source(path));
+  const std::vector<fs::path> inputs = inputs_of(arguments, request);
+  for (const fs::path& input : inputs) request.inputs.add(input);
+  if (options.report)
+    check_report_path(*options.report, arguments.output, arguments.profiles, request);
+  try {
+    check_inputs(inputs);
+    plan_work(arguments, options);
+    if (!passed_over.empty()) request.tasks.front().passed_over = std::move(passed_over);
+    complete_request(arguments, request);
+  } catch (const Error&) {
+    options.failure = std::current_exception();
+    request.tasks.clear();
+    for (const std::string& profile : arguments.profiles) request.tasks.push_back({profile, {}});
+  }
+}
+
 }  // namespace
 
 std::optional<Options> parse_options(int argc, const char* const* argv) {
@@ -313,20 +336,7 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
     ++argv;
   }
   if (!Parser(arguments, options).parse(argc, argv)) return std::nullopt;
-  std::vector<fs::path> passed_over = list_inputs(arguments, options);
-  if (options.report) check_report_path(*options.report, arguments.profiles, options.request);
-  try {
-    plan_work(arguments, options);
-    if (!passed_over.empty()) options.request.tasks.front().passed_over = std::move(passed_over);
-    complete_request(arguments, options.request);
-  } catch (const Error&) {
-    options.failure = std::current_exception();
-    options.request.tasks.clear();
-    for (const std::string& profile : arguments.profiles)
-      options.request.tasks.push_back({profile, {}});
-    if (options.report && arguments.output && same_file(*options.report, *arguments.output))
-      options.report.reset();
-  }
+  complete_options(arguments, options);
   return options;
 }
 

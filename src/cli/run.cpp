@@ -68,7 +68,7 @@ ExitStatus run_all(const Options& options, const std::vector<Request>& requests,
   const ExitStatus status = status_of(outcomes);
   try {
     for (const Outcome& one : outcomes) {
-      if (options.report) refuse_to_replace(one.symbol_files, *options.report);
+      if (options.report) refuse_to_replace(*one.symbol_files, *options.report);
     }
     report.publish(outcomes, status);
   } catch (const Error& error) {

@@ -46,7 +46,7 @@ class Summary {
       add(label, fmt::format("{} loaded, {} skipped, from {}", with_commas(file.symbols),
                              with_commas(file.skipped), printable(what)));
     };
-    const std::vector<symbols::LoadedFile>& files = outcome_.symbol_files;
+    const std::vector<symbols::LoadedFile>& files = outcome_.symbol_files->list;
     symbols::LoadedFile all;
     for (const symbols::LoadedFile& file : files) {
       all.symbols += file.symbols;

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <tuple>
 #include <utility>
 
@@ -44,32 +43,6 @@ void copy_ownership_and_modes_inside(const Staging::Move& move) {
 }
 
 }  // namespace
-
-fs::path resolved(const fs::path& path) {
-  std::error_code problem;
-  fs::path result = fs::weakly_canonical(fs::absolute(path), problem);
-  if (problem) result = fs::absolute(path);
-  return result.has_filename() ? result : result.parent_path();
-}
-
-bool lies_in(const fs::path& path, const fs::path& place) {
-  return std::mismatch(place.begin(), place.end(), path.begin(), path.end()).first == place.end();
-}
-
-bool is_stream_path(const fs::path& path) {
-  std::error_code ignored;
-  // These lead to whatever the shell has opened, which is not ours to replace even if it is a file.
-  const bool is_descriptor = path.native().starts_with("/dev/std") ||
-                             path.native().starts_with("/dev/fd/") ||
-                             path.native().starts_with("/proc/self/fd/");
-  return path == kStandardStream || is_descriptor || fs::is_other(path, ignored);
-}
-
-bool same_file(const fs::path& a, const fs::path& b) {
-  if (is_stream_path(a) || is_stream_path(b)) return false;
-  std::error_code ignored;
-  return fs::equivalent(a, b, ignored) || resolved(a) == resolved(b);
-}
 
 Destination::Destination(Staging& staging, fs::path path, Options options)
     : staging_(staging),
@@ -113,9 +86,9 @@ fs::path Destination::open_directory() {
 void Destination::add_side_file(const fs::path& path, std::string_view content,
                                 std::span<const Hole> holes, std::string_view cure) {
   refuse_directory(path);
-  bool taken = is_stream_path(path) || same_file(path, path_);
-  for (const fs::path& input : options_.inputs) taken = taken || same_file(path, input);
-  if (taken) throw Error("{}: is in use; {}", path.string(), cure);
+  const bool is_input = options_.inputs != nullptr && options_.inputs->replaced_by(path) != nullptr;
+  if (is_input || is_stream_path(path) || same_file(path, path_))
+    throw Error("{}: is in use; {}", path.string(), cure);
   if (options_.dry_run) return;
 
   const Staging::Move& move = moves_.emplace_back(stage(path));

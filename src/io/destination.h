@@ -7,6 +7,7 @@
 
 #include "io/file.h"
 #include "io/output.h"
+#include "io/places.h"
 #include "io/staging.h"
 
 namespace jitfix {
@@ -20,7 +21,7 @@ class Destination {
     /// The output replaces the input: it keeps the permissions, and is on the disk before it does.
     bool in_place = false;
     /// Files that no side file may replace.
-    std::vector<fs::path> inputs = {};
+    const Places* inputs = nullptr;
     /// What is made of this file is to be no more open to others than it is.
     fs::path source = {};
   };
@@ -67,14 +68,5 @@ class Destination {
   std::vector<fs::path> side_files_;
   std::vector<fs::path> stages_;
 };
-
-/// The absolute path without links, dots or a closing slash. It need not exist.
-fs::path resolved(const fs::path& path);
-/// Whether `path` is `place` or is inside it. Both must be resolved, or relative to one place.
-bool lies_in(const fs::path& path, const fs::path& place);
-/// Whether `path` is `-`, a pipe or a device.
-bool is_stream_path(const fs::path& path);
-/// Whether two paths lead to one file, which need not exist yet.
-bool same_file(const fs::path& a, const fs::path& b);
 
 }  // namespace jitfix

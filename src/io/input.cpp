@@ -1,5 +1,6 @@
 #include "io/input.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "io/utf16.h"
@@ -34,7 +35,14 @@ void Input::unwrap() {
 
 bool Input::fill() {
   buffer_.drop_first(std::exchange(begin_, 0));
-  return read_into(buffer_, kReadBytes) > 0;
+  return read_into(buffer_, std::min(next_read(), kReadBytes)) > 0;
+}
+
+/// A batch may have thousands of small files, which need no large buffers.
+std::size_t Input::next_read() const {
+  constexpr std::size_t kFewestBytes = 4096;
+  const bool has_known_size = content_ == &file_ && !file_.is_pipe();
+  return has_known_size ? std::max<std::size_t>(file_.size(), kFewestBytes) : limits::kHeldBytes;
 }
 
 std::size_t Input::read_into(Buffer& buffer, std::size_t size) {
@@ -56,7 +64,7 @@ bool Input::move_to(Buffer& buffer, std::size_t size) {
   buffer.append(held);
   consume(held.size());
   for (size -= held.size(); size > 0;) {
-    const std::size_t count = read_into(buffer, size);
+    const std::size_t count = read_into(buffer, std::min(size, next_read()));
     if (count == 0) return false;
     offset_ += count;
     size -= count;

@@ -55,6 +55,7 @@ class Input {
 
  private:
   void unwrap();
+  std::size_t next_read() const;
   std::size_t read_into(Buffer& buffer, std::size_t size);
 
   FileSource file_;

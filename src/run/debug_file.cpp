@@ -13,7 +13,7 @@ void write_debug_file(const RunContext& context, Outcome& outcome) {
   const SharedSymbols symbols = context.symbols.get(request.symbols, false);
   outcome.symbol_files = symbols->files;
   diagnostics.append(symbols->diagnostics);
-  refuse_to_replace(symbols->files, path);
+  refuse_to_replace(*symbols->files, path);
 
   const SymbolMap& map = *symbols->map;
   const Recording unknown;
@@ -30,8 +30,9 @@ void write_debug_file(const RunContext& context, Outcome& outcome) {
         "where addresses were reused, a name lists all functions; for the newest alone, as in a "
         "core file, pass --reuse last");
   }
-  Destination destination(context.staging, path,
-                          {request.dry_run, false, request.inputs, symbols->files.front().path});
+  Destination destination(
+      context.staging, path,
+      {request.dry_run, false, &request.inputs, symbols->files->list.front().path});
   destination.open({}).write(file.bytes);
   check_strictness(request, outcome);
   destination.publish();

@@ -96,7 +96,7 @@ Cause covered_otherwise(const Evidence& evidence) {
 
 Cause sizes_read_as_ends(const Evidence& evidence) {
   const Extent& span = evidence.map().span();
-  const auto& files = evidence.symbols.files;
+  const auto& files = evidence.symbols.files->list;
   const auto fits_as_size = [&](Address address) {
     return address > span.last && address / 2 <= span.last;
   };
@@ -169,7 +169,7 @@ void warn_of_missing_names(const Evidence& evidence, const std::string& obstacle
                      shown_percent(coverage.percent()), cause());
   }
   const Cause lacking =
-      evidence.resolver.processes().outsiders().size() == evidence.symbols.files.size()
+      evidence.resolver.processes().outsiders().size() == evidence.symbols.files->list.size()
           ? std::nullopt
           : lacks_symbol_file(evidence);
   const auto has_said_it = [&](const std::string& warning) { return warning.ends_with(*lacking); };

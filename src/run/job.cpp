@@ -91,12 +91,12 @@ void rewrite(const RunContext& context, const ProgressCallback& progress, Outcom
   if (outcome.task.parent) add_parent(*outcome.task.parent, info, profile);
   JobSymbols symbols(profile, info, format.advice, context, diagnostics);
   outcome.symbol_files = symbols.loaded().files;
-  if (!request.in_place) refuse_to_replace(outcome.symbol_files, outcome.task.output);
+  if (!request.in_place) refuse_to_replace(*outcome.symbol_files, outcome.task.output);
   if (const auto& elf = request.format_options.emit_elf)
-    refuse_to_replace(outcome.symbol_files, *elf);
+    refuse_to_replace(*outcome.symbol_files, *elf);
 
   Destination destination(context.staging, outcome.task.output,
-                          {request.dry_run, request.in_place, request.inputs, profile.path});
+                          {request.dry_run, request.in_place, &request.inputs, profile.path});
   Rewritten rewritten = rewrite_until_clock_holds(
       info, {profile, request.format_options, symbols.resolver(), destination, diagnostics,
              context.batch, std::bind_front(&JobSymbols::refresh, &symbols)});

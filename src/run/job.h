@@ -16,7 +16,8 @@ namespace jitfix {
 struct Outcome {
   Task task;
   std::string format;
-  std::vector<symbols::LoadedFile> symbol_files;
+  std::shared_ptr<const symbols::LoadedFiles> symbol_files =
+      std::make_shared<symbols::LoadedFiles>();
   Coverage coverage;
   bool estimated = false;
   Diagnostics diagnostics;

@@ -16,7 +16,7 @@ struct Request {
   std::vector<Task> tasks;
   std::vector<symbols::SymbolSource> symbols;  ///< Empty if they are to be looked for.
   /// Every file that the user has named as an input.
-  std::vector<fs::path> inputs;
+  Places inputs;
 
   std::optional<std::string> format;
   FormatOptions format_options;

@@ -24,11 +24,6 @@ void check_combinations(std::size_t profile_count, bool has_output, const Reques
   require(!request.output_directory || (!has_output && !request.in_place),
           "--output-dir cannot be combined with -o or --in-place");
   require(format.to.empty() || !format.emit_elf, "--to cannot be combined with --emit-elf");
-  require(std::count(request.inputs.begin(), request.inputs.end(), kStandardStream) <= 1,
-          "standard input can be read only once");
-  require(std::none_of(request.inputs.begin(), request.inputs.end(),
-                       [](const fs::path& path) { return path.empty(); }),
-          "an input's path is empty");
 }
 
 /// Profiles of one name in several folders are told apart in an output folder by those folders.
@@ -96,20 +91,13 @@ void check_can_create(const fs::path& path, bool makes_folder) {
 
 class OutputClaims {
  public:
-  explicit OutputClaims(const std::vector<fs::path>& inputs) {
-    for (const fs::path& input : inputs) {
-      if (!is_stream_path(input)) inputs_.insert(resolved(input));
-    }
-  }
+  explicit OutputClaims(const Places& inputs) : inputs_(inputs) {}
 
   void claim(const fs::path& path, bool may_be_input) {
     require(!path.empty(), "an output's path is empty");
     if (path != kStandardStream && is_stream_path(path)) return;
     const fs::path place = path == kStandardStream ? path : resolved(path);
-    // What lies inside a directory sorts right after it.
-    const auto input = inputs_.lower_bound(place);
-    const bool is_replaced = input != inputs_.end() && lies_in(*input, place);
-    if (!may_be_input && is_replaced) {
+    if (const fs::path* input = may_be_input ? nullptr : inputs_.replaced_by(path)) {
       throw UsageError("{}: the output would replace an input{}", path.string(),
                        *input == place ? "; only --in-place may replace a profile"
                                        : " that lies in it; name a new file, or use --output-dir");
@@ -120,15 +108,17 @@ class OutputClaims {
   }
 
  private:
-  std::set<fs::path> inputs_;
+  const Places& inputs_;
   std::set<fs::path> outputs_;
 };
 
 }  // namespace
 
-void check_report_path(const fs::path& report, const std::vector<std::string>& profiles,
-                       const Request& request) {
-  OutputClaims(request.inputs).claim(report, false);
+void check_report_path(const fs::path& report, const std::optional<std::string>& output,
+                       const std::vector<std::string>& profiles, const Request& request) {
+  OutputClaims claims(request.inputs);
+  claims.claim(report, false);
+  if (output && !output->empty() && !request.dry_run) claims.claim(*output, true);
   for (const std::string& profile : profiles) check_lies_outside(report, profile);
 }
 
@@ -188,14 +178,9 @@ void refuse_link(const fs::path& default_output) {
               default_output.string());
 }
 
-void refuse_to_replace(const std::vector<symbols::LoadedFile>& files, const fs::path& output) {
-  std::error_code ignored;
-  if (is_stream_path(output) || !fs::exists(output, ignored)) return;
-  const fs::path place = resolved(output);
-  for (const symbols::LoadedFile& file : files) {
-    if (!lies_in(resolved(file.path), place)) continue;
-    throw Error("{}: the output would replace the symbol file {}", output.string(),
-                file.path.string());
+void refuse_to_replace(const symbols::LoadedFiles& files, const fs::path& output) {
+  if (const fs::path* file = files.places.replaced_by(output)) {
+    throw Error("{}: the output would replace the symbol file {}", output.string(), file->string());
   }
 }
 
