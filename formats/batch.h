@@ -12,6 +12,10 @@
 
 namespace jitfix {
 
+/// The start of an output's default name. A prefix, because KCachegrind adds up all files whose
+/// names begin like the one it is given.
+inline constexpr std::string_view kOutputPrefix = "fixed.";
+
 /// One profile, and where its result goes.
 struct Task {
   /// What messages call it.

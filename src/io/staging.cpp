@@ -1,10 +1,13 @@
 #include "io/staging.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <optional>
 #include <string>
 
 namespace jitfix {
@@ -41,13 +44,55 @@ void remove_tree(const fs::path& directory) {
   }
 }
 
+constexpr std::string_view kPrefix = ".jitfix-run-";
+
+/// The lock lasts as long as the file is open, and ends with the process however that dies.
+bool try_to_lock(const File& directory) {
+  return ::flock(directory.descriptor(), LOCK_EX | LOCK_NB) == 0;
+}
+
+void remove_if_abandoned(const fs::path& directory) try {
+  const File opened = File::open(directory);
+  // That may be the only copy of what an interrupted swap was replacing.
+  const bool holds_original = fs::exists(directory / "staged.old");
+  if (opened.status().st_uid == ::geteuid() && !holds_original && try_to_lock(opened))
+    remove_tree(directory);
+} catch (const std::runtime_error&) {
+  return;  // Its owner has just removed it, or it is another user's.
+}
+
+void remove_abandoned(const fs::path& parent) {
+  std::error_code unreadable;
+  for (fs::directory_iterator entry(parent, unreadable); entry != fs::directory_iterator();
+       entry.increment(unreadable)) {
+    if (entry->path().filename().native().starts_with(kPrefix) &&
+        fs::is_directory(entry->symlink_status(unreadable))) {
+      remove_if_abandoned(entry->path());
+    }
+  }
+}
+
+/// Nothing if another process has taken the new directory for an abandoned one.
+std::optional<File> claim(const fs::path& directory) try {
+  File opened = File::open(directory);
+  const bool is_lost = (!try_to_lock(opened) && errno == EWOULDBLOCK) || !fs::exists(directory);
+  return is_lost ? std::nullopt : std::optional(std::move(opened));
+} catch (const Error&) {
+  if (fs::exists(directory)) throw;
+  return std::nullopt;
+}
+
 }  // namespace
 
 fs::path Staging::make_directory(const fs::path& parent, std::string_view name) {
-  std::string directory = parent / ".jitfix-XXXXXX";
   const std::lock_guard lock(mutex_);
-  if (::mkdtemp(directory.data()) == nullptr) throw system_error(name, "create");
-  return *directories_.insert(directory).first;
+  if (tidied_.insert(parent).second) remove_abandoned(parent);
+  while (true) {
+    std::string directory = parent / (std::string(kPrefix) + "XXXXXX");
+    if (::mkdtemp(directory.data()) == nullptr) throw system_error(name, "create");
+    if (auto held = claim(directory))
+      return directories_.emplace(directory, std::move(*held)).first->first;
+  }
 }
 
 void Staging::remove(const fs::path& directory) {
@@ -69,7 +114,7 @@ void Staging::publish(const std::vector<Move>& moves) {
 
 void Staging::abandon() {
   mutex_.lock();
-  for (const fs::path& directory : directories_) remove_tree(directory);
+  for (const auto& [directory, held] : directories_) remove_tree(directory);
 }
 
 }  // namespace jitfix

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <mutex>
 #include <set>
 #include <vector>
@@ -11,6 +12,7 @@ namespace jitfix {
 /// Keeps track of the unfinished outputs of all jobs, so that none outlives a signal.
 ///
 /// An output grows under a hidden name beside its final path, and is renamed when it is whole.
+/// What a killed process leaves is removed by the next that writes into that folder.
 class Staging {
  public:
   struct Move {
@@ -29,7 +31,8 @@ class Staging {
 
  private:
   std::mutex mutex_;
-  std::set<fs::path> directories_;
+  std::map<fs::path, File> directories_;  ///< Each is locked.
+  std::set<fs::path> tidied_;
 };
 
 }  // namespace jitfix

@@ -8,10 +8,6 @@
 /// What jitfix has written before, and a user gives it again.
 namespace jitfix {
 
-/// The start of an output's default name. A prefix, because KCachegrind adds up all files whose
-/// names begin like the one it is given.
-inline constexpr std::string_view kOutputPrefix = "fixed.";
-
 bool is_report(const fs::path& path);
 
 /// Takes those paths out of `profiles` that a wide pattern matches only after a first run: the

@@ -6,7 +6,6 @@
 
 #include <unistd.h>
 
-#include "run/earlier_outputs.h"
 #include "support/short_paths.h"
 
 namespace jitfix {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <fstream>
 #include <set>
 
 #include "image/image_builder.h"
@@ -22,15 +23,29 @@ std::string symbol_name(const Function& function) {
 
 constexpr std::string_view kStubPrefix = "jit-";
 
-/// A rewrite in which nothing matched is a plain copy.
+/// Tells a rewritten copy from a session that was fixed in place, which may be the only one.
+constexpr std::string_view kCopyMark = ".jitfix-copy";
+
+bool have_same_bytes(const fs::path& a, const fs::path& b) {
+  std::ifstream one(a, std::ios::binary);
+  std::ifstream other(b, std::ios::binary);
+  using Bytes = std::istreambuf_iterator<char>;
+  return one && other && std::equal(Bytes(one), Bytes(), Bytes(other), Bytes());
+}
+
 bool may_be_replaced(const fs::path& output, const SessionTree& input) {
   if (!fs::exists(output) || (fs::is_directory(output) && fs::is_empty(output))) return true;
   if (!SessionTree::is_one(output)) return false;
+  if (fs::exists(output / kCopyMark) || same_file(output, input.root)) return true;
+  // A rewrite in which nothing matched is a plain copy, and releases before 1.2 left no mark.
+  if (resolved(output).filename() ==
+      std::string(kOutputPrefix) + resolved(input.root).filename().string())
+    return true;
   const SessionTree old(output);
-  const auto is_stub = [](const fs::path& file) {
-    return file.filename().native().starts_with(kStubPrefix) && file.extension() == ".elf";
-  };
-  return old.files == input.files || std::ranges::any_of(old.files, is_stub);
+  return old.files == input.files && old.links == input.links &&
+         std::ranges::all_of(old.files, [&](const fs::path& file) {
+           return have_same_bytes(output / file, input.root / file);
+         });
 }
 
 void check_paths(const Job& job, const SessionTree& tree) {
@@ -39,7 +54,9 @@ void check_paths(const Job& job, const SessionTree& tree) {
     throw Error("{}: the output cannot lie inside the input", output.string());
   }
   if (!job.destination.is_stream() && !may_be_replaced(output, tree)) {
-    throw Error("{}: exists and is no output of jitfix, so it is not replaced", output.string());
+    throw Error(
+        "{}: exists and is no output of jitfix, or was fixed in place, so it is not replaced",
+        output.string());
   }
   for (const fs::path& link : tree.links) {
     if (lies_in(link, tree.current()) || lies_in(tree.current(), link)) {
@@ -67,6 +84,10 @@ class SessionRewriter {
     if (locator_.coverage().named_anything()) {
       earlier_names_.set_aside(writer, replaced_, job_.diagnostics);
       write_tables(writer, write_stub(writer));
+      if (!same_file(job_.destination.path(), tree_.root)) {
+        writer.write(kCopyMark, "A copy with names, which jitfix may replace.\n");
+        replaced_.insert(kCopyMark);
+      }
     }
     writer.finish(tree_, replaced_);
     // opreport takes a relative session directory as relative to /var/lib/oprofile.
