@@ -23,6 +23,18 @@ bool is_plain_ascii(std::string_view text) {
   return highest <= '~' - ' ';
 }
 
+/// Whether the byte belongs to a control character other than the tab, of ASCII or in UTF-8.
+bool is_control_at(std::string_view text, std::size_t at) {
+  const auto byte = [&](std::size_t index) {
+    return index < text.size() ? static_cast<unsigned char>(text[index]) : 0;
+  };
+  const auto begins_pair = [&](std::size_t index) {
+    return byte(index) == 0xc2 && (byte(index + 1) & 0xe0) == 0x80;
+  };
+  return (byte(at) < ' ' && byte(at) != '\t') || byte(at) == 0x7f || begins_pair(at) ||
+         begins_pair(at - 1);
+}
+
 /// The length of the printable UTF-8 character that `text` begins with, or 0.
 std::size_t printable_length(std::string_view text) {
   const auto lead = static_cast<unsigned char>(text.front());
@@ -102,13 +114,15 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 std::string single_line(std::string_view text) {
   if (is_plain_ascii(text)) return std::string(text);
   std::string result;
-  result.reserve(text.size());
-  for (const char c : text) {
-    switch (c) {
-      case '\n': result += "\\n"; break;
-      case '\r': result += "\\r"; break;
-      case '\0': result += "\\0"; break;
-      default: result += c;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto byte = static_cast<unsigned char>(text[at]);
+    if (const std::size_t known = std::string_view("\n\r\0", 3).find(text[at]);
+        known != std::string_view::npos) {
+      result += {'\\', "nr0"[known]};
+    } else if (is_control_at(text, at)) {
+      result += fmt::format("\\x{:02x}", byte);
+    } else {
+      result += text[at];
     }
   }
   return result;

@@ -103,7 +103,8 @@ std::optional<Nanoseconds> parse_seconds(std::string_view text);
 
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 
-/// Writes newlines, carriage returns and NULs as `\n`, `\r` and `\0`, so that a name fits a line.
+/// Writes newlines, carriage returns and NULs as `\n`, `\r` and `\0`, so that a name fits a line,
+/// and other control characters as `\xNN`, since viewers would hand them to the terminal.
 std::string single_line(std::string_view text);
 /// Writes control characters and what is not UTF-8 as `\xNN`: safe for a terminal, XML and JSON.
 std::string printable(std::string_view text);
