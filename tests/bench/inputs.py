@@ -6,12 +6,25 @@ import re
 import shutil
 import struct
 import subprocess
+import sys
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parents[2]
 PROGRAMS = PROJECT / "tests" / "live" / "programs"
 NODE_RECORDING = PROJECT.parent / "shared" / "corpus" / "callgrind" / "node-js"
 CODE_CACHE = 0x7F0000000000
+
+
+def unpack_typescript(work: Path) -> bool:
+    """The corpus's whole recording as profile, profile.gz and map. False if it is not there."""
+    recording = NODE_RECORDING.parents[1] / "bench" / "node-typescript"
+    if not recording.is_dir():
+        print(f"Skipped: {recording} is not there.", file=sys.stderr)
+        return False
+    shutil.copyfile(recording / "callgrind.out.gz", work / "profile.gz")
+    for packed, name in (("callgrind.out.gz", "profile"), ("symbols.map.gz", "map")):
+        (work / name).write_bytes(gzip.decompress((recording / packed).read_bytes()))
+    return True
 
 
 def node_recording(work: Path) -> tuple[bytes, Path]:

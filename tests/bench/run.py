@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Callable
 
 import inputs
+import shapes
 
 AWK_SCRIPT = Path(__file__).resolve().parent / "rename.awk"
 TINY_PROFILE = inputs.PROJECT / "testdata" / "callgrind" / "tiny-instr" / "callgrind.out.gz"
@@ -55,6 +56,14 @@ class Bench:
             row += (f" {name} | {other.seconds:.2f} s | {other.megabytes:.0f} MB |"
                     f" {other.seconds / own.seconds:.1f} × |")
         print(row if peer else row + " | | | |", flush=True)
+
+
+def typescript(bench: Bench) -> None:
+    if bench.scale > 1 or not inputs.unpack_typescript(bench.work):
+        return
+    bench.compare("Callgrind, Node running TypeScript", "profile -s map",
+                  f"mawk -f {AWK_SCRIPT} map profile > out")
+    bench.compare("the same from gzip to gzip", "profile.gz -s map", "gzip -dc profile.gz > out")
 
 
 def callgrind(bench: Bench) -> None:
@@ -108,6 +117,7 @@ def oprofile(bench: Bench) -> None:
 
 
 BENCHMARKS: dict[str, tuple[Callable[[Bench], None], str]] = {
+    "typescript": (typescript, "mawk"),
     "callgrind": (callgrind, "mawk"),
     "ranges": (ranges, "sort"),
     "pprof": (pprof, "go"),
@@ -117,18 +127,35 @@ BENCHMARKS: dict[str, tuple[Callable[[Bench], None], str]] = {
 }
 
 
+def print_growth(jitfix: Path) -> None:
+    print("\n| Shape | Size | Time | At a tenth of the size | Factor | Memory |")
+    print("|---|--:|--:|--:|--:|--:|")
+    for write, size in shapes.SHAPES:
+        measures = []
+        for count in (size // 10, size):
+            with tempfile.TemporaryDirectory(prefix="jitfix-bench-") as work:
+                arguments = write(count, Path(work))
+                measures.append(Bench(jitfix, Path(work), 1).measure(f"{jitfix} -q {arguments}", 3))
+        small, large = measures
+        print(f"| {write.__doc__} | {size:,} | {large.seconds:.2f} s | {small.seconds:.2f} s |"
+              f" {large.seconds / small.seconds:.1f} | {large.megabytes:.0f} MB |", flush=True)
+
+
 def main(arguments: list[str]) -> None:
-    if not arguments or not set(arguments[1:]) <= set(BENCHMARKS):
-        sys.exit(f"{__doc__}\nBenchmarks: {' '.join(BENCHMARKS)}")
+    if not arguments or not set(arguments[1:]) <= {*BENCHMARKS, "growth"}:
+        sys.exit(f"{__doc__}\nBenchmarks: {' '.join(BENCHMARKS)} growth")
+    jitfix, names = Path(arguments[0]).resolve(), arguments[1:] or [*BENCHMARKS, "growth"]
     print("| Work | Size | jitfix | Memory | Peer | Its time | Its memory | jitfix is faster by |")
     print("|---|--:|--:|--:|---|--:|--:|--:|")
-    for name in arguments[1:] or BENCHMARKS:
+    for name in filter(BENCHMARKS.get, names):
         run, peer = BENCHMARKS[name]
         if not shutil.which(peer):
             sys.exit(f"the {name} benchmark needs {peer}")
         for scale in SCALES:
             with tempfile.TemporaryDirectory(prefix="jitfix-bench-") as work:
-                run(Bench(Path(arguments[0]).resolve(), Path(work).resolve(), scale))
+                run(Bench(jitfix, Path(work).resolve(), scale))
+    if "growth" in names:
+        print_growth(jitfix)
 
 
 if __name__ == "__main__":
