@@ -105,14 +105,17 @@ class Search {
 
   void list(const fs::path& place) {
     std::error_code absent;
-    for (const fs::path& path : std::set<fs::path>(fs::directory_iterator(place, absent), {})) {
+    std::map<std::pair<fs::path, const symbols::Reader*>, ProcessId> in_order;
+    for (const fs::path& path : fs::directory_iterator(place, absent)) {
       for (const symbols::Reader& reader : symbols::all_readers()) {
         const auto named = reader.parse_file_name(base_name(path.native()));
         if (named && (named->second.empty() || named->second == ".gz" || named->second == ".zst")) {
-          listed_[named->first].push_back({path, &reader});
+          in_order[{path, &reader}] = named->first;
         }
       }
     }
+    for (const auto& [file, process] : in_order)
+      listed_[process].push_back({file.first, file.second});
   }
 
   std::vector<Candidate> candidates_for(ProcessId process, const fs::path& mapped) {

@@ -23,12 +23,17 @@ class Occupants {
   bool has_load_by(Nanoseconds time) const { return first_by(time) != latest_first_.end(); }
 
  private:
-  std::vector<SymbolId>::const_iterator first_by(Nanoseconds time) const;
+  struct Load {
+    Nanoseconds time = 0;
+    SymbolId symbol = 0;
+  };
+
+  std::vector<Load>::const_iterator first_by(Nanoseconds time) const;
 
   const SymbolTable& symbols_;
   std::vector<SymbolId> newest_first_;
   std::vector<SymbolId> timeless_;
-  std::vector<SymbolId> latest_first_;  ///< Those with a time.
+  std::vector<Load> latest_first_;  ///< Those with a time.
 };
 
 }  // namespace jitfix
