@@ -40,9 +40,14 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   add_compile_options(-Wno-restrict)
 endif()
 if(JITFIX_SANITIZE OR JITFIX_FUZZ)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
-                      $<$<BOOL:${JITFIX_FUZZ}>:-fsanitize=fuzzer-no-link>)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+
   add_link_options(-fsanitize=address,undefined)
+endif()
+
+if(JITFIX_FUZZ)
+  # The seeds have the magic numbers, and tracing comparisons would halve the number of runs.
+  add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp)
 endif()
 
 if(JITFIX_SANITIZE_THREADS)
