@@ -47,6 +47,7 @@ add_library(jitfix_image STATIC
   image/eh_frame.cpp
   image/elf_writer.cpp
   image/image_builder.cpp
+  image/machine.cpp
   image/mirror_layout.cpp)
 target_link_libraries(jitfix_image PUBLIC jitfix_io jitfix_symbolize PRIVATE PkgConfig::Elfutils PkgConfig::Isal)
 

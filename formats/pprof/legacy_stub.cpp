@@ -42,6 +42,7 @@ class StubBuilder {
   void add(const LegacyProfile& profile) {
     used_.insert(used_.end(), profile.mapped.begin(), profile.mapped.end());
     last_address_ = std::min(last_address_, profile.body.last_address());
+    machine_ = image::machine_named_in(profile.body.map_text(), last_address_ != kLastAddress);
     profile.body.for_each_stack([&](const LegacyBody::Stack& stack) {
       for (std::size_t depth = 0; depth < stack.frames.size(); ++depth) {
         if (const auto query = profile.query_of(stack, depth)) add(*query);
@@ -50,7 +51,8 @@ class StubBuilder {
   }
 
   LegacyStub build(fs::path named_after) {
-    image::Image image = builder_.build_packed();
+    image::Image image =
+        builder_.build_packed(image::machine_of(resolver_.map().symbols(), machine_));
     const std::uint32_t fingerprint = image.fingerprint();
     for (const Address page : unnamed_pages_) used_.push_back(extent_of(page * kPage, kPage));
     const std::uint64_t size = align_up(image.code_size + 1, kPage);
@@ -80,6 +82,7 @@ class StubBuilder {
   std::vector<Extent> used_;
   std::unordered_set<Address> unnamed_pages_;
   Address last_address_ = kLastAddress;
+  std::uint16_t machine_ = image::host_machine();
 };
 
 /// Calls `visit` if the task's input is a legacy profile. If it is damaged, its own job will say

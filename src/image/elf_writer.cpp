@@ -322,16 +322,4 @@ std::uint64_t room_for_headers(std::uint64_t unwind_bytes) {
   return std::max(kLowestCode, align_up(kPageBytes + 2 * unwind_bytes, kPageBytes));
 }
 
-std::uint16_t host_machine() {
-#if defined(__aarch64__)
-  return EM_AARCH64;
-#elif defined(__powerpc64__)
-  return EM_PPC64;
-#elif defined(__riscv)
-  return EM_RISCV;
-#else
-  return EM_X86_64;
-#endif
-}
-
 }  // namespace jitfix::image

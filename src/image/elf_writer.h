@@ -52,7 +52,4 @@ ElfFile write_mappable_elf(std::span<const ImageFunction> functions, std::uint16
 /// The room that such a file needs before its first function.
 std::uint64_t room_for_headers(std::uint64_t unwind_bytes);
 
-/// The ELF machine of this computer, for stubs, whose viewers run here.
-std::uint16_t host_machine();
-
 }  // namespace jitfix::image

@@ -3,6 +3,7 @@
 #include <isa-l/crc.h>
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "image/mirror_layout.h"
@@ -48,22 +49,18 @@ void fill_gap_before(Address address, std::vector<ImageFunction>& functions) {
 
 }  // namespace
 
-std::uint16_t machine_of(const SymbolTable& symbols, std::uint16_t otherwise) {
-  const auto found = std::ranges::find_if(symbols, [](const Symbol& symbol) {
-    return symbol.details != nullptr && symbol.details->machine != 0;
-  });
-  return found != symbols.end() ? found->details->machine : otherwise;
-}
-
 std::uint32_t Image::fingerprint() const {
   return crc32_gzip_refl(0, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
 }
 
 std::size_t ImageBuilder::add(const Answer& answer) {
-  const auto [entry, is_new] = piece_numbers_.try_emplace(
-      {answer.symbol, answer.function, answer.code.first}, pieces_.size());
-  if (is_new) pieces_.push_back({answer.symbol, answer.function, answer.code});
-  return entry->second;
+  const std::size_t number =
+      answer.symbol != nullptr
+          ? symbol_numbers_.try_emplace(answer.symbol, pieces_.size()).first->second
+          : stretch_numbers_.try_emplace({answer.function, answer.code.first}, pieces_.size())
+                .first->second;
+  if (number == pieces_.size()) pieces_.push_back({answer.symbol, answer.function, answer.code});
+  return number;
 }
 
 void ImageBuilder::add(const Answer& answer, Address address) {
@@ -106,7 +103,7 @@ std::vector<ImageBuilder::Placed> ImageBuilder::place_slots(bool keeps_addresses
   return order;
 }
 
-Image ImageBuilder::build_slots(bool keeps_addresses) {
+Image ImageBuilder::build_slots(bool keeps_addresses, std::uint16_t machine) {
   const std::vector<Placed> order = place_slots(keeps_addresses);
   std::vector<ImageFunction> images;
   for (const Placed& placed : order) {
@@ -128,7 +125,7 @@ Image ImageBuilder::build_slots(bool keeps_addresses) {
   if (!keeps_addresses && std::ranges::any_of(images, has_inlining)) {
     images.push_back({"_fini", images.back().address + images.back().size, kSlotBytes});
   }
-  ElfFile file = write_elf(images, host_machine());
+  ElfFile file = write_elf(images, machine);
   for (std::size_t index = 0; index < order.size(); ++index) {
     slots_.at(order[index].function).file_offset = file.file_offsets[index];
   }
@@ -201,8 +198,10 @@ ImageFunction ImageBuilder::whole(const Piece& piece, Resolver& resolver) const 
   return function;
 }
 
-MappableImage ImageBuilder::build_mappable(Resolver& resolver, const RoomFinder& room_below) const {
+MappableImage ImageBuilder::build_mappable(Resolver& resolver, const RoomFinder& room_below,
+                                           std::uint16_t machine) const {
   std::vector<ImageFunction> functions;
+  functions.reserve(pieces_.size());
   std::vector<std::size_t> with_code;
   std::vector<Extent> extents;
   std::uint64_t unwind_bytes = 0;
@@ -240,10 +239,9 @@ MappableImage ImageBuilder::build_mappable(Resolver& resolver, const RoomFinder&
     }
     image.offsets[n] = function.address;
   }
-  std::ranges::sort(functions, {}, &ImageFunction::address);
-  image.file = write_mappable_elf(
-      functions,
-      with_code.empty() ? host_machine() : pieces_[with_code.front()].symbol->details->machine);
+  if (!std::ranges::is_sorted(functions, {}, &ImageFunction::address))
+    std::ranges::sort(functions, {}, &ImageFunction::address);
+  image.file = write_mappable_elf(functions, machine);
   return image;
 }
 

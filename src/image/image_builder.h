@@ -5,11 +5,11 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <tuple>
 #include <unordered_map>
 #include <vector>
 
 #include "image/elf_writer.h"
+#include "image/machine.h"
 #include "symbolize/coverage.h"
 #include "symbolize/query.h"
 #include "symbolize/resolver.h"
@@ -35,9 +35,6 @@ struct MappableImage {
   Extent headers;
 };
 
-/// The ELF machine that some symbol's code is for, or else `otherwise`.
-std::uint16_t machine_of(const SymbolTable& symbols, std::uint16_t otherwise = host_machine());
-
 /// Makes the ELF file through which a viewer learns what jitfix knows of some code.
 class ImageBuilder {
  public:
@@ -56,10 +53,10 @@ class ImageBuilder {
   /// A stub with one ELF symbol per function, and inside that the slots, so that call sites and
   /// source lines stay apart. They lie side by side from address 0, each with room for a viewer to
   /// subtract one.
-  Image build_packed() { return build_slots(false); }
+  Image build_packed(std::uint16_t machine) { return build_slots(false, machine); }
   /// The same, but functions lie at their true addresses. Those that cannot (they were compiled
   /// twice, or their addresses were reused) are packed near address 0.
-  Image build_at_true_addresses() { return build_slots(true); }
+  Image build_at_true_addresses(std::uint16_t machine) { return build_slots(true, machine); }
   /// Where a slot lies in the file that was built.
   std::uint64_t file_offset(const Answer& answer, Address address) const;
 
@@ -75,7 +72,8 @@ class ImageBuilder {
   /// Whole symbols with their lines and code, at their run-time distances where that is affordable.
   /// `room_below` finds that many unused addresses below an address, if unwinding is wanted.
   using RoomFinder = std::function<std::optional<Address>(Address below, std::uint64_t size)>;
-  MappableImage build_mappable(Resolver& resolver, const RoomFinder& room_below) const;
+  MappableImage build_mappable(Resolver& resolver, const RoomFinder& room_below,
+                               std::uint16_t machine) const;
 
  private:
   /// A symbol, or a stretch that several share.
@@ -101,11 +99,13 @@ class ImageBuilder {
 
   ImageFunction whole(const Piece& piece, Resolver& resolver) const;
   std::vector<Placed> place_slots(bool keeps_addresses) const;
-  Image build_slots(bool keeps_addresses);
+  Image build_slots(bool keeps_addresses, std::uint16_t machine);
 
   Speller speller_;
   std::vector<Piece> pieces_;  ///< In the order in which they were first asked for.
-  std::map<std::tuple<const Symbol*, const Function*, Address>, std::size_t> piece_numbers_;
+  /// A shared stretch has no symbol.
+  std::unordered_map<const Symbol*, std::size_t> symbol_numbers_;
+  std::map<std::pair<const Function*, Address>, std::size_t> stretch_numbers_;
   std::unordered_map<const Function*, Slots> slots_;
   std::size_t slot_count_ = 0;
 };

@@ -113,6 +113,20 @@ TEST_F(Pprof, ReadsEveryWordFormat) {
   }
 }
 
+TEST_F(Pprof, TheStubIsForTheProfiledMachine) {
+  REQUIRE_TOOLS("readelf");
+  const auto header_for = [&](std::size_t word, const std::string& triplet) {
+    const std::string library =
+        "00500000-00501000 r-xp 00000000 00:00 0 /lib/" + triplet + "/libc.so.6\n";
+    EXPECT_THAT(run(cpu_profile(word, false) + library, kSymbols, "-o out --emit-elf jit.so"),
+                succeeds());
+    return output_of("readelf -h jit.so");
+  };
+  EXPECT_THAT(header_for(8, "aarch64-linux-gnu"), testing::ContainsRegex("ELF64.*AArch64"));
+  EXPECT_THAT(header_for(4, "arm-linux-gnueabihf"), testing::ContainsRegex("ELF32.*ARM"));
+  EXPECT_THAT(header_for(4, "i386-linux-gnu"), testing::ContainsRegex("ELF32.*80386"));
+}
+
 TEST_F(Pprof, NamesAContentionProfile) {
   REQUIRE_TOOLS("go");
   EXPECT_THAT(run("--- contentionz 1 ---\ncycles/second = 1000\nsampling period = 1\n900 3 @ "

@@ -66,6 +66,12 @@ void check_paths(const Job& job, const SessionTree& tree) {
   }
 }
 
+std::uint16_t machine_of_images(const SessionTree& tree) {
+  std::string paths;
+  for (const SessionTree::Samples& samples : tree.samples) paths += samples.file.native();
+  return image::machine_named_in(paths);
+}
+
 std::string event_of(const Table& table) {
   const std::string& spec = table.source->path.spec;
   return spec.substr(0, spec.find('.'));
@@ -144,7 +150,8 @@ class SessionRewriter {
 
   /// Returns the stub as a sample file's path spells it.
   std::string write_stub(TreeWriter& writer) {
-    const image::Image stub = stub_.build_at_true_addresses();
+    const image::Image stub = stub_.build_at_true_addresses(
+        image::machine_of(job_.resolver.map().symbols(), machine_of_images(tree_)));
     const fs::path path =
         tree_.session / fmt::format("{}{:08x}.elf", kStubPrefix, stub.fingerprint());
     writer.write(path, stub.bytes);

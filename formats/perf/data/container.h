@@ -25,6 +25,7 @@ class Container {
   static constexpr std::size_t kFeatureCount = 256;
   enum Feature : std::size_t {
     kBuildIds = 2,
+    kArchitecture = 6,
     kAuxTraceIndex = 18,
     kDirectory = 24,
     kCompression = 27

@@ -91,7 +91,11 @@ fs::path publish_stub(const Job& job, const image::ElfFile& stub) {
 }
 
 void write_named(const Job& job, const Container& planned, const MappingPlan& plan) {
-  const image::MappableImage stub = plan.stub.build_mappable(job.resolver, plan.room_below);
+  const auto named = planned.features().find(Container::kArchitecture);
+  const std::uint16_t machine =
+      image::machine_named_in(named != planned.features().end() ? named->second : "");
+  const image::MappableImage stub = plan.stub.build_mappable(
+      job.resolver, plan.room_below, image::machine_of(job.resolver.map().symbols(), machine));
   const fs::path path = publish_stub(job, stub.file);
   write_with_mappings(job, planned, plan, stub, path);
   job.diagnostics.note(
