@@ -20,6 +20,7 @@ add_executable(jitfix_tests
   callgrind/syntax_test.cpp
   cases/coverage_test.cpp
   cases/real_files_test.cpp
+  cases/safety_test.cpp
   cases/wrong_names_test.cpp
   cli/batch_test.cpp
   cli/cli_test.cpp

@@ -102,6 +102,7 @@ class ProtoRewriter {
     const auto found = index_.mappings().find(location.mapping_id);
     const ProtoIndex::Mapping mapping =
         found != index_.mappings().end() ? found->second : ProtoIndex::Mapping{};
+    if (mapping.file == kJitObject) return state;
     coverage_.add_object(mapping.file);
     state.is_anonymous = has_no_image(mapping.file) || mapping.file == "jit";
     // Some writers keep offsets, in a mapping that starts at 0 or where it really did.

@@ -50,10 +50,12 @@ constexpr std::array kStyles = {
 }  // namespace
 
 std::string FrameStyle::spell(const Answer& answer, const Frame& frame, Address address) const {
+  // It must not read as gdb's frame without a name.
+  const std::string name = replace_all(frame.function->printable_name, "?? (", "?\\x3f (");
   const std::string position = fmt::format(
       fmt::runtime(frame.source.file.empty() ? no_source : source),
       fmt::arg("file", printable(frame.source.file)), fmt::arg("line", frame.source.line));
-  return fmt::format(fmt::runtime(named), fmt::arg("name", frame.function->printable_name),
+  return fmt::format(fmt::runtime(named), fmt::arg("name", name),
                      fmt::arg("offset", address - answer.code.first), fmt::arg("source", position));
 }
 

@@ -6,6 +6,13 @@
 #include "support/text.h"
 
 namespace jitfix::valgrind {
+namespace {
+
+bool ends_in_address(std::string_view text) {
+  return contains(text, "0x") && parse_hex(text.substr(text.rfind("0x")));
+}
+
+}  // namespace
 
 std::optional<TextFrame> find_text_frame(std::string_view text) {
   const std::size_t colon = text.find(": ???");
@@ -13,6 +20,10 @@ std::optional<TextFrame> find_text_frame(std::string_view text) {
   const std::size_t start = text.rfind("0x", colon);
   if (start == std::string_view::npos) return std::nullopt;
   const auto address = parse_hex(text.substr(start, colon - start));
+  // Otherwise this is part of the frame's name.
+  if (const std::size_t earlier = text.rfind(": ", start);
+      earlier != std::string_view::npos && ends_in_address(text.substr(0, earlier)))
+    return std::nullopt;
   const std::string_view after = undecorated(after_colours(text.substr(colon + 5)));
   if (!address || !(trim(after).empty() || after.starts_with(" ("))) return std::nullopt;
   return TextFrame{*address, text.substr(0, start), text.substr(colon + 2, 3), trim(after)};

@@ -361,7 +361,9 @@ TEST_F(OProfile, AGeneratedSessionGetsTheCostsOfANaiveModel) {
     EXPECT_EQ(total(after.flat), workload.total());
     EXPECT_EQ(after.arcs, expected_arcs);
     output_of("jitfix out -s symbols --reuse last -o again && diff -r out again");
-    output_of("jitfix session -s <(echo 1000 10 f) -o untouched && diff -r session untouched");
+    output_of(
+        "jitfix session -s <(echo 1000 10 f) -o untouched && diff -r session untouched && rm -r "
+        "untouched");
   }
 }
 

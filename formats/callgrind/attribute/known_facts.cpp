@@ -127,11 +127,11 @@ std::string KnownFacts::name_callers(std::string_view callers) {
   if (!contains(callers, "'0x")) return std::string(callers);
   std::string result;
   for (callers.remove_prefix(1); !callers.empty();) {
-    std::string_view caller = take_until(callers, '\'');
+    std::string caller(take_until(callers, '\''));
     const auto address = address_in(caller);
     if (address && classifier_.decide_on_caller(*address)) {
       const Answer answer = resolver_.symbolize({*address, header_.process, header_.when, address});
-      if (answer) caller = answer.function->name;
+      if (answer) caller = as_caller(answer.function->name);
     }
     result.append("'").append(caller);
   }

@@ -20,7 +20,7 @@ Identity Namer::identity_of(const Function& function, NameId in_place_of, bool k
   Identity& plain = identities_[function.index];
   if (plain.function == kNoName) {
     plain = {object_, file_named(function.source.file),
-             names_.added(NameKind::kFunction, function.name)};
+             names_.added(NameKind::kFunction, as_head(function.name))};
   }
   if (!facts_.of(in_place_of).has_suffix) return plain;
   const NameId renamed = facts_.of(in_place_of).renamed;
@@ -29,7 +29,7 @@ Identity Namer::identity_of(const Function& function, NameId in_place_of, bool k
   if (suffixed == kNoName) {
     const FunctionName old(names_[renamed].text);
     const std::string text =
-        function.name + std::string(keeps_level ? old.level : "").append(old.callers);
+        as_head(function.name, std::string(keeps_level ? old.level : "").append(old.callers));
     suffixed = names_.added(NameKind::kFunction, text);
   }
   return {plain.object, plain.file, suffixed};

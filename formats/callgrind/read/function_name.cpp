@@ -15,6 +15,18 @@ FunctionName::FunctionName(std::string_view text)
   }
 }
 
+std::string as_head(std::string_view name, std::string_view suffix) {
+  std::string text = replace_all(name, "'0x", "\\x270x").append(suffix);
+  const bool looks_mangled = text.starts_with('(') &&
+                             text.find_first_not_of("0123456789()'") == std::string::npos &&
+                             contains(text, "'");
+  return looks_mangled ? "jit:" + text : text;
+}
+
+std::string as_caller(std::string_view name) {
+  return as_head(name).insert(0, address_in(name.substr(0, name.find('\''))) ? "jit:" : "");
+}
+
 std::optional<Address> address_in(std::string_view part) {
   if (!has_hex_prefix(part)) return std::nullopt;
   const std::string_view digits = take_word(part);

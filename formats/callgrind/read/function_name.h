@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "support/address.h"
@@ -20,6 +21,12 @@ struct FunctionName {
   std::string_view callers;  ///< Each with its apostrophe.
   std::optional<Address> entry;
 };
+
+/// A JIT's name for some code, and then `suffix`. The name is changed if the whole would read as
+/// mangled, or the name as having callers without a name.
+std::string as_head(std::string_view name, std::string_view suffix = {});
+/// The same for a place in a chain of callers, where nothing says that it is a name.
+std::string as_caller(std::string_view name);
 
 /// The address in `0x4838030`, or in `0x10f019 [BSS]`, where the code lies in an object's data.
 std::optional<Address> address_in(std::string_view part);

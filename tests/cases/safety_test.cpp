@@ -1,0 +1,111 @@
+#include <fmt/core.h>
+
+#include "support/case.h"
+
+namespace jitfix::test {
+namespace {
+
+using Safety = Case;
+
+TEST_F(Safety, NamesThatLookLikeSyntaxSurviveASecondRewrite) {
+  const std::vector<std::string> profiles = {
+      "positions: instr\nevents: Ir\nfn=(1) 0x50000000'2'0x50000010\n0x50000000 5\n",
+      "positions: instr\nevents: Ir\nfn=0x50000000'2\n0x50000000 5\n",
+      "0x50000011;0x50000000 5\n",
+      "==1==    at 0x50000000: ???\n",
+      "@[\n    0x50000000\n]: 5\n",
+      "heap profile: 1: 8 [1: 8] @ heapprofile\n1: 8 [1: 8] @ 0x50000001\n\nMAPPED_LIBRARIES:\n"};
+  for (const char* name : {"(1) foo", "(1)", "(1)'(2)", "0x50000024", "50000024", "a'0x50000024",
+                           "???", "[unknown]", "0x50000024: ???", "0x50000024 in ?? ()"}) {
+    write("symbols", fmt::format("0x50000000 0x50000020 {}\n0x50000020 0x50000030 other\n", name));
+    for (const std::string& profile : profiles) {
+      SCOPED_TRACE(name + (" in " + profile));
+      write("profile", profile);
+      fix(std::string("profile -s symbols ") + (profile.starts_with("heap") ? "--to pprof" : ""));
+      ASSERT_THAT(jitfix("out -s symbols -o again"), succeeds());
+      EXPECT_EQ(read("again"), read("out"));
+    }
+  }
+}
+
+TEST_F(Safety, NoViewerGetsAControlCharacterFromAName) {
+  REQUIRE_TOOLS("callgrind_annotate cg_annotate nm go");
+  write("symbols", "0x50000000 0x50000020 a\x1b[2J\xc2\x9b\xff\n");
+  write("calls", "positions: instr line\nevents: Ir\nfn=0x50000000\n0x50000000 0 5\n");
+  write("heap",
+        "heap profile: 1: 8 [1: 8] @ heapprofile\n1: 8 [1: 8] @ 0x50000001\n\nMAPPED_LIBRARIES:\n");
+  for (const auto& [arguments, viewer] : std::map<std::string, std::string>{
+           {"calls", "callgrind_annotate out"},
+           {"calls --to cachegrind", "cg_annotate out"},
+           {"heap", "nm out.*.so"},
+           {"heap --to pprof", "go tool pprof -top " + quote(path_of("out"))}}) {
+    ASSERT_THAT(jitfix(arguments + " -s symbols -o out"), succeeds());
+    EXPECT_THAT(output_of(viewer), HasSubstr("a\\x1b[2J\\xc2\\x9b\xff")) << viewer;
+  }
+}
+
+TEST_F(Safety, OnlyACopyOfASessionIsReplaced) {
+  const fs::path recording = testdata("oprofile/mmap");
+  const std::string symbols = " -s " + quote(files_in(recording, "*.@(ranges|map)").at(0));
+  output_of(
+      fmt::format("mkdir all && tar -xzf {} -C all && mv all/* input && cp -r input raw && cp -r "
+                  "input mended && "
+                  "find raw -name 'CPU*' -type f | head -n 1 | xargs -d '\\n' truncate -s +8",
+                  quote(recording / "session.tar.gz")));
+  ASSERT_THAT(jitfix("mended --in-place" + symbols), succeeds());
+  for (const std::string other : {"raw", "mended"}) {
+    output_of("rm -rf before; cp -r " + other + " before");
+    EXPECT_THAT(jitfix("input -o " + other + symbols), ExitsWith(1, "is not replaced"));
+    EXPECT_THAT(sh("diff -r before " + other), succeeds());
+  }
+  for (int run = 0; run < 2; ++run) EXPECT_THAT(jitfix("input -o copy" + symbols), succeeds());
+}
+
+TEST_F(Safety, TheNextRunRemovesWhatSigkillHasLeft) {
+  write("symbols", "0x50000000 0x50000020 f\n");
+  write("profile", "0x50000000;0x50000004 1\n");
+  EXPECT_EQ(output_of(R"(
+    mkfifo pipe
+    jitfix - --format valgrind-log -s symbols -o killed <pipe &
+    exec 3>pipe; echo waiting >&3
+    until ls -d .jitfix-*/staged >/dev/null 2>&1 || ! kill -0 $!; do sleep 0.05; done
+    jitfix profile -s symbols -o out; ls -d .jitfix-* | wc -l
+    kill -9 $!; wait
+    jitfix profile -s symbols -o out; ls -A)"),
+            "1\nout\npipe\nprofile\nsymbols\n");
+}
+
+TEST_F(Safety, DeeplyNestedSymbolsAreListedAsShallowOnesAre) {
+  constexpr int kDepth = 400;
+  std::string symbols;
+  std::string profile;
+  std::map<std::string, std::string> expected;
+  for (int n = 0; n < kDepth; ++n) {
+    // Each name comes twice.
+    symbols += fmt::format("{:#x} {:#x} f{}\n", 0x50000000 + n, 0x50001000 - n, n / 2);
+    if (n < 6) continue;
+    profile += fmt::format("m;{:#x} 1\n", 0x50000000 + n);
+    expected["auto"] +=
+        fmt::format("m;f{} | f{} | f{} | +{} more 1\n", n / 2, n / 2 - 1, n / 2 - 2, n / 2 - 2);
+    expected["last"] += fmt::format("m;f{} 1\n", n / 2);
+    expected["first"] += "m;f0 1\n";
+  }
+  for (const auto& [mode, text] : expected)
+    EXPECT_EQ(rewrite(profile, symbols, "--reuse " + mode), text);
+}
+
+TEST_F(Safety, GzipMembersMayBeginAnywhere) {
+  // A name in the header makes it straddle the reader's buffers now and then.
+  write("symbols", "0x50000000 0x50000020 f\n");
+  const std::string name(200, 'n');
+  write(name, "m;0x50000004 1\n");
+  output_of("gzip -c " + name +
+            " >member; for _ in {1..12}; do cat member member >twice; mv twice member; done");
+  EXPECT_EQ(hottest(fix("member -s symbols")), (Costs{{"f", 4096}}));
+  EXPECT_THAT(sh("head -c 260 member >wrong; printf X | dd of=wrong bs=1 seek=$(($(gzip -c " +
+                 name + " | wc -c) - 6)) conv=notrunc; jitfix wrong -s symbols"),
+              ExitsWith(1, "a wrong checksum"));
+}
+
+}  // namespace
+}  // namespace jitfix::test
