@@ -1,6 +1,7 @@
 #include "support/ordered_pipeline.h"
 
 #include <algorithm>
+#include <chrono>
 #include <thread>
 #include <utility>
 
@@ -11,7 +12,7 @@ void OrderedPipeline::add(const std::function<void(Lane)>& work, bool in_order) 
     work(lane);
     return true;
   };
-  stages_.push_back({go_on, in_order});
+  stages_.emplace_back(go_on, in_order);
 }
 
 void OrderedPipeline::run() {
@@ -38,6 +39,10 @@ void OrderedPipeline::run_lane(Lane lane) {
 bool OrderedPipeline::run_stage(Stage& stage, Lane lane, Ticket ticket) {
   if (!stage.in_order) return stage.work(lane);
 
+  // A turn mostly comes sooner than a sleeping core can be woken.
+  const auto until = std::chrono::steady_clock::now() + std::chrono::milliseconds(2);
+  while (stage.turn != ticket && std::chrono::steady_clock::now() < until)
+    std::this_thread::yield();
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return stage.turn == ticket || end_ < ticket; });
   if (end_ < ticket) return false;

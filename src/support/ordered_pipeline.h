@@ -1,7 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
+#include <deque>
 #include <exception>
 #include <functional>
 #include <future>
@@ -35,7 +37,7 @@ class OrderedPipeline {
   };
 
   /// The first stage. `take` fetches the next piece, and returns false if there is none.
-  void begin_with(std::function<bool(Lane)> take) { stages_.push_back({std::move(take), true}); }
+  void begin_with(std::function<bool(Lane)> take) { stages_.emplace_back(std::move(take), true); }
   /// Adds a stage that may have several pieces at once.
   void then(const std::function<void(Lane)>& work) { add(work, false); }
   /// Adds a stage that has one piece at a time, in the order in which they were taken.
@@ -48,9 +50,12 @@ class OrderedPipeline {
   using Ticket = std::uint64_t;
 
   struct Stage {
+    Stage(std::function<bool(Lane)> its_work, bool is_in_order)
+        : work(std::move(its_work)), in_order(is_in_order) {}
+
     std::function<bool(Lane)> work;
     bool in_order = false;
-    Ticket turn = 0;
+    std::atomic<Ticket> turn = 0;
   };
 
   void add(const std::function<void(Lane)>& work, bool in_order);
@@ -61,7 +66,7 @@ class OrderedPipeline {
   Ticket draw_ticket();
   void stop_at(Ticket ticket, std::exception_ptr failure);
 
-  std::vector<Stage> stages_;
+  std::deque<Stage> stages_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
