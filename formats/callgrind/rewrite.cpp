@@ -14,18 +14,18 @@ class Rewriter {
  public:
   Rewriter(const Job& job, Input& input, Attributor::Memory& memory, const std::string& object)
       : input_(input),
+        names_(memory.names),
         reader_(input, memory.names, job.diagnostics),
-        attributor_(job, memory, reader_.header(), object),
-        writer_(memory.names, reader_.header().layout) {}
+        attributor_(job, memory, reader_.header(), object) {}
 
   Named run(Output& output) {
+    OrderedPipeline::ByLane<ChunkPlan> plans;
     OrderedPipeline::ByLane<ChunkOutput> outputs;
     OrderedPipeline pipeline;
     reader_.add_stages(pipeline);
-    pipeline.then_in_order([&](OrderedPipeline::Lane lane) {
-      writer_.begin_chunk(outputs[lane]);
-      reader_.visit_blocks(lane, [this](const Block& block) { handle(block); });
-    });
+    pipeline.then_in_order([&](OrderedPipeline::Lane lane) { plan_chunk(lane, plans[lane]); });
+    pipeline.then_in_order(
+        [&](OrderedPipeline::Lane lane) { writer_.write_chunk(plans[lane], outputs[lane]); });
     pipeline.then([&](OrderedPipeline::Lane lane) { outputs[lane].audit(); });
     pipeline.then_in_order(
         [&](OrderedPipeline::Lane lane) { output.write_through(outputs[lane].text()); });
@@ -35,29 +35,27 @@ class Rewriter {
   }
 
  private:
-  void handle(const Block& block) {
-    if (block.kind == Block::Kind::kHeader) {
-      attributor_.follow_header(block);
-      return writer_.copy(block);
-    }
+  void plan_chunk(OrderedPipeline::Lane lane, ChunkPlan& plan) {
+    plan.clear();
+    reader_.visit_blocks(lane, [&](const Block& block) { plan_block(block, plan); });
+    const std::span<const Name> names = names_.since(names_handed_on_);
+    plan.new_names.assign(names.begin(), names.end());
+    names_handed_on_ += names.size();
+  }
+
+  void plan_block(const Block& block, ChunkPlan& plan) {
+    ChunkPlan::Step& step = plan.steps.emplace_back(ChunkPlan::Step{&block});
+    if (block.kind == Block::Kind::kHeader) return attributor_.follow_header(block);
     const BlockFacts facts = attributor_.learn(block);
-    const bool changes = attributor_.changes(block, facts);
-    // A last block that is copied may be cut off, so that nothing can be added after it.
-    if (!changes && block.ends_body) {
-      if (const auto calls = attributor_.take_added_calls(); !calls.empty()) {
-        writer_.write({}, {}, calls);
-      }
-    }
-    if (!changes && writer_.prepare_copy(block)) {
-      attributor_.leave(block, facts);
-      return writer_.copy(block);
-    }
-    const Plan& plan = attributor_.plan(block, facts, reader_.has_jumps());
-    writer_.write(block, plan,
-                  block.ends_body ? attributor_.take_added_calls() : std::vector<TailCall>());
+    step.is_planned = attributor_.changes(block, facts);
+    step.is_planned ? plan.append(attributor_.plan(block, facts, reader_.has_jumps()))
+                    : attributor_.leave(block, facts);
+    if (block.ends_body) step.added_calls = attributor_.take_added_calls();
   }
 
   Input& input_;
+  const Names& names_;
+  std::size_t names_handed_on_ = 0;
   Reader reader_;
   Attributor attributor_;
   Writer writer_;

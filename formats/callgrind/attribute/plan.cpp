@@ -229,6 +229,29 @@ bool changes(const Block& block, const BlockFacts& facts, const Planner& planner
   return symbols.names_entry() || std::ranges::any_of(block.records, moves);
 }
 
+Plan plan_unchanged(const Block& block) {
+  Plan plan;
+  for (const Record& record : block.records) {
+    const Identity& target = record.target;
+    if (record.kind == Record::Kind::kCosts) {
+      plan.stretches.push_back({record.text,
+                                {block.identity, record.file},
+                                record.from,
+                                record.to,
+                                record.addresses,
+                                record.main_cost});
+    } else if (record.kind == Record::Kind::kCaller) {
+      plan.callers.push_back(target.function);
+    } else if (record.kind != Record::Kind::kOther) {
+      const bool stays = record.is_jump() && target.function == kNoName;
+      plan.transfers.push_back({&record,
+                                {block.identity, record.file, record.from},
+                                {stays ? block.identity : target, target.file, record.to}});
+    }
+  }
+  return plan;
+}
+
 void make_plan(const Block& block, const BlockFacts& facts, const Planner& planner, Plan& plan) {
   PlanBuilder(block, facts, planner, plan).build();
 }

@@ -44,6 +44,9 @@ struct Planner {
 /// Whether anything in the block gets a name. Most blocks are copied, and need no plan.
 bool changes(const Block& block, const BlockFacts& facts, const Planner& planner);
 
+/// For a block that does not change, and yet cannot be copied.
+Plan plan_unchanged(const Block& block);
+
 /// Decides which function each line and each call target of the block belongs to. The memory of
 /// `plan` is reused.
 void make_plan(const Block& block, const BlockFacts& facts, const Planner& planner, Plan& plan);

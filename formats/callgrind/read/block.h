@@ -79,7 +79,7 @@ struct Block {
   Identity identity;
   /// The block's last lines usually set the object and file for the next.
   Identity end_identity;
-  std::span<const Mention> mentions;
+  std::span<const Mention> mentions;  ///< Only once the whole chunk has been visited.
 };
 
 }  // namespace jitfix::callgrind

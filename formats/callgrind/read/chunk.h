@@ -50,6 +50,7 @@ struct Chunk {
     std::size_t records_end = 0;
     std::size_t name_lines_end = 0;
     std::size_t costs_end = 0;
+    std::size_t mentions_end = 0;
   };
 
   struct Fault {
@@ -72,6 +73,7 @@ struct Chunk {
   std::vector<Record> records;
   std::vector<NameLine> name_lines;
   Sums costs;
+  std::vector<Mention> mentions;  ///< From the reader.
   std::size_t lines = 0;
   State start;
   State end;

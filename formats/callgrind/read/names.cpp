@@ -12,7 +12,6 @@ constexpr std::uint64_t kSmallNumbers = 1 << 20;
 }  // namespace
 
 NameId Names::define(NameKind kind, std::uint64_t number, std::string_view text) {
-  uses_compression_ = true;
   Table& table = of(kind);
   if (number < kSmallNumbers && number >= table.by_small_number.size()) {
     table.by_small_number.resize(std::min(kSmallNumbers, 2 * number + 1));
@@ -37,12 +36,6 @@ NameId Names::unique(std::string_view text, std::optional<std::uint64_t> number)
   auto* copy = static_cast<char*>(texts_.allocate(text.size() + 1, 1));
   names_.push_back({{copy, text.copy(copy, text.size())}, number});
   return static_cast<NameId>(names_.size() - 1);
-}
-
-bool Names::uses_number(std::uint64_t number) const {
-  return numbered(NameKind::kObject, number) != kNoName ||
-         numbered(NameKind::kFile, number) != kNoName ||
-         numbered(NameKind::kFunction, number) != kNoName;
 }
 
 NameId Names::intern(ByText& known, std::string_view text) {

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory_resource>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -46,9 +47,8 @@ class Names {
   NameId unique(std::string_view text, std::optional<std::uint64_t> number = std::nullopt);
 
   Name operator[](NameId id) const { return names_[id]; }
-  std::size_t size() const { return names_.size(); }
-  bool uses_compression() const { return uses_compression_; }
-  bool uses_number(std::uint64_t number) const;
+  /// Those from `first` on. Their texts never move.
+  std::span<const Name> since(std::size_t first) const { return std::span(names_).subspan(first); }
 
  private:
   using ByText = std::unordered_map<std::string_view, NameId>;
@@ -70,7 +70,6 @@ class Names {
   std::pmr::monotonic_buffer_resource texts_;
   std::vector<Name> names_;
   std::array<Table, 3> tables_;
-  bool uses_compression_ = false;
 };
 
 /// A value for every name, which grows with the names.

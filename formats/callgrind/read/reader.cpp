@@ -51,7 +51,7 @@ void Reader::visit_blocks(OrderedPipeline::Lane lane, const Visitor& visit) {
   const std::span outlines(chunk_->outlines);
   std::size_t cost = 0;
   for (std::size_t index = 0; index < outlines.size(); ++index) {
-    auto& [block, records_end, name_lines_end, costs_end] = outlines[index];
+    auto& [block, records_end, name_lines_end, costs_end, mentions_end] = outlines[index];
     block.records = std::span(chunk_->records).subspan(record_, records_end - record_);
     block.self_costs = std::span(chunk_->costs).subspan(cost, costs_end - cost);
     cost = costs_end;
@@ -59,9 +59,16 @@ void Reader::visit_blocks(OrderedPipeline::Lane lane, const Visitor& visit) {
                           ? outlines[index + 1].block.kind == Block::Kind::kHeader
                           : chunk_->is_last;
     follow_names(block, records_end, name_lines_end);
+    mentions_end = chunk_->mentions.size();
     if (block.kind == Block::Kind::kHeader) read_header(block);
     add_to_totals(block);
     visit(block);
+  }
+  std::size_t mention = 0;
+  for (Chunk::Outline& outline : outlines) {
+    outline.block.mentions =
+        std::span(chunk_->mentions).subspan(mention, outline.mentions_end - mention);
+    mention = outline.mentions_end;
   }
   if (chunk_->fault) throw error_at(chunk_->fault->line, chunk_->fault->cause);
   lines_before_ += chunk_->lines;
@@ -76,6 +83,7 @@ void Reader::begin_chunk(Chunk& chunk) {
   }
   chunk_ = &chunk;
   record_ = name_line_ = 0;
+  chunk.mentions.clear();
 
   const std::string_view text = chunk.text.view();
   if (text.size() - (text.rfind('\n') + 1) > limits::kLineBytes) {
@@ -141,7 +149,6 @@ void Reader::add_to_totals(const Block& block) {
 
 /// Goes through the block's name lines and records in the order of the text.
 void Reader::follow_names(Block& block, std::size_t records_end, std::size_t name_lines_end) {
-  mentions_.clear();
   callee_named_here_ = false;
   block.identity = current_;
   for (; name_line_ < name_lines_end; ++name_line_) {
@@ -151,7 +158,6 @@ void Reader::follow_names(Block& block, std::size_t records_end, std::size_t nam
   }
   for (; record_ < records_end; ++record_) complete(chunk_->records[record_], block);
   block.end_identity = current_;
-  block.mentions = mentions_;
 }
 
 inline void Reader::apply(const NameLine& line, Block& block) {
@@ -202,7 +208,7 @@ inline void Reader::complete(Record& record, Block& block) {
                                                         const NameLine& line) {
   const NameId name = names_.numbered(kind, number);
   if (name == kNoName) return define_missing(kind, number, line);
-  mentions_.emplace_back() = {name, false, number};
+  chunk_->mentions.emplace_back() = {name, false, number};
   return name;
 }
 
@@ -221,7 +227,7 @@ NameId Reader::define_missing(NameKind kind, std::uint64_t number, const NameLin
                   .what());
   }
   const NameId name = names_.define(kind, number, fmt::format("unknown name {}", number));
-  mentions_.push_back({name, true, number});
+  chunk_->mentions.push_back({name, true, number});
   return name;
 }
 
@@ -230,7 +236,7 @@ NameId Reader::define(NameKind kind, const NameLine& line) {
   const bool mangled = kind == NameKind::kFunction && is_mangled(line.text);
   const NameId name = mangled ? names_.define(kind, line.number, spell_out(line))
                               : names_.define(kind, line.number, line.text);
-  mentions_.push_back({name, true, line.number});
+  chunk_->mentions.push_back({name, true, line.number});
   return name;
 }
 

@@ -81,7 +81,6 @@ class Reader {
   std::size_t record_ = 0;
   std::size_t name_line_ = 0;
 
-  std::vector<Mention> mentions_;
   Identity current_;
   NameId file_ = kNoName;
   Identity callee_;

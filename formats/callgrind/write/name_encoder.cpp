@@ -6,6 +6,14 @@
 
 namespace jitfix::callgrind {
 
+void NameEncoder::add_names(std::span<const Name> names) {
+  names_.insert(names_.end(), names.begin(), names.end());
+  for (const Name& name : names) {
+    uses_compression_ = uses_compression_ || name.number;
+    if (name.number >= kFirstOwnNumber) high_numbers_.insert(*name.number);
+  }
+}
+
 bool NameEncoder::note_definitions(const Block& block) {
   bool allowed = true;
   for (const Mention& mention : block.mentions) {
@@ -26,10 +34,10 @@ std::string NameEncoder::spell_out(NameId id) {
   const Name name = names_[id];
   std::uint64_t& own_number = own_number_[id];
   // A name that begins with a parenthesis could be mistaken for a number.
-  const bool wants_number = names_.uses_compression() || name.text.starts_with('(');
+  const bool wants_number = uses_compression_ || name.text.starts_with('(');
   const bool lacks_number = name.number ? is_own_number(*name.number) : wants_number;
   if (own_number == 0 && lacks_number && id != kNoName && !name.text.empty()) {
-    while (names_.uses_number(kFirstOwnNumber + is_own_.size())) is_own_.push_back(false);
+    while (high_numbers_.contains(kFirstOwnNumber + is_own_.size())) is_own_.push_back(false);
     own_number = kFirstOwnNumber + is_own_.size();
     is_own_.push_back(true);
     defined_in_part_[id] = 0;

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "callgrind/read/block.h"
@@ -18,7 +19,8 @@ class NameEncoder {
     std::uint8_t size = 0;
   };
 
-  explicit NameEncoder(const Names& names) : names_(names) {}
+  /// It keeps a list of its own, since the reader may be adding to the profile's meanwhile.
+  void add_names(std::span<const Name> names);
 
   /// Viewers forget all numbers at the start of a part.
   void next_part() { ++part_; }
@@ -43,7 +45,9 @@ class NameEncoder {
     return number - kFirstOwnNumber < is_own_.size() && is_own_[number - kFirstOwnNumber];
   }
 
-  const Names& names_;
+  std::vector<Name> names_;
+  bool uses_compression_ = false;
+  std::unordered_set<std::uint64_t> high_numbers_;  ///< The profile's, from kFirstOwnNumber on.
   std::uint32_t part_ = 1;
   ByName<std::uint32_t> defined_in_part_;  ///< 0 if a viewer has never learnt the number.
   ByName<Reference> references_;

@@ -62,9 +62,32 @@ void repeat_column(char* at, const char* end, std::size_t column) {
 
 }  // namespace
 
-void Writer::begin_chunk(ChunkOutput& output) {
+void Writer::write_chunk(const ChunkPlan& plan, ChunkOutput& output) {
   output.clear();
   output_ = &output;
+  encoder_.add_names(plan.new_names);
+  Remaining remaining{plan.stretches, plan.transfers, plan.callers};
+  for (const auto& [block, is_planned, added_calls] : plan.steps) {
+    if (is_planned) {
+      write(*block, remaining, added_calls);
+      continue;
+    }
+    // A last block that is copied may be cut off, so that nothing can be added after it.
+    if (!added_calls.empty()) write({}, remaining, added_calls);
+    keep(*block);
+  }
+}
+
+void Writer::keep(const Block& block) {
+  if (block.kind == Block::Kind::kHeader) {
+    std::string_view text = block.text;
+    header_.read(take_line(text));
+    return copy(block);
+  }
+  if (prepare_copy(block)) return copy(block);
+  const Plan plan = plan_unchanged(block);
+  Remaining all{plan.stretches, plan.transfers, plan.callers};
+  write(block, all, {});
 }
 
 bool Writer::prepare_copy(const Block& block) {
@@ -93,7 +116,7 @@ void Writer::copy(const Block& block) {
   output_->copy(block.text);
 }
 
-void Writer::write(const Block& block, const Plan& plan, std::span<const TailCall> tail_calls) {
+void Writer::write(const Block& block, Remaining& plan, std::span<const TailCall> tail_calls) {
   text_ = &output_->buffer();
   const std::size_t begin = text_->size();
   in_step_ = false;
@@ -104,13 +127,12 @@ void Writer::write(const Block& block, const Plan& plan, std::span<const TailCal
   // Added calls go before the blank line, or the torn line, that ends the block.
   auto tail = block.records.end();
   while (tail != block.records.begin() && std::prev(tail)->addresses.empty()) --tail;
-  Remaining remaining{plan.stretches, plan.transfers, plan.callers};
   for (auto record = block.records.begin(); record != tail; ++record) {
-    write_record(*record, remaining);
+    write_record(*record, plan);
   }
   for (const TailCall& call : tail_calls) write_tail_call(call);
   for (auto record = tail; record != block.records.end(); ++record) {
-    write_record(*record, remaining);
+    write_record(*record, plan);
   }
   output_->expect(begin, block.self_costs, layout_);
 }

@@ -3,9 +3,9 @@
 #include <optional>
 #include <string_view>
 
-#include "callgrind/attribute/plan.h"
-#include "callgrind/attribute/tail_calls.h"
+#include "callgrind/read/header.h"
 #include "callgrind/write/chunk_output.h"
+#include "callgrind/write/chunk_plan.h"
 #include "callgrind/write/name_encoder.h"
 
 namespace jitfix::callgrind {
@@ -16,17 +16,8 @@ inline constexpr std::size_t kLongestNumber = 24;
 /// (names, object, file, function, position), so that both kinds mean what they should.
 class Writer {
  public:
-  Writer(const Names& names, const Layout& layout) : layout_(layout), encoder_(names) {}
-
-  /// Empties `output`, and writes there from now on.
-  void begin_chunk(ChunkOutput& output);
-
-  /// False if the block's own text would mean something else here. It must be rewritten then.
-  bool prepare_copy(const Block& block);
-  void copy(const Block& block);
-
-  /// Writes a block anew, with `tail_calls` added.
-  void write(const Block& block, const Plan& plan, std::span<const TailCall> tail_calls);
+  /// Empties `output`, and writes a chunk there.
+  void write_chunk(const ChunkPlan& plan, ChunkOutput& output);
 
  private:
   /// The parts of a plan that are still to be written.
@@ -36,6 +27,12 @@ class Writer {
     std::span<const NameId> callers;
   };
 
+  /// False if the block's own text would mean something else here. It must be rewritten then.
+  bool prepare_copy(const Block& block);
+  void copy(const Block& block);
+  void keep(const Block& block);
+  /// Writes a block anew, with `tail_calls` added.
+  void write(const Block& block, Remaining& plan, std::span<const TailCall> tail_calls);
   void write_record(const Record& record, Remaining& plan);
   void write_costs(const Stretch& stretch);
   void write_call(const OutputPosition& site, const OutputPosition& target, const Record& call);
@@ -54,7 +51,8 @@ class Writer {
   char* put_line(char* at, std::uint64_t line);
   char* put_line_end(char* at) const;
 
-  const Layout& layout_;
+  Header header_;
+  const Layout& layout_ = header_.layout;
   NameEncoder encoder_;
   bool crlf_ = false;
 
