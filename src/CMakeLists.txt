@@ -72,6 +72,7 @@ add_library(jitfix_record STATIC
 target_link_libraries(jitfix_record PUBLIC jitfix_run PRIVATE PkgConfig::RE2)
 
 add_library(jitfix_cli STATIC
+  cli/large_pages.cpp
   cli/options.cpp
   cli/report.cpp
   cli/run.cpp

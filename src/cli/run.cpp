@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "cli/large_pages.h"
 #include "cli/report.h"
 #include "cli/signal_guard.h"
 #include "cli/summary.h"
@@ -142,6 +143,7 @@ int run(int argc, const char* const* argv) {
     options = parse_options(argc, argv);
     if (!options) return 0;
     if (options->failure) std::rethrow_exception(options->failure);
+    if (options->request.tasks.size() == 1) allocate_from_large_pages();
     return options->recording ? record_and_fix(*options, terminal)
                               : static_cast<int>(run_all(*options, {options->request}, terminal));
   } catch (const std::exception& error) {
