@@ -129,7 +129,7 @@ Format detect_format(Profile& profile) {
   std::string_view head = input.window();
   throw Error(
       "{}: not a profile of a known format (it begins {}); 'jitfix --help' lists the formats, and "
-      "--format overrides detection",
+      "--format overrides detection; with '--format text', any text will do",
       input.name(), excerpt(take_line(head)));
 }
 

@@ -3,10 +3,11 @@
 add_library(jitfix_support STATIC
   support/log_line.cpp
   support/ordered_pipeline.cpp
+  support/pattern.cpp
   support/short_paths.cpp
   support/text.cpp)
 target_include_directories(jitfix_support PUBLIC .)
-target_link_libraries(jitfix_support PUBLIC fmt::fmt Threads::Threads)
+target_link_libraries(jitfix_support PUBLIC fmt::fmt Threads::Threads PRIVATE PkgConfig::RE2)
 
 add_library(jitfix_symbolize STATIC
   symbolize/clock.cpp

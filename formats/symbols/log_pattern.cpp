@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "support/pattern.h"
 #include "support/text.h"
 #include "symbols/lines.h"
 

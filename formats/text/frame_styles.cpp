@@ -1,16 +1,17 @@
 #include "text/frame_styles.h"
 
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include <array>
 
+#include "support/pattern.h"
 #include "support/text.h"
 
 namespace jitfix::text {
 namespace {
 
 using Stack = FrameStyle::Stack;
+using Needs = FrameStyle::Needs;
 
 // In the patterns, ADDRESS stands for its digits, and INDENT for the beginning of an indented line,
 // perhaps after a CI job's prefix.
@@ -30,14 +31,19 @@ constexpr std::array kStyles = {
     FrameStyle{R"(frame #\d+: 0xADDRESS(?P<gap>)$)", Stack::kNumbered,
                " [jit]`{name} + {offset}{source}", " at {file}:{line}"},
     // glibc's backtrace_symbols:  [0x7ffff7c4e00c]
-    FrameStyle{R"((?:^\s*|[^)\s]\s+)(?P<gap>)\[0xADDRESS\]$)", Stack::kCallers,
+    FrameStyle{R"(^\s*(?P<gap>)\[0xADDRESS\]$)", Stack::kCallers,
                "[jit]({name}+{offset:#x}){source} ", " at {file}:{line}"},
+    FrameStyle{R"([^)\s]\s+(?P<gap>)\[0xADDRESS\]$)", Stack::kCallers,
+               "[jit]({name}+{offset:#x}){source} ", " at {file}:{line}", "", Needs::kGlibcFrame},
+    // Valgrind, where another tool's stack comes first:  ==77==    at 0x4852065: ???
+    FrameStyle{R"(== +(?:at|by) 0xADDRESS: (?P<gap>\?\?\?)(?: \(in (?P<object>.*)\))?$)",
+               Stack::kTree, "{name}{source}", " ({file}:{line})"},
     // ms_print:  ->99.99% (100,000B) 0x7F0000001004: ???
     FrameStyle{R"(->\d+\.\d+% \([\d,]+B\) 0xADDRESS: (?P<gap>\?\?\?)(?: \(in (?P<object>.*)\))?$)",
                Stack::kTree, "{name}{source}", " ({file}:{line})"},
     // bpftrace's ustack and ustack(perf)
     FrameStyle{R"(INDENT(?P<gap>0xADDRESS)$)", Stack::kIndented, "{name}+{offset}{source}",
-               " ({file}:{line})", "", true},
+               " ({file}:{line})", "", Needs::kBpftrace},
     FrameStyle{R"(INDENTADDRESS (?P<gap>0x[0-9a-f]+ \((?P<object>.*)\))$)", Stack::kIndented,
                "{name}+{offset} ({source})", "{file}:{line}", "[jit]"},
     // BCC's tools, where they are asked for addresses, and libbpf's memleak
@@ -68,24 +74,20 @@ FrameFinder::FrameFinder() {
   }
 }
 
-std::optional<UnnamedFrame> FrameFinder::find(std::string_view line, bool is_bpftrace) const {
+std::optional<UnnamedFrame> FrameFinder::find(std::string_view line, const Context& context) const {
   if (!contains(line, "0x") && !contains(line, "[")) return std::nullopt;
-  constexpr int kGroups = 4;
-  std::array<re2::StringPiece, kGroups> groups;
   for (std::size_t index = 0; index < kStyles.size(); ++index) {
-    const RE2& pattern = *patterns_[index];
-    if (kStyles.at(index).needs_bpftrace && !is_bpftrace) continue;
-    if (!pattern.Match(line, 0, line.size(), RE2::UNANCHORED, groups.data(), kGroups)) continue;
-    const auto group = [&](const char* name) -> std::string_view {
-      const auto found = pattern.NamedCapturingGroups().find(name);
-      if (found == pattern.NamedCapturingGroups().end()) return {};
-      const re2::StringPiece piece = groups.at(static_cast<std::size_t>(found->second));
-      return {piece.data(), piece.size()};
-    };
-    const std::string_view object = group("object");
+    const FrameStyle& style = kStyles.at(index);
+    if ((style.needs == Needs::kBpftrace && !context.is_bpftrace) ||
+        (style.needs == Needs::kGlibcFrame && !context.follows_glibc_frame))
+      continue;
+    std::optional<Match> match = Match::find(*patterns_[index], line);
+    if (!match) continue;
+    const std::string_view object =
+        match->group("object") != nullptr ? *match->group("object") : "";
     const bool is_unknown = object == "[unknown]" || object == "unknown";
-    return UnnamedFrame{&kStyles.at(index), parse_hex(group("address")).value_or(0), group("gap"),
-                        is_unknown ? "" : object};
+    return UnnamedFrame{&style, parse_hex(*match->group("address")).value_or(0),
+                        *match->group("gap"), is_unknown ? "" : object};
   }
   return std::nullopt;
 }

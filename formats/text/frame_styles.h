@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "symbolize/name_rules.h"
+#include "support/pattern.h"
 #include "symbolize/query.h"
 
 namespace jitfix::text {
@@ -22,6 +22,9 @@ struct FrameStyle {
     kTree,      ///< None, and each line has its own share of the cost.
   };
 
+  /// For a pattern that says too little by itself.
+  enum class Needs { kNothing, kBpftrace, kGlibcFrame };
+
   /// Captures the `address`, the `gap` that a name goes into, and perhaps an `object`.
   const char* pattern;
   Stack stack;
@@ -29,8 +32,7 @@ struct FrameStyle {
   const char* named;
   const char* source;
   const char* no_source = "";
-  /// Whether the pattern says so little that it counts only after one of bpftrace's own lines.
-  bool needs_bpftrace = false;
+  Needs needs = Needs::kNothing;
 
   /// What fills the gap for one of the answer's frames.
   std::string spell(const Answer& answer, const Frame& frame, Address address) const;
@@ -46,9 +48,15 @@ struct UnnamedFrame {
 
 class FrameFinder {
  public:
+  /// What the lines before have shown.
+  struct Context {
+    bool is_bpftrace = false;
+    bool follows_glibc_frame = false;
+  };
+
   FrameFinder();
 
-  std::optional<UnnamedFrame> find(std::string_view line, bool is_bpftrace) const;
+  std::optional<UnnamedFrame> find(std::string_view line, const Context& context) const;
 
  private:
   std::vector<std::shared_ptr<const re2::RE2>> patterns_;

@@ -19,7 +19,8 @@ void StackFollower::follow(std::string_view line) {
   line_ = line;
   std::uint64_t number = 0;
   const bool has_number = contains(line, "#") && RE2::PartialMatch(line, number_pattern_, &number);
-  number_ = has_number ? std::optional(number) : std::nullopt;
+  // A frame that has a name may lack the address.
+  number_ = has_number || contains(line, "#0 ") ? std::optional(number) : std::nullopt;
   is_bpftrace_ = is_bpftrace_ || RE2::PartialMatch(line, bpftrace_pattern_);
   constexpr int kGroups = 6;
   std::array<re2::StringPiece, kGroups> groups;

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "support/text.h"
 #include "text/frame_styles.h"
 
 namespace jitfix::text {
@@ -23,7 +24,9 @@ class StackFollower {
   /// How often bpftrace says that the stack before this line was seen.
   std::optional<Cost> count() const;
 
-  bool is_bpftrace() const { return is_bpftrace_; }
+  FrameFinder::Context context() const {
+    return {is_bpftrace_, previous_.ends_with(']') && contains(previous_, "[0x")};
+  }
   std::optional<ProcessId> process() const { return process_; }
 
  private:
@@ -32,7 +35,8 @@ class StackFollower {
   RE2 process_pattern_{
       R"((?:==(\d+)==(?:ERROR|WARNING)|\(pid=(\d+)\)|\bProcess (\d+) (?:stopped|launched)|\(process (\d+)\)|\d  +process (\d+) ))",
       RE2::Latin1};
-  RE2 number_pattern_{R"(#(\d+):? +(?:0x|\S+ ))", RE2::Latin1};
+  /// Strict, since the prefix of a CI log may have a number like it.
+  RE2 number_pattern_{R"(#(\d+):? +(?:0x[0-9a-f]+(?: |$)|<null> <null>))", RE2::Latin1};
   RE2 bpftrace_pattern_{R"((?:^|\s)@\w*\[|Attach(?:ing|ed) \d+ probe)", RE2::Latin1};
 
   std::string line_;

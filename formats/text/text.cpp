@@ -1,5 +1,8 @@
 #include "text/text.h"
 
+#include <algorithm>
+
+#include "support/pattern.h"
 #include "support/text.h"
 #include "symbolize/stack_walk.h"
 #include "text/loose_addresses.h"
@@ -11,7 +14,11 @@ namespace jitfix::text {
 namespace {
 
 Likeness recognise(std::string_view head) {
-  if (contains(head, {"\0", 1})) return Likeness::kNone;
+  constexpr std::size_t kEvidence = 4096;
+  constexpr std::ptrdiff_t kMostStrayBytes = 8;
+  const auto is_binary = [](char c) { return static_cast<unsigned char>(c) < '\a'; };
+  if (std::ranges::count_if(head.substr(0, kEvidence), is_binary) > kMostStrayBytes)
+    return Likeness::kNone;
   constexpr std::string_view kColour = R"((?:\x1b\[[\d;]*[mK])*)";
   const auto holds = [&](std::string_view pattern) {
     return RE2::PartialMatch(head, *compile_pattern(replace_all(pattern, "~", kColour)));
@@ -19,7 +26,7 @@ Likeness recognise(std::string_view head) {
   // A sanitizer's title, a numbered frame, glibc's frame, ms_print's title, and bpftrace's stack.
   if (holds(
           R"((?m)(?:ERROR|WARNING|SUMMARY): \w+Sanitizer: |#\d+ +~0x[0-9a-f]+~ +(?:in |\()|frame #\d+: ~0x|)"
-          R"(\(\S*\+0x[0-9a-f]+\) ?\[0x[0-9a-f]+\]|ms_print arguments:|(?:^|\s)@\w*\[[^\]\n]*\n.*(?:\t|  )\S)")) {
+          R"(\(\S*\+0x[0-9a-f]+\) ?\[0x[0-9a-f]+\]~\r?$|ms_print arguments:|(?:^|\s)@\w*\[[^\]\n]*\n.*(?:\t|  )\S)")) {
     return Likeness::kStructure;
   }
   return likeness_if(
@@ -62,7 +69,7 @@ class TextRewriter {
   }
 
   bool name_frame() {
-    const auto frame = finder_.find(line_.text(), stack_.is_bpftrace());
+    const auto frame = finder_.find(line_.text(), stack_.context());
     if (!frame) return false;
     const Answer answer =
         resolver().symbolize({.address = frame->address,

@@ -4,6 +4,8 @@
 
 #include <set>
 
+#include "support/pattern.h"
+
 namespace jitfix {
 namespace {
 

@@ -28,8 +28,9 @@ constexpr BuiltInRule stable(const char* pattern, const char* replacement) {
   return {NameRules::Level::kStable, pattern, replacement};
 }
 
-/// Of each level, the first rule that matches counts. A stable rule sees the name without its tier.
-/// Its group `file` is shortened, and that and `name` are filled in if they are empty.
+/// Of each level, the first rule that matches counts. A stable rule sees the name without its tier,
+/// or else as given. Its group `file` is shortened, and that and `name` are filled in if they are
+/// empty.
 constexpr std::array kRules = {
     // V8's wasm: JS:fib-0-liftoff, JS:fib-0-turbofan
     tier(R"(^JS:(.*-\d+)-(?:liftoff|turbofan)$)", R"(JS:\1)"),
@@ -38,7 +39,7 @@ constexpr std::array kRules = {
     // Function:. Top-level code is Script:~ x.js:1:1
     tier(R"(^(?:JS|LazyCompile|Function|InterpretedFunction):(?:o?[~^+*]'?)?(.*)$)", R"(JS:\1)"),
     tier(R"(^(Script|Eval):o?[~^+*]'?(.*)$)", R"(\1:\2)"),
-    stable(R"(^(JS|Script|Eval):(?P<name>.*?) (?:file://)?(?P<file>/.*?):\d+(?::\d+)?$)",
+    stable(R"(^(JS|Script|Eval):(?P<name>.*) (?:file://)?(?P<file>/.*?):\d+(?::\d+)?$)",
            R"(\1:\2 \3)"),
     stable(R"(^(JS|Script|Eval):(?P<name>.*) (?P<file>\S*?):\d+(?::\d+)?$)", R"(\1:\2 \3)"),
     // SpiderMonkey: Ion: fib (x.js:2:13), Baseline: fib (x.js:2:13)
@@ -53,6 +54,7 @@ constexpr std::array kRules = {
     tier(R"(^TRACE-\d+\$(.*)\$\d+$)", R"(\1)"),
     tier(R"(^JIT\$([^$].*)$)", R"(\1)"),
     stable(R"(^(?P<file>/.*\.php)$)", R"(\1)"),
+    stable(R"(^(\{closure:)(?P<file>.*):\d+\}$)", R"(\1\2})"),
     // Ruby: [JIT] fib@x.rb:2
     stable(R"(^(\[JIT\] .*?@)(?P<file>.*):(?P<line>\d+)$)", R"(\1\2)"),
     // CPython: py::fib:/app/x.py
@@ -66,42 +68,12 @@ constexpr std::array kRules = {
     stable(R"(^(.*?)\[abi:v\d+\](?:\[abi:[^\]]*\])*(.*)$)", R"(\1\2)"),
     stable(R"(^((?:cfunc\.)?_ZN.*?)B\d+v\d+B.*$)", R"(\1)"),
     // Java's hidden classes: App$$Lambda$14/0x0000000800c03000.run()
-    stable(R"(^(.*?)(?:\$\d+)?[/.]0x[0-9a-f]{8,}(.*)$)", R"(\1\2)"),
+    stable(R"(^(.*?Lambda\S*?)(?:\$\d+)?[/.]0x[0-9a-f]{8,}(.*)$)", R"(\1\2)"),
     // LuaJIT: TRACE_7::x.lua:13. SpiderMonkey's code without a name ends up alike.
     tier(R"(^TRACE_\d+::(.*)$)", R"(\1)"),
+    stable(R"(^TRACE_\d+::(?P<name>)(?P<file>.*):\d+$)", R"(\1 \2)"),
     stable(R"(^(?P<name>)(?P<file>/.*?|[^:]*?\.\w+):\d+(?::\d+)?$)", R"(\1 \2)"),
 };
-
-/// The groups of a built-in pattern that has matched.
-class Groups {
- public:
-  explicit Groups(const RE2& pattern) : pattern_(pattern) {}
-
-  bool match(std::string_view name) {
-    return pattern_.Match(name, 0, name.size(), RE2::ANCHOR_BOTH, groups_.data(), kCount);
-  }
-
-  /// Null if the pattern has no such group.
-  re2::StringPiece* named(const std::string& name) {
-    const auto found = pattern_.NamedCapturingGroups().find(name);
-    if (found == pattern_.NamedCapturingGroups().end()) return nullptr;
-    return &groups_.at(static_cast<std::size_t>(found->second));
-  }
-
-  std::string rewrite(const std::string& replacement) const {
-    std::string result;
-    pattern_.Rewrite(&result, replacement, groups_.data(), kCount);
-    return result;
-  }
-
- private:
-  static constexpr int kCount = 4;
-
-  const RE2& pattern_;
-  std::array<re2::StringPiece, kCount> groups_;
-};
-
-std::string_view view_of(re2::StringPiece piece) { return {piece.data(), piece.size()}; }
 
 /// Each captures a file and a line. The first that matches counts.
 constexpr std::array kLocations = {
@@ -153,14 +125,6 @@ std::size_t back_references_in(std::string_view mangled) {
 
 }  // namespace
 
-std::shared_ptr<const RE2> compile_pattern(const std::string& pattern) {
-  RE2::Options options(RE2::Latin1);
-  options.set_log_errors(false);
-  auto compiled = std::make_shared<const RE2>(pattern, options);
-  if (!compiled->ok()) throw UsageError("bad pattern {}: {}", excerpt(pattern), compiled->error());
-  return compiled;
-}
-
 std::string demangled(std::string name) {
   // The demangler recurses, and has no bound on its output.
   constexpr std::size_t kLongestMangledName = 1024;
@@ -194,30 +158,31 @@ NameRules::NameRules(Level level, const std::vector<Rename>& renames) {
   }
 }
 
-std::optional<std::string> NameRules::made_stable(std::string_view name, const Rule& rule,
-                                                  const StableFiles& files, const Origin& origin) {
-  Groups groups(*rule.pattern);
-  if (!groups.match(name)) return std::nullopt;
-  if (re2::StringPiece* function = groups.named("name"); function != nullptr && function->empty()) {
-    *function = origin.function.empty() ? "(anonymous)" : origin.function;
+std::optional<std::string> NameRules::made_stable(std::string_view name, const StableFiles& files,
+                                                  const Origin& origin) const {
+  for (const Rule& rule : stable_rules_) {
+    std::optional<Match> match = Match::find(*rule.pattern, name);
+    if (!match) continue;
+    if (std::string_view* function = match->group("name");
+        function != nullptr && function->empty()) {
+      *function = origin.function.empty() ? "(anonymous)" : origin.function;
+    }
+    if (std::string_view* file = match->group("file"))
+      *file = files.name_of(file->empty() ? origin.file : *file);
+    return std::string(trim(match->rewrite(rule.replacement)));
   }
-  if (re2::StringPiece* file = groups.named("file")) {
-    *file = files.name_of(file->empty() ? origin.file : view_of(*file));
-  }
-  return std::string(trim(groups.rewrite(rule.replacement)));
+  return std::nullopt;
 }
 
 std::string NameRules::apply(std::string name, const StableFiles& files,
                              const Origin& origin) const {
+  const std::string given = makes_stable() ? name : "";
   for (const Rule& rule : tier_rules_) {
     if (RE2::Replace(&name, *rule.pattern, rule.replacement)) break;
   }
-  for (const Rule& rule : stable_rules_) {
-    if (auto stable_name = made_stable(name, rule, files, origin)) {
-      name = std::move(*stable_name);
-      break;
-    }
-  }
+  std::optional<std::string> stable_name = made_stable(name, files, origin);
+  if (!stable_name && given != name) stable_name = made_stable(given, files, origin);
+  if (stable_name) name = std::move(*stable_name);
   for (const Rule& rule : user_rules_) {
     std::string renamed = name;
     RE2::GlobalReplace(&renamed, *rule.pattern, rule.replacement);
@@ -233,16 +198,15 @@ SourceLine NameRules::location_in(std::string_view name) const {
   for (const auto& location : locations_) {
     re2::StringPiece file;
     std::uint32_t line = 0;
-    if (RE2::FullMatch(name, *location, &file, &line)) return {view_of(file), line};
+    if (RE2::FullMatch(name, *location, &file, &line)) return {{file.data(), file.size()}, line};
   }
   // What a stable name loses belongs in the profile's own fields.
   for (const Rule& rule : stable_rules_) {
-    Groups groups(*rule.pattern);
-    if (groups.named("file") == nullptr || !groups.match(name)) continue;
-    const re2::StringPiece* line = groups.named("line");
-    return {view_of(*groups.named("file")),
-            static_cast<std::uint32_t>(line != nullptr ? parse_decimal(view_of(*line)).value_or(0)
-                                                       : 0)};
+    std::optional<Match> match = Match::find(*rule.pattern, name);
+    if (!match || match->group("file") == nullptr) continue;
+    const std::string_view* line = match->group("line");
+    return {*match->group("file"),
+            static_cast<std::uint32_t>(line != nullptr ? parse_decimal(*line).value_or(0) : 0)};
   }
   return {};
 }

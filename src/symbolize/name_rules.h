@@ -7,17 +7,11 @@
 #include <utility>
 #include <vector>
 
+#include "support/pattern.h"
 #include "symbolize/stable_files.h"
 #include "symbolize/symbol.h"
 
-namespace re2 {
-class RE2;
-}
-
 namespace jitfix {
-
-/// Compiles a pattern that works on bytes. One that does not compile is a UsageError.
-std::shared_ptr<const re2::RE2> compile_pattern(const std::string& pattern);
 
 /// The readable form of a mangled C++ name; any other name as it is.
 std::string demangled(std::string name);
@@ -56,8 +50,8 @@ class NameRules {
     std::string replacement;
   };
 
-  static std::optional<std::string> made_stable(std::string_view name, const Rule& rule,
-                                                const StableFiles& files, const Origin& origin);
+  std::optional<std::string> made_stable(std::string_view name, const StableFiles& files,
+                                         const Origin& origin) const;
 
   std::vector<Rule> tier_rules_;
   std::vector<Rule> stable_rules_;

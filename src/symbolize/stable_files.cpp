@@ -1,29 +1,41 @@
 #include "symbolize/stable_files.h"
 
-#include <optional>
-
 #include "support/text.h"
 
 namespace jitfix {
 namespace {
 
-/// For files that need no shortening to be told apart: a package's, and a runtime's own.
-std::optional<std::string_view> settled_name(std::string_view file) {
+/// From the folder of packages on; empty for a file outside.
+std::string_view path_in_packages(std::string_view file) {
   for (const std::string_view folder : {"/node_modules/", "/site-packages/"}) {
     if (contains(file, folder)) return file.substr(file.find(folder) + 1);
   }
-  const bool has_scheme = file.find(':') < file.find('/');
-  return has_scheme ? std::optional(file) : std::nullopt;
+  return {};
 }
+
+/// `GET /users /app/x.js` is the end of a function's name, and a path.
+std::string_view bare_path(std::string_view file) {
+  take_prefix(file, "file://");
+  return contains(file, " /") ? file.substr(file.rfind(" /") + 1) : file;
+}
+
+/// Such as `node:path`.
+bool is_built_in(std::string_view file) { return file.find(':') < file.find('/'); }
 
 }  // namespace
 
 void StableFiles::add(std::string_view file) {
-  if (!settled_name(file)) own_files_.add(file);
+  file = bare_path(file);
+  if (!is_built_in(file)) (path_in_packages(file).empty() ? own_files_ : package_files_).add(file);
 }
 
 std::string_view StableFiles::name_of(std::string_view file) const {
-  return settled_name(file).value_or(own_files_.shorten(file));
+  file = bare_path(file);
+  if (is_built_in(file)) return file;
+  const std::string_view in_packages = path_in_packages(file);
+  const std::string_view shortest =
+      (in_packages.empty() ? own_files_ : package_files_).shorten(file);
+  return shortest.size() > in_packages.size() ? shortest : in_packages;
 }
 
 }  // namespace jitfix

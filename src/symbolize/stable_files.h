@@ -15,6 +15,7 @@ class StableFiles {
 
  private:
   ShortPaths own_files_;
+  ShortPaths package_files_;
 };
 
 }  // namespace jitfix

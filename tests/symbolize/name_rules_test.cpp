@@ -36,8 +36,9 @@ TEST(NameRules, MergeTiers) {
 TEST(NameRules, StableNames) {
   const NameRules rules(NameRules::Level::kStable);
   StableFiles files;
-  for (const char* file :
-       {"/co/a/util.js", "/co/b/util.js", "/co/a.js", "/co/node_modules/m/a.js"}) {
+  for (const char* file : {"/co/a/util.js", "/co/b/util.js", "/co/a.js", "/co/node_modules/m/a.js",
+                           "/co/index.js", "/co/lib/index.js", "/co/a/node_modules/p/i.js",
+                           "/co/b/node_modules/p/i.js", "/users /co/a.js"}) {
     files.add(file);
   }
   for (const auto& [name, stable] : Pairs{
@@ -46,6 +47,14 @@ TEST(NameRules, StableNames) {
            {"JS:*mix /co/a/util.js:1:1", "JS:mix a/util.js"},
            {"JS:*mix /co/b/util.js:1:1", "JS:mix b/util.js"},
            {"JS:*mix /co/node_modules/m/a.js:1:1", "JS:mix node_modules/m/a.js"},
+           {"JS:*mix /co/index.js:1:1", "JS:mix index.js"},
+           {"JS:*mix /co/lib/index.js:1:1", "JS:mix lib/index.js"},
+           {"JS:*mix /co/a/node_modules/p/i.js:1:1", "JS:mix a/node_modules/p/i.js"},
+           {"JS:*GET /users /co/a.js:3:4", "JS:GET /users a.js"},
+           {"Ion: fib (file:///co/a.js:2:13)", "fib (a.js)"},
+           {"TRACE_9::script:13", "(anonymous) script"},
+           {"TRACE-7${closure:/co/x.php:12}$5", "{closure:x.php}"},
+           {"RegExp:a.0xdeadbeef1", "RegExp:a.0xdeadbeef1"},
            {"JS:~ /co/a.js:7:3", "JS:(anonymous) a.js"},
            {"JS:^load node:internal/modules/cjs/loader:9:2",
             "JS:load node:internal/modules/cjs/loader"},

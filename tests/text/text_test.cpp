@@ -62,6 +62,10 @@ TEST_F(Text, EachToolKeepsItsStyleAndItsKindOfAddress) {
            {"#1  0x00007f0000002004 in ?? ()",
             "#1  0x00007f0000002004 in mix () at lib.js:4\n#1  0x00007f0000002004 in run () at "
             "app.js:13"},
+           {"#12 3.456 #0  0x00007f0000001040 in ?? ()\n#12 3.457 mov rax, [0x7f0000003000]\n",
+            "#12 3.456 #0  0x00007f0000001040 in second ()\n#12 3.457 mov rax, [0x7f0000003000]\n"},
+           {"job > ./vm(+0x1)[0x55]\njob > [0x7f0000001040]\n",
+            "job > ./vm(+0x1)[0x55]\njob > [jit](first+0x40) [0x7f0000001040]\n"},
            {"ms_print arguments: x\n->9.99% (1,000B) 0x7F0000002004: ???\n",
             "ms_print arguments: x\n->9.99% (1,000B) 0x7F0000002004: mix (lib.js:4) inlined in run "
             "(app.js:13)\n"},
@@ -73,6 +77,15 @@ TEST_F(Text, EachToolKeepsItsStyleAndItsKindOfAddress) {
     EXPECT_EQ(rewrite(before, kSymbols), after);
     EXPECT_EQ(rewrite(after, kSymbols, "--format text"), after);
   }
+}
+
+TEST_F(Text, TakesNothingThatIsNoFrameOfIts) {
+  const std::string listing = "#0  0x0000000000401000 in main ()\n   mov rax, [0x7f0000001040]\n";
+  EXPECT_EQ(rewrite(listing, kSymbols), listing);
+  EXPECT_EQ(rewrite("main;./vm(f+0x1) [0x400];0x7f0000001010 5\n", kSymbols),
+            "main;./vm(f+0x1) [0x400];first 5\n");
+  EXPECT_EQ(rewrite("==7==    at 0x7F0000001010: ???\n", kSymbols, "--format text"),
+            "==7==    at 0x7F0000001010: first\n");
 }
 
 TEST_F(Text, AgreesWithAScanOfAllSymbols) {
