@@ -9,6 +9,7 @@ local util = require("jit.util")
 ffi.cdef([[
   int getpid(void);
   int jitfix_clock(int clock, long* time) __asm__("clock_gettime");
+  int jitfix_statx(int folder, const char* path, int flags, unsigned mask, void* status) __asm__("statx");
 ]])
 jit.off(true, true)
 
@@ -34,11 +35,19 @@ local function file_of_this_process()
   return file
 end
 
+-- Opening a pipe again could wait for ever.
+local function is_regular_file(path)
+  local AT_FDCWD, STATX_TYPE, MODE_INDEX, S_IFREG = -100, 1, 14, 8
+  local status = ffi.new("uint16_t[128]")
+  pcall(function() ffi.C.jitfix_statx(AT_FDCWD, path, 0, STATX_TYPE, status) end)
+  return math.floor(status[MODE_INDEX] / 4096) == S_IFREG
+end
+
 local sources = {}
 
 local function line_of(path, number)
   if not sources[path] then
-    local lines, source = {}, io.open(path)
+    local lines, source = {}, is_regular_file(path) and io.open(path)
     if source then
       for line in source:lines() do lines[#lines + 1] = line end
       source:close()

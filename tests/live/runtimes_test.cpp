@@ -75,6 +75,14 @@ TEST_F(Runtime, LuaJit) {
   expect_hot("::hot.lua:3");
 }
 
+TEST_F(Runtime, LuaJitWithAScriptFromAPipe) {
+  REQUIRE_TOOLS("luajit");
+  EXPECT_THAT(output_of("mkfifo pipe; cat hot.lua >pipe & JITFIX_DIR=. LUA_PATH=" +
+                        quote(project_file("src/emit/?.lua;;")) +
+                        " timeout 100 luajit -ljitfix pipe && cat jit-*.ranges"),
+              HasSubstr("pipe\t(anonymous)"));
+}
+
 TEST_F(Runtime, LlvmWithAJitdump) {
   REQUIRE_TOOLS("valgrind clang lli");
   output_of("clang -O1 -g -emit-llvm -c kernels.c");
