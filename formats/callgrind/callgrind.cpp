@@ -91,12 +91,14 @@ ProfileInfo inspect(Profile& profile, const FormatOptions& /*options*/) {
 Recording recording_of(Input& input) { return read_processes(input, false); }
 
 Format format() {
-  return {"callgrind",
-          recognise,
-          inspect,
-          {.emit_elf = true, .to = "cachegrind", .merge_parts = true},
-          {.reuse = "record with 'jitfix record', which ends a part before each reuse",
-           .exact_addresses = "record with --dump-instr=yes --collect-jumps=yes"}};
+  Format result{"callgrind",
+                recognise,
+                inspect,
+                {.emit_elf = true, .to = "cachegrind", .merge_parts = true},
+                {.reuse = "record with 'jitfix record', which ends a part before each reuse",
+                 .exact_addresses = "record with --dump-instr=yes --collect-jumps=yes"}};
+  result.mark_of_output = R"(\nc?ob=(\(\d+\) )?\[jit\]\r?\n)";
+  return result;
 }
 
 }  // namespace jitfix::callgrind

@@ -171,6 +171,10 @@ Rewritten rewrite(const Job& job) {
 
 }  // namespace
 
-Format format() { return {"heaptrack", recognise, nothing_to_inspect<rewrite>}; }
+Format format() {
+  Format result{"heaptrack", recognise, nothing_to_inspect<rewrite>};
+  result.mark_of_output = R"(\ns (5 )?\[jit\]\r?\n)";
+  return result;
+}
 
 }  // namespace jitfix::heaptrack

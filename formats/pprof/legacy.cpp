@@ -139,10 +139,12 @@ Likeness recognise_legacy(std::string_view head) {
 }  // namespace
 
 Format legacy_format() {
-  return {"pprof-legacy",
-          recognise_legacy,
-          nothing_to_inspect<rewrite_legacy>,
-          {.emit_elf = true, .to = "pprof"}};
+  Format result{"pprof-legacy",
+                recognise_legacy,
+                nothing_to_inspect<rewrite_legacy>,
+                {.emit_elf = true, .to = "pprof"}};
+  result.mark_of_output = R"(\.[0-9a-f]{8}\.jit\.so\n)";
+  return result;
 }
 
 }  // namespace jitfix::pprof

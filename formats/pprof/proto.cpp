@@ -254,6 +254,10 @@ Rewritten rewrite_proto(const Job& job, const ProtoIndex& index, const Encoding&
   return {ProtoRewriter(job, index, encoding).run(), "pprof -top " + job.output_word()};
 }
 
-Format proto_format() { return {"pprof", recognise_proto, inspect_proto, {.to = "pprof"}}; }
+Format proto_format() {
+  Format result{"pprof", recognise_proto, inspect_proto, {.to = "pprof"}};
+  result.mark_of_output = R"(\x32\x05\[jit\])";
+  return result;
+}
 
 }  // namespace jitfix::pprof

@@ -281,8 +281,9 @@ void plan_work(const Arguments& arguments, Options& options) {
     const std::optional<fs::path>& elf = request.format_options.emit_elf;
     if (!elf) throw UsageError("no profile was given");
     if (request.symbols.empty() || arguments.output || request.output_directory ||
-        request.in_place) {
-      throw UsageError("without a profile, --emit-elf needs --symbols, and is the only output");
+        request.in_place || request.format || request.format_options.merge_parts) {
+      throw UsageError(
+          "without a profile, --emit-elf needs --symbols, and takes no option about profiles");
     }
     request.tasks.push_back({{}, *elf});
   }

@@ -79,11 +79,11 @@ ExitStatus run_all(const Options& options, const std::vector<Request>& requests,
   return status;
 }
 
-/// Before the symbols are found, any other file might be one of theirs.
+/// After a mistake on the command line, any other file may have been meant as an input.
 bool may_replace_unchecked(const fs::path& report) {
   std::error_code ignored;
   return !fs::is_regular_file(report, ignored) || fs::is_empty(report, ignored) ||
-         report.extension() == ".json" || is_report(report);
+         is_report(report);
 }
 
 /// Tells of an error that has stopped all work.

@@ -109,7 +109,9 @@ void Destination::add_side_folder(const fs::path& path, std::string_view content
 
 void Destination::keep_private(const fs::path& path) const {
   struct stat source {};
-  if (is_stream_path(options_.source) || ::stat(options_.source.c_str(), &source) != 0) return;
+  const int status = options_.source == kStandardStream ? ::fstat(STDIN_FILENO, &source)
+                                                        : ::stat(options_.source.c_str(), &source);
+  if (status != 0 || !(S_ISREG(source.st_mode) || S_ISDIR(source.st_mode))) return;
   fs::perms closed = fs::perms::none;
   if ((source.st_mode & S_IRGRP) == 0) closed |= fs::perms::group_all;
   if ((source.st_mode & S_IROTH) == 0) closed |= fs::perms::others_all;

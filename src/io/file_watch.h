@@ -1,12 +1,14 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "io/file.h"
 
 namespace jitfix {
 
-/// Tells what has happened to a regular file since it was looked at. Anything else never changes.
+/// Tells what has happened to a regular file since it was looked at. A directory can only grow, and
+/// anything else never changes.
 class FileWatch {
  public:
   enum class Change { kNone, kGrown, kOverwritten, kReplaced };
@@ -18,6 +20,8 @@ class FileWatch {
  private:
   fs::path path_;
   std::optional<struct stat> before_;
+  /// A file's first and last bytes, or the state of all that is in a directory.
+  std::string sample_;
 };
 
 }  // namespace jitfix

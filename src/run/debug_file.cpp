@@ -36,6 +36,7 @@ void write_debug_file(const RunContext& context, Outcome& outcome) {
   destination.open({}).write(file.bytes);
   check_strictness(request, outcome);
   destination.publish();
+  outcome.failed_gates = failed_gates(outcome.coverage, request);
   if (!destination.is_stream()) {
     outcome.viewer =
         fmt::format("gdb -ex {} PROGRAM CORE", shell_word("add-symbol-file " + path.string()));

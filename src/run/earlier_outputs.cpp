@@ -9,16 +9,15 @@
 namespace jitfix {
 namespace {
 
-/// `jit-HASH.elf` in a session, or else an object that only jitfix writes.
-bool bears_a_mark(Profile& profile) {
+bool holds_mark(Profile& profile, std::string_view pattern) {
+  constexpr std::size_t kLongestMark = 64;
+  if (pattern.empty()) return false;
+  const auto mark = compile_pattern(std::string(pattern));
   if (profile.is_directory()) {
-    const RE2 stub(R"(jit-[0-9a-f]{8}\.elf)");
     return std::any_of(
         fs::recursive_directory_iterator(profile.path), {},
-        [&](const fs::path& file) { return RE2::FullMatch(file.filename().native(), stub); });
+        [&](const fs::path& file) { return RE2::PartialMatch(file.filename().native(), *mark); });
   }
-  constexpr std::size_t kLongestMark = 16;
-  const auto mark = compile_pattern(R"(\[jit\]|\.[0-9a-f]{8}\.jit[./])");
   Input& input = profile.input();
   if (!input.file().can_rewind()) return false;
   for (input.rewind(); !RE2::PartialMatch(input.window(), *mark);) {
@@ -26,6 +25,13 @@ bool bears_a_mark(Profile& profile) {
     if (!input.fill()) return false;
   }
   return true;
+}
+
+bool lies_beside_its_original(const fs::path& profile) {
+  const fs::path path = resolved(profile);
+  std::string_view original = base_name(path.native());
+  std::error_code ignored;
+  return take_prefix(original, kOutputPrefix) && fs::exists(path.parent_path() / original, ignored);
 }
 
 }  // namespace
@@ -54,7 +60,8 @@ std::vector<fs::path> take_earlier_outputs(std::vector<std::string>& profiles,
     const fs::path path = resolved(profile);
     std::string original;
     if (!RE2::FullMatch(path.filename().native(), *output_name, &original))
-      return path == folder || (path == report_path && is_report(path));
+      return path == folder ||
+             ((path == report_path || path.extension() == ".json") && is_report(path));
     return given.contains(path.parent_path() / original) || path.parent_path() == folder;
   };
   const auto outputs =
@@ -65,11 +72,10 @@ std::vector<fs::path> take_earlier_outputs(std::vector<std::string>& profiles,
   return taken;
 }
 
-bool has_nothing_left(Profile& profile, const Rewritten& rewritten) {
+bool has_nothing_left(Profile& profile, const Format& format, const Rewritten& rewritten) {
   const Coverage& coverage = rewritten.coverage;
   if (coverage.named_anything() || coverage.anonymous() == 0) return false;
-  return resolved(profile.path).filename().native().starts_with(kOutputPrefix) ||
-         bears_a_mark(profile);
+  return lies_beside_its_original(profile.path) || holds_mark(profile, format.mark_of_output);
 }
 
 }  // namespace jitfix

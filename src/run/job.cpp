@@ -36,20 +36,6 @@ Rewritten rewrite_until_clock_holds(const ProfileInfo& info, const Job& job) {
   return rewritten;
 }
 
-std::vector<std::string> failed_gates(const Coverage& coverage, const Request& request) {
-  std::vector<std::string> messages;
-  if (coverage.percent() < request.min_coverage.value_or(0)) {
-    messages.push_back(fmt::format("coverage is {:.1f}%, below --min-coverage {}",
-                                   shown_percent(coverage.percent()), *request.min_coverage));
-  }
-  if (coverage.certain_percent() < request.min_certain.value_or(0)) {
-    messages.push_back(
-        fmt::format("{:.1f}% of the anonymous cost is certain, below --min-certain {}",
-                    shown_percent(coverage.certain_percent()), *request.min_certain));
-  }
-  return messages;
-}
-
 void warn_of_encoding(const Profile& profile, Diagnostics& diagnostics) {
   if (profile.is_directory()) return;
   if (profile.input().cut_short()) {
@@ -109,7 +95,7 @@ void rewrite(const RunContext& context, const ProgressCallback& progress, Outcom
   }
   warn_of_encoding(profile, diagnostics);
   const Findings findings{rewritten, symbols.loaded(), symbols.resolver(), format.advice};
-  const bool is_final = has_nothing_left(profile, rewritten);
+  const bool is_final = has_nothing_left(profile, format, rewritten);
   if (is_final)
     diagnostics.note(
         "this is an output of jitfix, and the symbols name nothing more; no gate applies");
@@ -127,6 +113,20 @@ void rewrite(const RunContext& context, const ProgressCallback& progress, Outcom
 }
 
 }  // namespace
+
+std::vector<std::string> failed_gates(const Coverage& coverage, const Request& request) {
+  std::vector<std::string> messages;
+  if (coverage.percent() < request.min_coverage.value_or(0)) {
+    messages.push_back(fmt::format("coverage is {:.1f}%, below --min-coverage {}",
+                                   shown_percent(coverage.percent()), *request.min_coverage));
+  }
+  if (coverage.certain_percent() < request.min_certain.value_or(0)) {
+    messages.push_back(
+        fmt::format("{:.1f}% of the anonymous cost is certain, below --min-certain {}",
+                    shown_percent(coverage.certain_percent()), *request.min_certain));
+  }
+  return messages;
+}
 
 void check_strictness(const Request& request, const Outcome& outcome) {
   if (!request.strict || outcome.diagnostics.warnings().empty()) return;

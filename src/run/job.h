@@ -38,6 +38,8 @@ struct RunContext {
   Batch& batch;
 };
 
+std::vector<std::string> failed_gates(const Coverage& coverage, const Request& request);
+
 /// An Error if there are warnings, and the user has forbidden them.
 void check_strictness(const Request& request, const Outcome& outcome);
 

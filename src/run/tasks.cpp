@@ -6,6 +6,7 @@
 
 #include <unistd.h>
 
+#include "run/earlier_outputs.h"
 #include "support/short_paths.h"
 
 namespace jitfix {
@@ -119,6 +120,12 @@ void check_report_path(const fs::path& report, const std::optional<std::string>&
   claims.claim(report, false);
   if (output && !output->empty() && !request.dry_run) claims.claim(*output, true);
   for (const std::string& profile : profiles) check_lies_outside(report, profile);
+  std::error_code ignored;
+  if (!fs::is_regular_file(report, ignored) || is_report(report)) return;
+  for (const symbols::SymbolSource& source : request.symbols) {
+    if (source.path.empty() || !lies_in(resolved(report), resolved(source.path))) continue;
+    throw Error("{}: the report would replace the symbol file of that name", report.string());
+  }
 }
 
 std::vector<Task> plan_tasks(std::vector<std::string> profiles,

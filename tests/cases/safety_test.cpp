@@ -107,5 +107,28 @@ TEST_F(Safety, GzipMembersMayBeginAnywhere) {
               ExitsWith(1, "a wrong checksum"));
 }
 
+TEST_F(Safety, AnInputThatChangesMeanwhileIsAnError) {
+  // Opening the pipe waits for jitfix, which has the profile open by then.
+  const auto with_change = [&](const std::string& arguments, const std::string& change) {
+    return sh("rm -f pipe; mkfifo pipe; jitfix " + arguments + " -s pipe & exec 3>pipe; " + change +
+              "; echo 0x50000000 0x50000020 f >&3; exec 3>&-; wait $!");
+  };
+  write("profile", "m;0x50000004 1\n");
+  EXPECT_THAT(with_change("profile", "echo 'longer;0x50000004 7' >profile"),
+              ExitsWith(1, "changed while it was read"));
+  output_of("mkdir all && tar -xzf " + quote(testdata("oprofile/mmap/session.tar.gz")) +
+            " -C all && mv all/* session");
+  EXPECT_THAT(with_change("session --in-place", "echo new >session/more"),
+              ExitsWith(1, "changed while it was read"));
+  EXPECT_EQ(read("session/more"), "new\n");
+}
+
+TEST_F(Safety, PrivateStandardInputGivesAPrivateOutput) {
+  write("profile", "m;0x1004 1\n");
+  EXPECT_EQ(
+      output_of("chmod 600 profile; jitfix - -s <(echo 1000 10 f) -o out <profile; stat -c %a out"),
+      "600\n");
+}
+
 }  // namespace
 }  // namespace jitfix::test

@@ -43,6 +43,9 @@ TEST_F(Batches, TheReportIsWrittenWhateverFails) {
   EXPECT_THAT(jitfix("a/profile -s symbols --maps absent --report symbols"),
               ExitsWith(2, "replace"));
   EXPECT_EQ(read("symbols"), "1000 10 f\n");
+  write("dhat.json", "{}");
+  EXPECT_THAT(jitfix("--report dhat.json -s symbols"), ExitsWith(2, "no profile"));
+  EXPECT_EQ(read("dhat.json"), "{}");
 }
 
 TEST_F(Batches, AnOutputPassesTheGatesAgain) {
@@ -50,6 +53,8 @@ TEST_F(Batches, AnOutputPassesTheGatesAgain) {
   ASSERT_THAT(jitfix("a/profile -o once" + gates + "symbols"), succeeds());
   EXPECT_THAT(jitfix("once -o twice" + gates + "symbols"), ExitsWith(0, "an output of jitfix"));
   write("wrong", "9000 10 f\n");
+  write("fixed.raw", "main;queue [jit];0x1000 1\n");
+  EXPECT_THAT(jitfix("fixed.raw --min-coverage 80 -s wrong"), ExitsWith(3, "below"));
   EXPECT_THAT(jitfix("a/profile -o once --min-coverage 80 -s wrong"), ExitsWith(3, "below"));
 }
 

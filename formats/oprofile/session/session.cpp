@@ -37,11 +37,16 @@ bool may_be_replaced(const fs::path& output, const SessionTree& input) {
   if (!fs::exists(output) || (fs::is_directory(output) && fs::is_empty(output))) return true;
   if (!SessionTree::is_one(output)) return false;
   if (fs::exists(output / kCopyMark) || same_file(output, input.root)) return true;
-  // A rewrite in which nothing matched is a plain copy, and releases before 1.2 left no mark.
-  if (resolved(output).filename() ==
-      std::string(kOutputPrefix) + resolved(input.root).filename().string())
-    return true;
   const SessionTree old(output);
+  // Releases before 1.2 left no mark.
+  const auto is_stub = [](const fs::path& file) {
+    return file.filename().native().starts_with(kStubPrefix) && file.extension() == ".elf";
+  };
+  const bool has_default_name =
+      resolved(output).filename() ==
+      std::string(kOutputPrefix) + resolved(input.root).filename().string();
+  if (has_default_name && std::ranges::any_of(old.files, is_stub)) return true;
+  // A rewrite in which nothing matched is a plain copy.
   return old.files == input.files && old.links == input.links &&
          std::ranges::all_of(old.files, [&](const fs::path& file) {
            return have_same_bytes(output / file, input.root / file);
@@ -213,7 +218,8 @@ Format session_format() {
   return {.name = "oprofile",
           .recognise = nullptr,
           .inspect = inspect_session,
-          .recognises_directory = SessionTree::is_one};
+          .recognises_directory = SessionTree::is_one,
+          .mark_of_output = R"(^jit-[0-9a-f]{8}\.elf$)"};
 }
 
 }  // namespace jitfix::oprofile
