@@ -1,5 +1,6 @@
 #include "formats.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "cachegrind/cachegrind.h"
@@ -80,7 +81,7 @@ void check_options_apply(const Profile& profile, const Format& format, const For
                          Diagnostics& diagnostics) {
   if (!options.to.empty() && options.to != format.takes.to) {
     throw Error("{}: --to {} needs a {} profile, and this is {}", profile.name(), options.to,
-                options.to == "pprof" ? "gperftools or jemalloc" : "Callgrind", format.name);
+                std::ranges::find(kConversions, options.to, &Conversion::name)->from, format.name);
   }
   if (options.merge_parts && !format.takes.merge_parts) {
     throw Error("{}: --merge-parts is for Callgrind profiles, and this is {}", profile.name(),

@@ -1,11 +1,20 @@
 #pragma once
 
+#include <array>
 #include <string_view>
 #include <vector>
 
 #include "format.h"
 
 namespace jitfix {
+
+/// What `--to` can ask for. A format says which it takes.
+struct Conversion {
+  std::string_view name;
+  std::string_view from;  ///< For messages.
+};
+inline constexpr std::array kConversions = {Conversion{"cachegrind", "Callgrind"},
+                                            Conversion{"pprof", "gperftools or jemalloc"}};
 
 /// Every profile format.
 std::vector<Format> all_formats();

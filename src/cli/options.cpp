@@ -163,7 +163,7 @@ class Parser {
     add_flag("--in-place", options.request.in_place, "Replace the input");
     add("--to", "FORMAT", options.request.format_options.to,
         "cachegrind from Callgrind; pprof from gperftools")
-        ->check(one_of({"cachegrind", "pprof"}))
+        ->check(one_of(names_in(kConversions)))
         ->excludes("--companion");
     add_flag("--merge-parts", options.request.format_options.merge_parts,
              "One Callgrind profile of a run's parts");

@@ -25,6 +25,15 @@ fs::path unused_folder(const fs::path& output) {
   return folder;
 }
 
+std::string tools_that_convert_to(std::string_view format) {
+  std::string tools;
+  for (const Profiler& profiler : all_profilers()) {
+    if (profiler.converts_to == format)
+      tools.append(tools.empty() ? "" : " or ").append(profiler.name);
+  }
+  return tools;
+}
+
 void add_marks(RecordPlan& plan) {
   const auto library = find_helper("libjitfix-marks.so");
   if (!library || library->native().find_first_of(" :") != std::string::npos) return;
@@ -118,7 +127,7 @@ RecordPlan plan_recording(const Wish& wish, const Request& request) {
   }
   if (const std::string& to = request.format_options.to;
       !to.empty() && to != plan.profiler->converts_to) {
-    throw UsageError("--to {} needs --tool {}", to, to == "pprof" ? "cpu or heap" : "callgrind");
+    throw UsageError("--to {} needs --tool {}", to, tools_that_convert_to(to));
   }
   plan.raw = unused_folder(plan.output);
   plan.command = under(
