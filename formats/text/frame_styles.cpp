@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <vector>
 
 #include "support/pattern.h"
 #include "support/text.h"
@@ -53,6 +54,17 @@ constexpr std::array kStyles = {
                "{name}+{offset:#x}{source}", " {file}:{line}"},
 };
 
+std::vector<std::shared_ptr<const re2::RE2>> compile_styles() {
+  std::vector<std::shared_ptr<const re2::RE2>> patterns;
+  for (const FrameStyle& style : kStyles) {
+    const std::string pattern =
+        replace_all(style.pattern, "INDENT", R"(^(?:.*[|\]] ?)?(?:\t|  )\s*)");
+    patterns.push_back(
+        compile_pattern(replace_all(pattern, "ADDRESS", "(?P<address>[0-9a-fA-F]{1,16})")));
+  }
+  return patterns;
+}
+
 }  // namespace
 
 std::string FrameStyle::spell(const Answer& answer, const Frame& frame, Address address) const {
@@ -65,23 +77,15 @@ std::string FrameStyle::spell(const Answer& answer, const Frame& frame, Address 
                      fmt::arg("offset", address - answer.code.first), fmt::arg("source", position));
 }
 
-FrameFinder::FrameFinder() {
-  for (const FrameStyle& style : kStyles) {
-    const std::string pattern =
-        replace_all(style.pattern, "INDENT", R"(^(?:.*[|\]] ?)?(?:\t|  )\s*)");
-    patterns_.push_back(
-        compile_pattern(replace_all(pattern, "ADDRESS", "(?P<address>[0-9a-fA-F]{1,16})")));
-  }
-}
-
-std::optional<UnnamedFrame> FrameFinder::find(std::string_view line, const Context& context) const {
+std::optional<UnnamedFrame> find_unnamed_frame(std::string_view line, const FrameContext& context) {
+  static const auto kPatterns = compile_styles();
   if (!contains(line, "0x") && !contains(line, "[")) return std::nullopt;
   for (std::size_t index = 0; index < kStyles.size(); ++index) {
     const FrameStyle& style = kStyles.at(index);
     if ((style.needs == Needs::kBpftrace && !context.is_bpftrace) ||
         (style.needs == Needs::kGlibcFrame && !context.follows_glibc_frame))
       continue;
-    std::optional<Match> match = Match::find(*patterns_[index], line);
+    std::optional<Match> match = Match::find(*kPatterns[index], line);
     if (!match) continue;
     const std::string_view object =
         match->group("object") != nullptr ? *match->group("object") : "";

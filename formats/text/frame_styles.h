@@ -1,12 +1,9 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "support/pattern.h"
 #include "symbolize/query.h"
 
 namespace jitfix::text {
@@ -46,20 +43,12 @@ struct UnnamedFrame {
   std::string_view object;
 };
 
-class FrameFinder {
- public:
-  /// What the lines before have shown.
-  struct Context {
-    bool is_bpftrace = false;
-    bool follows_glibc_frame = false;
-  };
-
-  FrameFinder();
-
-  std::optional<UnnamedFrame> find(std::string_view line, const Context& context) const;
-
- private:
-  std::vector<std::shared_ptr<const re2::RE2>> patterns_;
+/// What the lines before a frame have shown.
+struct FrameContext {
+  bool is_bpftrace = false;
+  bool follows_glibc_frame = false;
 };
+
+std::optional<UnnamedFrame> find_unnamed_frame(std::string_view line, const FrameContext& context);
 
 }  // namespace jitfix::text

@@ -1,6 +1,6 @@
 #include "text/stack_follower.h"
 
-#include <array>
+#include <re2/re2.h>
 
 #include "support/text.h"
 
@@ -12,23 +12,38 @@ std::size_t indentation_of(std::string_view line) {
   return std::min(line.find('\t'), line.find("  "));
 }
 
+std::optional<std::uint64_t> frame_number_in(std::string_view line) {
+  // Strict, since the prefix of a CI log may have a number like it.
+  static const RE2 kNumber(R"(#(\d+):? +(?:0x[0-9a-f]+(?: |$)|<null> <null>))", RE2::Latin1);
+  std::uint64_t number = 0;
+  // A frame that has a name may lack the address.
+  const bool is_frame =
+      contains(line, "#") && (RE2::PartialMatch(line, kNumber, &number) || contains(line, "#0 "));
+  return is_frame ? std::optional(number) : std::nullopt;
+}
+
+/// As sanitizers, lldb and gdb announce it.
+std::optional<ProcessId> process_in(std::string_view line) {
+  static const RE2 kMention(
+      R"((==\d+==(?:ERROR|WARNING)|\(pid=\d+\)|\bProcess \d+ (?:stopped|launched)|(?:\(|  )process \d+[) ]))",
+      RE2::Latin1);
+  static const RE2 kNumber(R"((\d+))");
+  std::string mention;
+  std::string digits;
+  if (!RE2::PartialMatch(line, kMention, &mention) || !RE2::PartialMatch(mention, kNumber, &digits))
+    return std::nullopt;
+  return parse_process_id(digits);
+}
+
 }  // namespace
 
 void StackFollower::follow(std::string_view line) {
+  static const RE2 kBpftrace(R"((?:^|\s)@\w*\[|Attach(?:ing|ed) \d+ probe)", RE2::Latin1);
   std::swap(previous_, line_);
   line_ = line;
-  std::uint64_t number = 0;
-  const bool has_number = contains(line, "#") && RE2::PartialMatch(line, number_pattern_, &number);
-  // A frame that has a name may lack the address.
-  number_ = has_number || contains(line, "#0 ") ? std::optional(number) : std::nullopt;
-  is_bpftrace_ = is_bpftrace_ || RE2::PartialMatch(line, bpftrace_pattern_);
-  constexpr int kGroups = 6;
-  std::array<re2::StringPiece, kGroups> groups;
-  if (!process_pattern_.Match(line, 0, line.size(), RE2::UNANCHORED, groups.data(), kGroups))
-    return;
-  for (const re2::StringPiece group : groups) {
-    if (const auto process = parse_process_id({group.data(), group.size()})) process_ = process;
-  }
+  number_ = frame_number_in(line);
+  is_bpftrace_ = is_bpftrace_ || RE2::PartialMatch(line, kBpftrace);
+  if (const auto process = process_in(line)) process_ = process;
 }
 
 bool StackFollower::begins_stack(const UnnamedFrame& frame) const {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <re2/re2.h>
-
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,20 +22,13 @@ class StackFollower {
   /// How often bpftrace says that the stack before this line was seen.
   std::optional<Cost> count() const;
 
-  FrameFinder::Context context() const {
+  FrameContext context() const {
     return {is_bpftrace_, previous_.ends_with(']') && contains(previous_, "[0x")};
   }
   std::optional<ProcessId> process() const { return process_; }
 
  private:
   bool follows_signal() const;
-
-  RE2 process_pattern_{
-      R"((?:==(\d+)==(?:ERROR|WARNING)|\(pid=(\d+)\)|\bProcess (\d+) (?:stopped|launched)|\(process (\d+)\)|\d  +process (\d+) ))",
-      RE2::Latin1};
-  /// Strict, since the prefix of a CI log may have a number like it.
-  RE2 number_pattern_{R"(#(\d+):? +(?:0x[0-9a-f]+(?: |$)|<null> <null>))", RE2::Latin1};
-  RE2 bpftrace_pattern_{R"((?:^|\s)@\w*\[|Attach(?:ing|ed) \d+ probe)", RE2::Latin1};
 
   std::string line_;
   std::string previous_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <re2/re2.h>
+
 #include "support/pattern.h"
 #include "support/text.h"
 #include "symbolize/stack_walk.h"
@@ -69,7 +71,7 @@ class TextRewriter {
   }
 
   bool name_frame() {
-    const auto frame = finder_.find(line_.text(), stack_.context());
+    const auto frame = find_unnamed_frame(line_.text(), stack_.context());
     if (!frame) return false;
     const Answer answer =
         resolver().symbolize({.address = frame->address,
@@ -145,7 +147,6 @@ class TextRewriter {
   Resolver* resolver_ = &job_.resolver;
   std::pair<std::uint64_t, std::optional<ProcessId>> refreshed_at_;
 
-  FrameFinder finder_;
   PlainLine line_;
   StackFollower stack_;
   StackTally tally_;

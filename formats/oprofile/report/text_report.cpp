@@ -166,6 +166,11 @@ Rewritten rewrite_text(const Job& job) {
 
 }  // namespace
 
-Format text_format() { return {"opreport", recognise_text, inspect_report<rewrite_text>}; }
+Format text_format() {
+  return {.name = "opreport",
+          .recognise = recognise_text,
+          .inspect = inspect_report<rewrite_text>,
+          .mark_of_output = R"(\s\[jit\]\s)"};
+}
 
 }  // namespace jitfix::oprofile

@@ -216,6 +216,11 @@ Rewritten rewrite_xml(const Job& job) {
 
 }  // namespace
 
-Format xml_format() { return {"opreport-xml", recognise_xml, inspect_report<rewrite_xml>}; }
+Format xml_format() {
+  return {.name = "opreport-xml",
+          .recognise = recognise_xml,
+          .inspect = inspect_report<rewrite_xml>,
+          .mark_of_output = R"(name="\[jit\]")"};
+}
 
 }  // namespace jitfix::oprofile
