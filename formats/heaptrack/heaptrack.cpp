@@ -86,8 +86,9 @@ class Rewriter {
   template <typename Entry>
   Entry entry_of(const std::vector<Entry>& table) {
     const std::uint64_t index = number();
-    if (index >= table.size())
+    if (index >= table.size()) {
       throw lines_.error("it refers to something that no earlier line defines");
+    }
     return table[index];
   }
 
@@ -95,8 +96,9 @@ class Rewriter {
     constexpr std::uint64_t kNewest = 3;
     number();
     const std::uint64_t version = number();
-    if (version == 0 || version > kNewest)
+    if (version == 0 || version > kNewest) {
       throw lines_.error("jitfix knows only the file versions 1 to 3");
+    }
     has_lengths_ = version == kNewest;
   }
 

@@ -83,8 +83,9 @@ std::optional<UnnamedFrame> find_unnamed_frame(std::string_view line, const Fram
   for (std::size_t index = 0; index < kStyles.size(); ++index) {
     const FrameStyle& style = kStyles.at(index);
     if ((style.needs == Needs::kBpftrace && !context.is_bpftrace) ||
-        (style.needs == Needs::kGlibcFrame && !context.follows_glibc_frame))
+        (style.needs == Needs::kGlibcFrame && !context.follows_glibc_frame)) {
       continue;
+    }
     std::optional<Match> match = Match::find(*kPatterns[index], line);
     if (!match) continue;
     const std::string_view object =

@@ -43,8 +43,9 @@ std::vector<LooseAddress> loose_addresses_in(std::string_view line) {
     const auto length =
         static_cast<std::size_t>(std::ranges::find_if_not(line, is_in_word) - line.begin());
     const std::string_view word = line.substr(0, length);
-    if (const auto value = may_be_address(word) ? parse_hex(word) : std::nullopt)
+    if (const auto value = may_be_address(word) ? parse_hex(word) : std::nullopt) {
       found.push_back({*value, word});
+    }
     line.remove_prefix(std::max<std::size_t>(length, 1));
   }
   return found;
@@ -60,10 +61,12 @@ std::string remark_on(Address address, const Answer& answer) {
   std::string remark;
   for (const auto& [function, source] : answer.frames) {
     remark += (remark.empty() ? " <" : ", inlined in ") + function->printable_name;
-    if (&function == &answer.frames.back().function)
+    if (&function == &answer.frames.back().function) {
       remark += fmt::format("+{:#x}", address - answer.code.first);
-    if (!source.file.empty())
+    }
+    if (!source.file.empty()) {
       remark += fmt::format(" at {}:{}", printable(source.file), source.line);
+    }
   }
   return remark + ">";
 }

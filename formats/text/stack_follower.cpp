@@ -30,8 +30,10 @@ std::optional<ProcessId> process_in(std::string_view line) {
   static const RE2 kNumber(R"((\d+))");
   std::string mention;
   std::string digits;
-  if (!RE2::PartialMatch(line, kMention, &mention) || !RE2::PartialMatch(mention, kNumber, &digits))
+  if (!RE2::PartialMatch(line, kMention, &mention) ||
+      !RE2::PartialMatch(mention, kNumber, &digits)) {
     return std::nullopt;
+  }
   return parse_process_id(digits);
 }
 

@@ -19,8 +19,9 @@ Likeness recognise(std::string_view head) {
   constexpr std::size_t kEvidence = 4096;
   constexpr std::ptrdiff_t kMostStrayBytes = 8;
   const auto is_binary = [](char c) { return static_cast<unsigned char>(c) < '\a'; };
-  if (std::ranges::count_if(head.substr(0, kEvidence), is_binary) > kMostStrayBytes)
+  if (std::ranges::count_if(head.substr(0, kEvidence), is_binary) > kMostStrayBytes) {
     return Likeness::kNone;
+  }
   constexpr std::string_view kColour = R"((?:\x1b\[[\d;]*[mK])*)";
   const auto holds = [&](std::string_view pattern) {
     return RE2::PartialMatch(head, *compile_pattern(replace_all(pattern, "~", kColour)));
@@ -78,8 +79,9 @@ class TextRewriter {
                               .process = stack_.process(),
                               .is_return_address = stack_.is_return_address(*frame)});
     if (stack_.begins_stack(*frame)) tally_.end_stack();
-    if (answer || memory_of(frame->object) == Memory::kAnonymous)
+    if (answer || memory_of(frame->object) == Memory::kAnonymous) {
       tally_.add_frame(answer, frame->address);
+    }
     if (stack_.is_first_frame() && awaits_culprit_) culprit_ = culprit_of(answer);
     awaits_culprit_ = false;
     answer ? write_frames(*frame, answer) : output_.write(lines_.raw());

@@ -22,8 +22,9 @@ std::optional<TextFrame> find_text_frame(std::string_view text) {
   const auto address = parse_hex(text.substr(start, colon - start));
   // Otherwise this is part of the frame's name.
   if (const std::size_t earlier = text.rfind(": ", start);
-      earlier != std::string_view::npos && ends_in_address(text.substr(0, earlier)))
+      earlier != std::string_view::npos && ends_in_address(text.substr(0, earlier))) {
     return std::nullopt;
+  }
   const std::string_view after = undecorated(after_colours(text.substr(colon + 5)));
   if (!address || !(trim(after).empty() || after.starts_with(" ("))) return std::nullopt;
   return TextFrame{*address, text.substr(0, start), text.substr(colon + 2, 3), trim(after)};

@@ -21,8 +21,9 @@ void allocate_from_large_pages() {
   const std::unique_ptr<void, decltype(&std::free)> block(std::malloc(kHeapBytes), &std::free);
   void* start = block.get();
   std::size_t size = kHeapBytes;
-  if (block && std::align(kLargePage, kLargePage, start, size) != nullptr)
+  if (block && std::align(kLargePage, kLargePage, start, size) != nullptr) {
     ::madvise(start, size, MADV_HUGEPAGE);
+  }
 #endif
 }
 

@@ -262,8 +262,9 @@ std::vector<fs::path> inputs_of(const Arguments& arguments, const Request& reque
 }
 
 void check_inputs(const std::vector<fs::path>& inputs) {
-  if (std::count(inputs.begin(), inputs.end(), kStandardStream) > 1)
+  if (std::count(inputs.begin(), inputs.end(), kStandardStream) > 1) {
     throw UsageError("standard input can be read only once");
+  }
   if (std::ranges::any_of(inputs, &fs::path::empty)) throw UsageError("an input's path is empty");
 }
 
@@ -274,8 +275,9 @@ void plan_work(const Arguments& arguments, Options& options) {
                  options.report, request);
   if (options.recording) {
     if (options.recording->command.empty()) throw UsageError("record needs a command, after --");
-    if (request.in_place)
+    if (request.in_place) {
       throw UsageError("record keeps the raw profile, so --in-place does not apply");
+    }
     options.recording->output = arguments.output;
   } else if (arguments.profiles.empty()) {
     const std::optional<fs::path>& elf = request.format_options.emit_elf;
@@ -308,8 +310,9 @@ void complete_options(Arguments& arguments, Options& options) {
   for (const std::string& path : arguments.symbols) request.symbols.push_back(symbol_source(path));
   const std::vector<fs::path> inputs = inputs_of(arguments, request);
   for (const fs::path& input : inputs) request.inputs.add(input);
-  if (options.report)
+  if (options.report) {
     check_report_path(*options.report, arguments.output, arguments.profiles, request);
+  }
   try {
     check_inputs(inputs);
     plan_work(arguments, options);

@@ -92,8 +92,9 @@ ExitStatus fail(const std::exception& error, const std::optional<Options>& optio
   const bool is_usage = dynamic_cast<const UsageError*>(&error) != nullptr;
   const ExitStatus status = is_usage ? ExitStatus::kWrongUsage : ExitStatus::kFailed;
   terminal.say(Terminal::Style::kError, "error", error.what());
-  if (is_usage)
+  if (is_usage) {
     terminal.print("Usage: jitfix [options] PROFILE...   ('jitfix --help' says more)\n");
+  }
   if (!options || !options->report || !may_replace_unchecked(*options->report)) return status;
   std::vector<Outcome> outcomes;
   for (const Task& task : options->request.tasks) {
@@ -104,8 +105,9 @@ ExitStatus fail(const std::exception& error, const std::optional<Options>& optio
     Staging staging;
     ReportFile(*options, staging).publish(outcomes, status, error.what());
   } catch (const Error& another) {
-    if (std::string_view(another.what()) != error.what())
+    if (std::string_view(another.what()) != error.what()) {
       terminal.say(Terminal::Style::kError, "error", another.what());
+    }
   }
   return status;
 }

@@ -43,8 +43,9 @@ const Symbol* sole_code_for(const Symbol& symbol, const SymbolMap& map) {
 /// addr2line would give a gap inside a section to the function before it.
 void fill_gap_before(Address address, std::vector<ImageFunction>& functions) {
   const Address end = functions.back().address + functions.back().size;
-  if (end < address && address - end <= kLargestGap)
+  if (end < address && address - end <= kLargestGap) {
     functions.push_back({"??", end, address - end});
+  }
 }
 
 }  // namespace
@@ -176,8 +177,9 @@ Image ImageBuilder::build_debug_file(Resolver& resolver, Coverage& coverage) con
       continue;
     }
     if (!goes_on && !functions.empty()) fill_gap_before(address, functions);
-    if (!goes_on)
+    if (!goes_on) {
       functions.push_back({speller_(*answer.function), address, 0, answer.function->source});
+    }
     ImageFunction& function = functions.back();
     function.lines.push_back({address - function.address, answer.frames});
     function.size = answer.extent.last - function.address + 1;
@@ -239,8 +241,9 @@ MappableImage ImageBuilder::build_mappable(Resolver& resolver, const RoomFinder&
     }
     image.offsets[n] = function.address;
   }
-  if (!std::ranges::is_sorted(functions, {}, &ImageFunction::address))
+  if (!std::ranges::is_sorted(functions, {}, &ImageFunction::address)) {
     std::ranges::sort(functions, {}, &ImageFunction::address);
+  }
   image.file = write_mappable_elf(functions, machine);
   return image;
 }

@@ -87,8 +87,9 @@ void Destination::add_side_file(const fs::path& path, std::string_view content,
                                 std::span<const Hole> holes, std::string_view cure) {
   refuse_directory(path);
   const bool is_input = options_.inputs != nullptr && options_.inputs->replaced_by(path) != nullptr;
-  if (is_input || is_stream_path(path) || same_file(path, path_))
+  if (is_input || is_stream_path(path) || same_file(path, path_)) {
     throw Error("{}: is in use; {}", path.string(), cure);
+  }
   if (options_.dry_run) return;
 
   const Staging::Move& move = moves_.emplace_back(stage(path));

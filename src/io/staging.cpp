@@ -55,8 +55,9 @@ void remove_if_abandoned(const fs::path& directory) try {
   const File opened = File::open(directory);
   // That may be the only copy of what an interrupted swap was replacing.
   const bool holds_original = fs::exists(directory / "staged.old");
-  if (opened.status().st_uid == ::geteuid() && !holds_original && try_to_lock(opened))
+  if (opened.status().st_uid == ::geteuid() && !holds_original && try_to_lock(opened)) {
     remove_tree(directory);
+  }
 } catch (const std::runtime_error&) {
   return;  // Its owner has just removed it, or it is another user's.
 }
@@ -90,8 +91,9 @@ fs::path Staging::make_directory(const fs::path& parent, std::string_view name) 
   while (true) {
     std::string directory = parent / (std::string(kPrefix) + "XXXXXX");
     if (::mkdtemp(directory.data()) == nullptr) throw system_error(name, "create");
-    if (auto held = claim(directory))
+    if (auto held = claim(directory)) {
       return directories_.emplace(directory, std::move(*held)).first->first;
+    }
   }
 }
 

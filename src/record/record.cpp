@@ -28,8 +28,9 @@ fs::path unused_folder(const fs::path& output) {
 std::string tools_that_convert_to(std::string_view format) {
   std::string tools;
   for (const Profiler& profiler : all_profilers()) {
-    if (profiler.converts_to == format)
+    if (profiler.converts_to == format) {
       tools.append(tools.empty() ? "" : " or ").append(profiler.name);
+    }
   }
   return tools;
 }

@@ -114,8 +114,9 @@ class Search {
         }
       }
     }
-    for (const auto& [file, process] : in_order)
+    for (const auto& [file, process] : in_order) {
       listed_[process].push_back({file.first, file.second});
+    }
   }
 
   std::vector<Candidate> candidates_for(ProcessId process, const fs::path& mapped) {

@@ -59,9 +59,10 @@ std::vector<fs::path> take_earlier_outputs(std::vector<std::string>& profiles,
   const auto is_output = [&](const std::string& profile) {
     const fs::path path = resolved(profile);
     std::string original;
-    if (!RE2::FullMatch(path.filename().native(), *output_name, &original))
+    if (!RE2::FullMatch(path.filename().native(), *output_name, &original)) {
       return path == folder ||
              ((path == report_path || path.extension() == ".json") && is_report(path));
+    }
     return given.contains(path.parent_path() / original) || path.parent_path() == folder;
   };
   const auto outputs =

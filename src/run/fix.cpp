@@ -27,8 +27,9 @@ std::vector<Outcome> fix(const Request& request, Staging& staging, const Listene
   };
   const std::size_t cores = std::max(std::thread::hardware_concurrency(), 1U);
   std::vector<std::jthread> workers;
-  while (jobs.size() > 1 && workers.size() < std::min(cores, jobs.size()))
+  while (jobs.size() > 1 && workers.size() < std::min(cores, jobs.size())) {
     workers.emplace_back(work);
+  }
   if (workers.empty()) work();
 
   std::vector<Outcome> outcomes;

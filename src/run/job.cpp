@@ -78,8 +78,9 @@ void rewrite(const RunContext& context, const ProgressCallback& progress, Outcom
   JobSymbols symbols(profile, info, format.advice, context, diagnostics);
   outcome.symbol_files = symbols.loaded().files;
   if (!request.in_place) refuse_to_replace(*outcome.symbol_files, outcome.task.output);
-  if (const auto& elf = request.format_options.emit_elf)
+  if (const auto& elf = request.format_options.emit_elf) {
     refuse_to_replace(*outcome.symbol_files, *elf);
+  }
 
   Destination destination(context.staging, outcome.task.output,
                           {request.dry_run, request.in_place, &request.inputs, profile.path});
@@ -96,9 +97,10 @@ void rewrite(const RunContext& context, const ProgressCallback& progress, Outcom
   warn_of_encoding(profile, diagnostics);
   const Findings findings{rewritten, symbols.loaded(), symbols.resolver(), format.advice};
   const bool is_final = has_nothing_left(profile, format, rewritten);
-  if (is_final)
+  if (is_final) {
     diagnostics.note(
         "this is an output of jitfix, and the symbols name nothing more; no gate applies");
+  }
   if (info.needs_symbols && !is_final) diagnose(findings, diagnostics);
   outcome.assumption = main_assumption(findings);
   check_input(watch.change(), request.in_place, profile, diagnostics);

@@ -85,8 +85,9 @@ Resolver& JobSymbols::refresh(std::optional<ProcessId> process) {
     absence_.reset();
   } catch (const Error& error) {
     if (newest_ == first_) absence_ = error;
-    if (newest_ != first_)
+    if (newest_ != first_) {
       diagnostics_.warn("the symbols could not be read again: {}", error.what());
+    }
   }
   return resolver();
 }
@@ -94,8 +95,9 @@ Resolver& JobSymbols::refresh(std::optional<ProcessId> process) {
 void JobSymbols::check_presence(const Coverage& coverage) {
   if (info_.follows_symbols && newest_ == first_) refresh(std::nullopt);
   if (info_.follows_symbols) diagnostics_.append(loaded().diagnostics);
-  if (absence_ && (coverage.anonymous() > 0 || !context_.request.symbols.empty()))
+  if (absence_ && (coverage.anonymous() > 0 || !context_.request.symbols.empty())) {
     throw Error(*absence_);
+  }
 }
 
 }  // namespace jitfix

@@ -85,8 +85,9 @@ void check_can_create(const fs::path& path, bool makes_folder) {
   while (makes_folder && !fs::exists(folder, ignored) && folder.has_relative_path()) {
     folder = folder.parent_path();
   }
-  if (::access((folder / ".").c_str(), W_OK | X_OK) != 0)
+  if (::access((folder / ".").c_str(), W_OK | X_OK) != 0) {
     throw system_error(path.string(), "create");
+  }
 }
 
 class OutputClaims {
@@ -150,8 +151,9 @@ std::vector<Task> plan_tasks(std::vector<std::string> profiles,
       task.output = defaults.of(later_parts.empty() ? task.input : later_parts.back());
       task.has_default_output = !request.output_directory;
     }
-    if (!request.dry_run || !is_stream_path(task.output))
+    if (!request.dry_run || !is_stream_path(task.output)) {
       claims.claim(task.output, request.in_place);
+    }
   }
   if (request.format_options.emit_elf) claims.claim(*request.format_options.emit_elf, false);
   if (report) {

@@ -41,8 +41,9 @@ bool OrderedPipeline::run_stage(Stage& stage, Lane lane, Ticket ticket) {
 
   // A turn mostly comes sooner than a sleeping core can be woken.
   const auto until = std::chrono::steady_clock::now() + std::chrono::milliseconds(2);
-  while (stage.turn != ticket && std::chrono::steady_clock::now() < until)
+  while (stage.turn != ticket && std::chrono::steady_clock::now() < until) {
     std::this_thread::yield();
+  }
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return stage.turn == ticket || end_ < ticket; });
   if (end_ < ticket) return false;

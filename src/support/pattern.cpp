@@ -19,8 +19,9 @@ std::shared_ptr<const RE2> compile_pattern(const std::string& pattern) {
 
 std::optional<Match> Match::find(const RE2& pattern, std::string_view text) {
   std::array<re2::StringPiece, kGroups> pieces;
-  if (!pattern.Match(text, 0, text.size(), RE2::UNANCHORED, pieces.data(), kGroups))
+  if (!pattern.Match(text, 0, text.size(), RE2::UNANCHORED, pieces.data(), kGroups)) {
     return std::nullopt;
+  }
   Match match(pattern);
   std::ranges::transform(pieces, match.groups_.begin(), [](re2::StringPiece piece) {
     return std::string_view(piece.data(), piece.size());

@@ -95,8 +95,9 @@ void LoadAddresses::add(const Mapping& mapping) {
   const auto [first, end] = objects_.equal_range(name);
   auto entry =
       std::find_if(first, end, [&](const auto& one) { return one.second->path == mapping.object; });
-  if (entry == end)
+  if (entry == end) {
     entry = objects_.emplace(name, std::make_shared<Object>(Object{mapping.object, base}));
+  }
   if (!mapping.executable) return;
   entry->second->code.set(mapping.extent, true);
   entry->second->add_code(

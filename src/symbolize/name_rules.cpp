@@ -167,8 +167,9 @@ std::optional<std::string> NameRules::made_stable(std::string_view name, const S
         function != nullptr && function->empty()) {
       *function = origin.function.empty() ? "(anonymous)" : origin.function;
     }
-    if (std::string_view* file = match->group("file"))
+    if (std::string_view* file = match->group("file")) {
       *file = files.name_of(file->empty() ? origin.file : *file);
+    }
     return std::string(trim(match->rewrite(rule.replacement)));
   }
   return std::nullopt;

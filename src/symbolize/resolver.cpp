@@ -64,8 +64,9 @@ const Crowds::Crowd* Resolver::crowd_for(const Query& query, ProcessId process) 
   if (listed_claims_ <= kClaimsPerSymbol * map_.symbols().size()) return nullptr;
   const bool may_go_by_entry = query.entry && reuse_ == Reuse::kAuto;
   if (goes_by_time(query.when) || clock_.has_logs() || may_go_by_entry ||
-      !processes_.owns_all(process))
+      !processes_.owns_all(process)) {
     return nullptr;
+  }
   if (!crowds_) crowds_.emplace(map_.symbols(), functions_);
   return crowds_->at(query.instruction());
 }

@@ -114,8 +114,9 @@ class SymbolMap::Layers {
       bury_under(piece, painted);
       painted.set({to_interval(piece.extent), piece.symbol});
     }
-    for (const auto& [interval, symbol] : painted)
+    for (const auto& [interval, symbol] : painted) {
       surface_.push_back({to_extent(interval), symbol});
+    }
   }
 
   void bury_under(const SymbolPiece& upper, const Surface& painted) {

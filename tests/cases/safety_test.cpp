@@ -90,8 +90,9 @@ TEST_F(Safety, DeeplyNestedSymbolsAreListedAsShallowOnesAre) {
     expected["last"] += fmt::format("m;f{} 1\n", n / 2);
     expected["first"] += "m;f0 1\n";
   }
-  for (const auto& [mode, text] : expected)
+  for (const auto& [mode, text] : expected) {
     EXPECT_EQ(rewrite(profile, symbols, "--reuse " + mode), text);
+  }
 }
 
 TEST_F(Safety, GzipMembersMayBeginAnywhere) {

@@ -7,8 +7,9 @@ class Batches : public Case {
  public:
   Batches() {
     write("symbols", "1000 10 f\n");
-    for (const char* path : {"a/profile", "b/profile"})
+    for (const char* path : {"a/profile", "b/profile"}) {
       write(path, "positions: instr\nevents: Ir\nfn=0x1000\n0x1000 8\nfn=0x2000\n0x2000 2\n");
+    }
   }
 
  protected:

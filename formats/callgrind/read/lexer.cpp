@@ -237,8 +237,9 @@ class Lexer {
 
   const char* read_position(const char* at, Position& position) {
     ShortLine line;
-    if (is_digit(*at) || !chunk_.scanner.short_lines(state_.columns).read(at, line))
+    if (is_digit(*at) || !chunk_.scanner.short_lines(state_.columns).read(at, line)) {
       return scan_position(at, state_.columns, position);
+    }
     line.move(position[0], position[1]);
     return line.costs;
   }

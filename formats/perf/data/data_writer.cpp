@@ -57,8 +57,9 @@ class DataWriter {
   std::uint64_t added_bytes() const {
     std::uint64_t bytes = 0;
     for (const AddedMapping& mapping : plan_.mappings) {
-      if (!object_of(mapping).empty())
+      if (!object_of(mapping).empty()) {
         bytes += size_of_mmap_record(mapping.sample_type, object_of(mapping));
+      }
     }
     return bytes;
   }
