@@ -55,7 +55,8 @@ TEST_F(Safety, OnlyACopyOfASessionIsReplaced) {
   ASSERT_THAT(jitfix("mended --in-place" + symbols), succeeds());
   for (const std::string other : {"raw", "mended"}) {
     output_of("rm -rf before; cp -r " + other + " before");
-    EXPECT_THAT(jitfix("input -o " + other + symbols), ExitsWith(1, "is not replaced"));
+    EXPECT_THAT(jitfix(fmt::format("input -o {}{}", other, symbols)),
+                ExitsWith(1, "is not replaced"));
     EXPECT_THAT(sh("diff -r before " + other), succeeds());
   }
   for (int run = 0; run < 2; ++run) EXPECT_THAT(jitfix("input -o copy" + symbols), succeeds());

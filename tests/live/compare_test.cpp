@@ -33,7 +33,7 @@ class TwoBuilds : public Sandbox {
     std::string source;
     std::string function;
     for (std::int64_t change = 0; RE2::FindAndConsume(&rest, row, &source, &function, &change);) {
-      if (source.ends_with(file)) found[source + ":" + function] = change;
+      if (source.ends_with(file)) found[fmt::format("{}:{}", source, function)] = change;
     }
     return found;
   }
