@@ -19,7 +19,7 @@ build_packages=(g++ cmake:cmake ninja-build:ninja pkg-config:pkg-config libboost
   libsimde-dev libzstd-dev nlohmann-json3-dev valgrind:valgrind)
 demo_packages=(perl:perl)
 test_packages=("${demo_packages[@]}" libgmock-dev libgtest-dev librapidcheck-dev binutils:objdump
-  bsdutils:script clang:clang default-jdk-headless:javac gdb:gdb golang-go:go
+  bsdutils:script clang:clang file:file default-jdk-headless:javac gdb:gdb golang-go:go
   google-perftools:google-pprof erlang-base:escript heaptrack:heaptrack libclang-rt-dev libgoogle-perftools4
   libjemalloc-dev:jeprof libxml2-utils:xmllint
   linux-perf:perf llvm-runtime:lli luajit:luajit mandoc:mandoc mono-mcs:mcs mono-runtime:mono

@@ -38,7 +38,7 @@ class TwoBuilds : public Sandbox {
     return found;
   }
 
-  /// Tiering and the exits of traces move a little cost between runs.
+  /// The exits of traces move a little cost between runs.
   static void expect_alone(const std::map<std::string, std::int64_t>& changes,
                            const std::string& name) {
     ASSERT_TRUE(changes.contains(name)) << testing::PrintToString(changes);
@@ -55,10 +55,15 @@ TEST_F(TwoBuilds, OfANodeProgram) {
   write_builds("app.js", "//", R"(
     function same(n) { let s = 1; for (let i = 0; i < n; i++) s = (Math.imul(s, 31) + i) | 0; return s; }
     function slow(n) { let s = 1; for (let i = 0; i < n; i++) s = (s + i) | 0; return s; }
+    // V8 would choose another moment to optimise in each run.
+    for (const hot of [same, slow]) {
+      %PrepareFunctionForOptimization(hot); hot(9); hot(9); %OptimizeFunctionOnNextCall(hot);
+    }
     let total = 0;
     for (let round = 0; round < 100; round++) total ^= same(60000) ^ slow(SLOW_TURNS);
   )");
-  expect_alone(changes("node --no-turbo-inlining", "app.js"), "app.js:JS:slow app.js");
+  expect_alone(changes("node --no-turbo-inlining --allow-natives-syntax", "app.js"),
+               "app.js:JS:slow app.js");
   EXPECT_THAT(read("new.cg"), HasSubstr("fl=app.js\nfn=JS:same app.js\n4 "));
 }
 

@@ -63,7 +63,7 @@ TEST_F(Runtime, ANodeServiceThatPerfAttachesTo) {
   if (recorded.status != 0) GTEST_SKIP() << "perf may not record here";
   output_of("perf script --header --ns -i perf.data >script");
   ASSERT_THAT(jitfix("script -o out --min-certain 98"), succeeds());
-  EXPECT_GT(std::stoi(output_of("grep -c 'JS:.*steady' out")), 50);
+  EXPECT_GT(std::stoi(output_of("grep -cE '(JS|LazyCompile):.*steady' out")), 50);
   EXPECT_THAT(read("out"), Not(HasSubstr("startup_")));
   EXPECT_THAT(output_of("jitfix script -o - --reuse first"), HasSubstr("startup_"))
       << "its addresses were to be reused";
