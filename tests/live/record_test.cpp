@@ -141,8 +141,9 @@ TEST_F(Record, WorksWhereItIsInstalled) {
 
 TEST_F(Record, EachOfNodesEvictedGenerationsHasItsOwnEqualCost) {
   REQUIRE_TOOLS("valgrind node");
+  // Node 18 gives only some generations baseline code.
   const auto report =
-      record("node --expose-gc " + quote(testdata("callgrind/node-reuse/churn.js")));
+      record("node --expose-gc --no-sparkplug " + quote(testdata("callgrind/node-reuse/churn.js")));
   const auto anonymous = report["coverage"]["anonymous"].get<double>();
   EXPECT_LT(static_cast<double>(declared(report)), anonymous / 100);
   for (int generation = 0; generation < 12; ++generation) {
