@@ -141,7 +141,7 @@ case ${1:-build} in
     ;;
   threads)
     install_missing "${test_packages[@]}"
-    run_tests build-threads '^(OrderedPipeline|Cli|Cachegrind|CallgrindSyntax)|/(node_js|tiny_.*)$' \
+    run_tests build-threads '^(OrderedPipeline|Batches|Cli|Cachegrind|CallgrindSyntax)|/(node_js|tiny_.*)$' \
       -DJITFIX_SANITIZE_THREADS=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-g1
     ;;
   lint)

@@ -14,7 +14,7 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
-add_executable(jitfix_tests
+set(test_files
   cachegrind/cachegrind_test.cpp
   callgrind/recordings_test.cpp
   callgrind/syntax_test.cpp
@@ -49,6 +49,11 @@ add_executable(jitfix_tests
   symbols/symbols_test.cpp
   text/text_test.cpp
   valgrind/valgrind_test.cpp)
+if(JITFIX_SANITIZE_THREADS)
+  # These cover the pipeline and the batches, and compiling the rest would only cost time.
+  list(FILTER test_files INCLUDE REGEX "^(cachegrind|callgrind|cli|support)/")
+endif()
+add_executable(jitfix_tests ${test_files})
 add_dependencies(jitfix_tests jitfix)
 target_compile_definitions(jitfix_tests PRIVATE
   JITFIX_PROGRAM="$<TARGET_FILE:jitfix>"

@@ -96,7 +96,9 @@ TEST_F(LiveInlining, NodesCalleeHasItsOwnFileAndLine) {
     EXPECT_EQ(report["symbols"].size(), dump.empty() ? 1U : 2U);
     EXPECT_THAT(report["coverage"]["inlined"][0]["name"].dump(),
                 testing::ContainsRegex("JS:mix .*/lib.js:9"));
-    EXPECT_THAT(output_of("perf report -i out --stdio --sort srcline | grep -m1 '^ .*js:'; :"),
+    // perf report would look up the lines of Node's own code too, which takes a minute.
+    EXPECT_THAT(output_of("perf script -i out --dsos jit.so -F ip,srcline | grep js: | sort | uniq "
+                          "-c | sort -rn | sed -n 1p"),
                 testing::ContainsRegex("lib.js:1[01]"));
   }
 }
