@@ -8,7 +8,7 @@
 #include "cachegrind/messages.h"
 #include "cachegrind/split.h"
 #include "callgrind/callgrind.h"
-#include "io/line_reader.h"
+#include "callgrind/read/reader.h"
 
 namespace jitfix::cachegrind {
 namespace {
@@ -31,46 +31,42 @@ Likeness recognise(std::string_view head) {
   return Likeness::kNone;
 }
 
-/// Follows a profile's lines, to tell which are costs under `fl=???` and `fn=???`.
-class UnnamedLines {
- public:
-  bool holds(std::string_view line) {
-    const bool is_cost = !line.empty() && callgrind::starts_cost_line(line.front());
-    const std::string_view key = take_until(line, '=');
-    const bool is_unknown = trim(line) == "???";
-    if (key == "fl") function_file_ = file_ = is_unknown;
-    if (key == "fi" || key == "fe") file_ = is_unknown;
-    if (key == "fn") std::tie(function_, file_) = std::pair(is_unknown, function_file_);
-    return is_cost && file_ && function_;
+void copy_without_unnamed_cost(const callgrind::Block& block, const callgrind::Names& names,
+                               Buffer& text) {
+  std::string_view rest = block.text;
+  for (const callgrind::Record& record : block.records) {
+    if (!is_unnamed_cost(record, block, names)) continue;
+    text.append(rest.substr(0, offset_in(rest, record.text)));
+    rest.remove_prefix(offset_in(rest, record.text) + record.text.size());
   }
-
- private:
-  // Whether each is `???`, as it is until it is set.
-  bool function_file_ = true;
-  bool file_ = true;
-  bool function_ = true;
-};
+  text.append(rest);
+}
 
 /// Copies the profile without its unnamed cost, and adds the lines of each part's split before its
 /// `summary:`. Each part is read back before it is written.
 void write_splits(Input& input, Output& output, const Contents& contents,
                   const std::vector<Split>& splits) {
+  callgrind::Names names;
+  Diagnostics repeated;
+  callgrind::Reader reader(input, names, repeated);
+  const callgrind::Layout& layout = reader.header().layout;
   callgrind::ChunkOutput text;
   std::size_t part = 0;
-  UnnamedLines unnamed;
-  for (LineReader lines(input); lines.next();) {
-    const std::string_view line = trim(lines.text());
-    const bool is_in_a_part = part < splits.size();
-    if (is_in_a_part && line.starts_with("cmd:")) {
-      text.buffer().append(
-          fmt::format("desc: {}{}{}", kMark, describe(splits[part]), lines.ending()));
+  reader.read([&](const callgrind::Block& block) {
+    if (part < splits.size() && block.text.starts_with("cmd:")) {
+      text.buffer().append(fmt::format("desc: {}{}{}", kMark, describe(splits[part]),
+                                       block.text.ends_with("\r\n") ? "\r\n" : "\n"));
     }
-    if (is_in_a_part && line.starts_with("summary:")) {
+    if (part < splits.size() && is_summary(block, layout)) {
       callgrind::add_cachegrind_lines(text, splits[part].functions);
       callgrind::write_checked(output, text, contents.parts[part++].total);
     }
-    if (!unnamed.holds(line)) text.buffer().append(lines.raw());
-  }
+    copy_without_unnamed_cost(block, names, text.buffer());
+    // Before `events:`, no line is a cost line, whatever it looks like.
+    if (!layout.events.empty()) return;
+    output.write(text.text());
+    text.clear();
+  });
   output.write(text.text());
 }
 
@@ -115,6 +111,9 @@ Rewritten leave_unsplit(const Job& job) {
 Rewritten split_by(const Job& job, const Contents& contents, Input& companion_input) {
   Input& input = job.profile.input();
   if (!contents.has_summary) throw Error("{}: is cut off: it has no 'summary:' line", input.name());
+  if (!contents.has_only_lines) {
+    throw Error("{}: has other positions than lines, so it is no Cachegrind file", input.name());
+  }
   companion_input.rewind();
   const FlatProfile companion = callgrind::name_and_flatten(job, companion_input);
   const auto is_jit = [](const auto& function) { return function.first.is_jit; };

@@ -9,6 +9,15 @@ namespace jitfix::cachegrind {
 using callgrind::Block;
 using callgrind::Record;
 
+bool is_unnamed_cost(const Record& record, const Block& block, const callgrind::Names& names) {
+  return record.kind == Record::Kind::kCosts && names[block.identity.function].text == "???" &&
+         names[record.file].text == "???";
+}
+
+bool is_summary(const Block& block, const callgrind::Layout& layout) {
+  return !layout.events.empty() && block.text.starts_with("summary:");
+}
+
 Contents::Contents(Input& input) {
   callgrind::Names names;
   Diagnostics repeated;
@@ -20,20 +29,19 @@ Contents::Contents(Input& input) {
                   input.name());
     }
     if (block.starts_part) header = reader.header();
-    const bool is_summary = block.text.starts_with("summary:");
-    if (!is_summary && block.self_costs.empty()) return;
+    if (!is_summary(block, layout) && block.self_costs.empty()) return;
     if (parts.empty() || has_summary) {
       parts.push_back(
           {callgrind::Sums(layout.events.size()), callgrind::Sums(layout.events.size())});
     }
-    has_summary = is_summary;
+    has_summary = is_summary(block, layout);
+    has_only_lines = has_only_lines && layout.columns == 1;
     auto& [unnamed, total] = parts.back();
     for (std::size_t event = 0; event < block.self_costs.size(); ++event) {
       total[event] += block.self_costs[event];
     }
-    if (names[block.identity.function].text != "???") return;
     for (const Record& record : block.records) {
-      if (record.kind == Record::Kind::kCosts && names[record.file].text == "???") {
+      if (is_unnamed_cost(record, block, names)) {
         callgrind::add_cost_lines(record.text, layout.columns, unnamed);
       }
     }

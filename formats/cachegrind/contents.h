@@ -1,5 +1,6 @@
 #pragma once
 
+#include "callgrind/read/block.h"
 #include "callgrind/read/header.h"
 #include "io/input.h"
 
@@ -7,6 +8,13 @@ namespace jitfix::cachegrind {
 
 /// Begins the `desc:` line of a file that has been split.
 inline constexpr std::string_view kMark = "jitfix: ";
+
+/// Whether these are cost lines under `fl=???` and `fn=???`.
+bool is_unnamed_cost(const callgrind::Record& record, const callgrind::Block& block,
+                     const callgrind::Names& names);
+
+/// Whether the block is the `summary:` line that ends a part.
+bool is_summary(const callgrind::Block& block, const callgrind::Layout& layout);
 
 /// What a Cachegrind file holds, as far as a split needs to know.
 struct Contents {
@@ -23,7 +31,8 @@ struct Contents {
   callgrind::Header header;
   /// Each ends in a `summary:` line. There are several where users have joined files.
   std::vector<Part> parts;
-  bool has_summary = false;  ///< After its last cost.
+  bool has_summary = false;    ///< After its last cost.
+  bool has_only_lines = true;  ///< As positions.
 
  private:
   bool is_described_as(std::string_view beginning) const;

@@ -85,6 +85,23 @@ TEST_F(Cachegrind, PassesOnWhatItCannotSplit) {
   EXPECT_THAT(jitfix("profile"), ExitsWith(1, "profile:5: "));
 }
 
+TEST_F(Cachegrind, FindsTheUnnamedCostAsAViewerDoes) {
+  write("companion", "version: 1\ncmd: vm\npositions: instr\nevents: Ir\nfn=0x1000\n0x1000 9\n");
+  write("symbols", "0x1000 0x2000 hot\n");
+  const std::string arguments =
+      "profile -s symbols --companion companion --format cachegrind -o out";
+  for (const char* beginning : {"fl=a.c\n64 B\ncmd: vm\nevents: Ir\nfn=???\n",
+                                "summary: 1\ncmd: vm\nevents: Ir\nfl=(2) ???\nfn=(2) ???\n"}) {
+    write("profile", fmt::format("{}0 9\nfl=a.c\nfn=main\n3 7\nsummary: 16\n", beginning));
+    output_of("jitfix " + arguments);
+    const std::string out = read("out");
+    EXPECT_EQ(CallgrindModel(out.substr(out.find("events:"))).self_costs(""),
+              (Costs{{"hot", 9}, {"main", 7}}));
+  }
+  write("profile", "positions: instr line\nevents: Ir\nfn=???\n0 0 9\nsummary: 9\n");
+  EXPECT_THAT(jitfix(arguments), ExitsWith(1, "other positions than lines"));
+}
+
 TEST_F(Cachegrind, ConversionAddsUpPartsAndSuffixes) {
   for (const char* name : {"tiny-parts", "tiny-callers", "tiny-instr"}) {
     const fs::path recording = testdata("callgrind") / name;
