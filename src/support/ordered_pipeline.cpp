@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <chrono>
-#include <thread>
-#include <utility>
+#include <tuple>
+
+#include "support/threads.h"
 
 namespace jitfix {
 
@@ -12,69 +13,98 @@ void OrderedPipeline::add(const std::function<void(Lane)>& work, bool in_order) 
     work(lane);
     return true;
   };
-  stages_.emplace_back(go_on, in_order);
+  stages_.push_back({go_on, in_order});
 }
 
 void OrderedPipeline::run() {
-  run_lane(0);
-  for (const std::future<void>& lane : other_lanes_) lane.wait();
+  work(0);
+  other_threads_.clear();
   if (failure_) std::rethrow_exception(failure_);
 }
 
-void OrderedPipeline::run_lane(Lane lane) {
-  while (true) {
-    const Ticket ticket = draw_ticket();
-    try {
-      for (Stage& stage : stages_) {
-        if (!run_stage(stage, lane, ticket)) return stop_at(ticket, nullptr);
-        // Work that is all in one piece needs no threads.
-        if (ticket == 1 && &stage == &stages_.front()) start_other_lanes();
-      }
-    } catch (...) {
-      return stop_at(ticket, std::current_exception());
+void OrderedPipeline::start_other_threads() {
+  const unsigned threads = std::min(std::thread::hardware_concurrency(), kMostThreads);
+  if (threads > 1) pieces_.resize(threads + kSpareLanes);
+  for (Lane lane = 1; lane < threads; ++lane) {
+    other_threads_.push_back(start_on_another_core([this, lane] { work(lane); }));
+  }
+}
+
+void OrderedPipeline::work(Lane lane) {
+  std::unique_lock lock(mutex_);
+  while (!is_finished()) {
+    if (const std::optional<Lane> chosen = choose_lane(lane)) {
+      run_stage(lane = *chosen, lock);
+      // Work that is all in one piece needs no threads.
+      if (pieces_.size() == 1 && stages_.front().turn == 2) start_other_threads();
+    } else {
+      wait_for_progress(lock);
     }
   }
 }
 
-bool OrderedPipeline::run_stage(Stage& stage, Lane lane, Ticket ticket) {
-  if (!stage.in_order) return stage.work(lane);
-
-  // A turn mostly comes sooner than a sleeping core can be woken.
-  const auto until = std::chrono::steady_clock::now() + std::chrono::milliseconds(2);
-  while (stage.turn != ticket && std::chrono::steady_clock::now() < until) {
-    std::this_thread::yield();
+/// The thread's own piece comes first, then the oldest, and then a new one.
+std::optional<OrderedPipeline::Lane> OrderedPipeline::choose_lane(Lane preferred) const {
+  const auto rank = [&](Lane lane) {
+    const Piece& piece = pieces_[lane];
+    return std::tuple(piece.stage == 0, lane != preferred, piece.stage == 0 ? 0 : piece.ticket);
+  };
+  std::optional<Lane> best;
+  for (Lane lane = 0; lane < pieces_.size(); ++lane) {
+    if (is_ready(pieces_[lane]) && (!best || rank(lane) < rank(*best))) best = lane;
   }
-  std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return stage.turn == ticket || end_ < ticket; });
-  if (end_ < ticket) return false;
+  return best;
+}
+
+bool OrderedPipeline::is_ready(const Piece& piece) const {
+  const Stage& stage = stages_[piece.stage];
+  const Ticket ticket = piece.stage == 0 ? stage.turn : piece.ticket;
+  if (piece.is_busy || ticket >= end_) return false;
+  return !stage.in_order || (!stage.is_busy && stage.turn == ticket);
+}
+
+bool OrderedPipeline::is_finished() const {
+  const auto is_under_way = [&](const Piece& piece) {
+    return (piece.is_busy || piece.stage > 0) && piece.ticket < end_;
+  };
+  return stages_.front().turn >= end_ && std::ranges::none_of(pieces_, is_under_way);
+}
+
+void OrderedPipeline::run_stage(Lane lane, std::unique_lock<std::mutex>& lock) {
+  Piece& piece = pieces_[lane];
+  Stage& stage = stages_[piece.stage];
+  if (piece.stage == 0) piece.ticket = stage.turn;
+  piece.is_busy = stage.is_busy = true;
   lock.unlock();
-  if (!stage.work(lane)) return false;
+  bool goes_on = false;
+  std::exception_ptr failure;
+  try {
+    goes_on = stage.work(lane);
+  } catch (...) {
+    failure = std::current_exception();
+  }
 
   lock.lock();
-  ++stage.turn;
-  lock.unlock();
-  changed_.notify_all();
-  return true;
-}
-
-void OrderedPipeline::start_other_lanes() {
-  const Lane lanes = std::min<Lane>(std::thread::hardware_concurrency(), kMostLanes);
-  for (Lane lane = 1; lane < lanes; ++lane) {
-    other_lanes_.push_back(std::async([this, lane] { run_lane(lane); }));
+  piece.is_busy = stage.is_busy = false;
+  if (goes_on) {
+    ++stage.turn;
+    piece.stage = (piece.stage + 1) % stages_.size();
+  } else if (piece.ticket < end_) {
+    end_ = piece.ticket;
+    failure_ = failure;
   }
+  ++steps_done_;
+  progress_.notify_all();
 }
 
-OrderedPipeline::Ticket OrderedPipeline::draw_ticket() {
-  const std::lock_guard lock(mutex_);
-  return next_ticket_++;
-}
-
-void OrderedPipeline::stop_at(Ticket ticket, std::exception_ptr failure) {
-  const std::lock_guard lock(mutex_);
-  if (ticket > end_) return;
-  end_ = ticket;
-  failure_ = std::move(failure);
-  changed_.notify_all();
+void OrderedPipeline::wait_for_progress(std::unique_lock<std::mutex>& lock) {
+  const auto has_progressed = [this, before = steps_done_.load()] { return steps_done_ != before; };
+  // That mostly comes sooner than a sleeping core can be woken.
+  lock.unlock();
+  const auto until = std::chrono::steady_clock::now() + std::chrono::milliseconds(2);
+  while (!has_progressed() && std::chrono::steady_clock::now() < until) std::this_thread::yield();
+  lock.lock();
+  progress_.wait(lock, has_progressed);
 }
 
 }  // namespace jitfix

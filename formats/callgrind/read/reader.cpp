@@ -42,8 +42,11 @@ void Reader::read(const Visitor& visit) {
 
 void Reader::add_stages(OrderedPipeline& pipeline) {
   pipeline.begin_with([this](OrderedPipeline::Lane lane) { return cutter_.cut(chunks_[lane]); });
-  // The state that the lane's last chunk ended in is a guess. For Valgrind's profiles it holds.
-  pipeline.then([this](OrderedPipeline::Lane lane) { lex(chunks_[lane], chunks_[lane].end); });
+  pipeline.then([this](OrderedPipeline::Lane lane) {
+    // The state is a guess. For Valgrind's profiles it holds.
+    Chunk& chunk = chunks_[lane];
+    lex(chunk, chunk.end.events > 0 ? chunk.end : state_after_first_chunk_);
+  });
 }
 
 void Reader::visit_blocks(OrderedPipeline::Lane lane, const Visitor& visit) {
@@ -77,10 +80,7 @@ void Reader::visit_blocks(OrderedPipeline::Lane lane, const Visitor& visit) {
 void Reader::begin_chunk(Chunk& chunk) {
   if (!chunk.holds_for(state_)) lex(chunk, state_);
   state_ = chunk.end;
-  // The other lanes begin only after the first chunk.
-  for (OrderedPipeline::Lane lane = 1; bytes_ == 0 && lane < OrderedPipeline::kMostLanes; ++lane) {
-    chunks_[lane].end = state_;
-  }
+  if (bytes_ == 0) state_after_first_chunk_ = state_;
   chunk_ = &chunk;
   record_ = name_line_ = 0;
   chunk.mentions.clear();
