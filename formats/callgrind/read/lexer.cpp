@@ -142,14 +142,9 @@ class Lexer {
     end_block();
   }
 
-  void read_costs() {
+  [[gnu::noinline]] void read_costs() {
     const std::string_view lines = between(at_, at_ < whole_lines_end_ ? whole_lines_end_ : limit_);
-    // A last line without a newline is tried out first, so that nothing of it counts if it is torn.
-    if (Position trial{};
-        at_ >= whole_lines_end_ &&
-        chunk_.scanner.scan(lines, state_.columns, trial, ignored_costs_).malformed) {
-      throw fault(kBadCosts);
-    }
+    if (at_ >= whole_lines_end_) try_out_last_line();
     note_position(at_);
     Record& record = chunk_.records.emplace_back(Record::Kind::kCosts);
     record.from = state_.position;
@@ -165,15 +160,25 @@ class Lexer {
     include(run.addresses);
   }
 
+  /// Nothing of a line without a newline may count if it is torn.
+  [[gnu::noinline]] void try_out_last_line() {
+    if (chunk_.scanner.add_up(between(at_, limit_), state_.columns, ignored_costs_) == nullptr) {
+      throw fault(kBadCosts);
+    }
+  }
+
   void include(const Extent& addresses) {
-    block_.addresses.include(addresses.first);
-    block_.addresses.include(addresses.last);
+    block_.addresses = {std::min(block_.addresses.first, addresses.first),
+                        std::max(block_.addresses.last, addresses.last)};
     chunk_.has_positions = true;
   }
 
   /// Notes whether the position at `at` counts from one before the block.
-  void note_position(const char* at) {
-    if (!block_.addresses.empty()) return;
+  [[gnu::always_inline]] void note_position(const char* at) {
+    if (block_.addresses.empty()) note_first_position(at);
+  }
+
+  [[gnu::noinline]] void note_first_position(const char* at) {
     for (std::size_t column = 0; column < state_.columns; ++column) {
       block_.needs_start_position = block_.needs_start_position || !is_digit(*at);
       while (!is_blank(*at) && *at != '\n') ++at;
@@ -182,17 +187,26 @@ class Lexer {
     if (block_.needs_start_position && !chunk_.has_positions) chunk_.needs_start_position = true;
   }
 
-  void read_name(Key key, const char* value) {
+  /// Nearly always, that is a number alone.
+  [[gnu::always_inline]] void read_name(Key key, const char* value) {
+    std::uint64_t number = 0;
+    const char* newline = scan_name_number(value, number);
+    if (key == Key::kFunction || key == Key::kCaller || newline == nullptr || *newline != '\n' ||
+        newline >= limit_) {
+      return read_any_name(key, value);
+    }
+    add_name_line({key, true, 0, number, between(newline, newline)});
+    advance_past(newline);
+  }
+
+  [[gnu::noinline]] void read_any_name(Key key, const char* value) {
     value = skip_blanks(value);
     if (at_ >= whole_lines_end_ && *value == '(') throw fault("the name may be cut short");
     std::uint64_t number = 0;
     const char* after_number = scan_name_number(value, number);
-    const char* newline = after_number != nullptr ? after_number : value;
-    std::string_view text = between(newline, newline);
-    if (*newline != '\n') {
-      newline = end_of_line(newline);
-      text = trim(between(text.data(), newline));
-    }
+    const char* newline = end_of_line(value);
+    const std::string_view text =
+        trim(between(after_number != nullptr ? after_number : value, newline));
     if (text.size() > limits::kNameBytes) throw fault("the name is longer than the limit of 1 MiB");
 
     if (key == Key::kFunction) {
@@ -200,19 +214,22 @@ class Lexer {
       block_.kind = Block::Kind::kFunction;
       items_ = 0;
     }
-    const auto records_before = static_cast<std::uint32_t>(chunk_.records.size());
-    chunk_.name_lines.emplace_back() = {key, after_number != nullptr, records_before, number, text};
+    add_name_line({key, after_number != nullptr, 0, number, text});
     if (key == Key::kCaller) chunk_.records.emplace_back(Record::Kind::kCaller);
     advance_past(newline);
   }
 
+  [[gnu::always_inline]] void add_name_line(NameLine line) {
+    line.records_before = static_cast<std::uint32_t>(chunk_.records.size());
+    chunk_.name_lines.emplace_back() = line;
+  }
+
   void read_transfer(Record::Kind kind, const char* value) {
     value = skip_blanks(value);
-    std::uint64_t count = 0;
-    const char* at = scan_padded_number(value, count);
+    const char* at = skip_count(value);
     // Valgrind writes `jcnd=2/5`, and its manual `jcnd=5 2`.
     if (at != nullptr && kind == Record::Kind::kConditionalJump) {
-      at = scan_padded_number(*at == '/' ? at + 1 : skip_blanks(at), count);
+      at = skip_count(*at == '/' ? at + 1 : skip_blanks(at));
     }
     const char* target = scan_separator(at);
     if (target == nullptr) throw fault("a malformed count");
@@ -220,58 +237,86 @@ class Lexer {
 
     note_position(target);
     Position to = state_.position;
-    // Some producers leave the target out.
-    at = *target == '\n' ? target : read_position(target, to);
+    at = read_target(target, to);
     if (at == nullptr) throw fault("a malformed target");
     const char* newline = *at == '\n' ? at : end_of_line(at);
     advance_past(newline);
 
-    while (at_ < limit_ && (*at_ == '#' || *skip_blanks(at_) == '\n')) keep_line();
-    chunk_.is_torn = at_ == limit_;
-    if (chunk_.is_torn) return;
-    Record& transfer = read_site(kind);
+    if (!starts_cost_line(*at_)) {
+      keep_comments();
+      chunk_.is_torn = at_ == limit_;
+      if (chunk_.is_torn) return;
+    }
+    const std::optional<std::string_view> usual = read_usual_site(kind);
+    Record& transfer = usual ? add_transfer(kind, state_.position, *usual) : read_site(kind);
     transfer.to = to;
     transfer.count = counts;
     transfer.trailing = trim_right(between(at, newline));
   }
 
-  const char* read_position(const char* at, Position& position) {
-    ShortLine line;
-    if (is_digit(*at) || !chunk_.scanner.short_lines(state_.columns).read(at, line)) {
-      return scan_position(at, state_.columns, position);
+  [[gnu::always_inline]] static const char* skip_count(const char* at) {
+    const char* end = skip_digits(at);
+    std::uint64_t ignored = 0;
+    return end != at && *end < '0' ? end : scan_number(at, ignored);
+  }
+
+  [[gnu::always_inline]] const char* read_target(const char* at, Position& position) {
+    if (has_key(at, "0x") && state_.columns == 2) {
+      std::uint64_t address = 0;
+      const char* end = scan_hex_digits(at + 2, address);
+      if (end != at + 2 && *end == ' ' && end[1] > ' ') {
+        position[0] = address;
+        return scan_column(end + 1, position[1]);
+      }
     }
-    line.move(position[0], position[1]);
-    return line.costs;
+    if (ShortLines line(at); !is_digit(*at) &&
+                             chunk_.scanner.short_lines(state_.columns).add_next(line) &&
+                             line.end()[-2] == ' ') {
+      line.move(position);
+      return line.end() - 1;
+    }
+    // Some producers leave the target out.
+    return *at == '\n' ? at : scan_position(at, state_.columns, position);
+  }
+
+  [[gnu::noinline]] void keep_comments() {
+    while (at_ < limit_ && (*at_ == '#' || *skip_blanks(at_) == '\n')) keep_line();
+  }
+
+  /// Reads a site that is the position of the line before, and returns its one cost or none.
+  [[gnu::always_inline]] std::optional<std::string_view> read_usual_site(Record::Kind kind) {
+    if (state_.columns != 2 || block_.addresses.empty() ||
+        !(has_key(at_, "* * ") || (has_key(at_, "* 0 ") && state_.position[1] == 0))) {
+      return std::nullopt;
+    }
+    const char* cost = at_ + 4;
+    const char* newline = kind == Record::Kind::kCall ? skip_digits(cost) : cost;
+    if (*newline != '\n') return std::nullopt;
+    advance_past(newline);
+    return between(cost, newline);
   }
 
   /// Reads the line after a call or jump, and adds a record with what that line says.
-  Record& read_site(Record::Kind kind) {
+  [[gnu::noinline]] Record& read_site(Record::Kind kind) {
     const bool is_call = kind == Record::Kind::kCall;
     Position from = state_.position;
-    std::string_view inclusive;
-    if (starts_cost_line(*at_)) {
-      note_position(at_);
-      const char* costs = nullptr;
-      const char* newline = nullptr;
-      if (ShortLine site; !is_digit(*at_) && (state_.events == 1 || !is_call) &&
-                          chunk_.scanner.short_lines(state_.columns).read(at_, site)) {
-        site.move(from[0], from[1]);
-        costs = site.costs;
-        newline = site.newline;
-      } else {
-        costs = scan_position(at_, state_.columns, from);
-        newline = scan_costs(costs, ignored_costs_);
-      }
-      if (newline == nullptr) throw fault(kBadCosts);
-      // Costs after a jump are the instruction's own, so that line is read again as a cost line.
-      if (is_call || newline == costs) {
-        inclusive = trim_right(between(costs, newline));
-        state_.position = from;
-        advance_past(newline);
-      }
-    } else if (is_call) {
-      throw fault("a cost line must follow 'calls='");
+    if (!starts_cost_line(*at_)) {
+      if (is_call) throw fault("a cost line must follow 'calls='");
+      return add_transfer(kind, from, {});
     }
+    note_position(at_);
+    const char* costs = scan_position(at_, state_.columns, from);
+    const char* newline = scan_costs(costs, ignored_costs_);
+    if (newline == nullptr) throw fault(kBadCosts);
+    // Costs after a jump are the instruction's own, so that line is read again as a cost line.
+    if (!is_call && newline != costs) return add_transfer(kind, from, {});
+    state_.position = from;
+    advance_past(newline);
+    return add_transfer(kind, from, trim_right(between(costs, newline)));
+  }
+
+  [[gnu::always_inline]] Record& add_transfer(Record::Kind kind, const Position& from,
+                                              std::string_view inclusive) {
     Record& transfer = chunk_.records.emplace_back(kind);
     transfer.text = inclusive;
     transfer.from = from;
@@ -296,6 +341,8 @@ class Lexer {
 void lex(Chunk& chunk, Chunk::State state) {
   chunk.outlines.clear();
   chunk.records.clear();
+  // Enough for the usual profile, so that the largest of the vectors need not move as it grows.
+  chunk.records.reserve(std::min(chunk.text.size(), limits::kMiB / 32) / 3);
   chunk.name_lines.clear();
   chunk.costs.clear();
   chunk.lines = 0;

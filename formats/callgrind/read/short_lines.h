@@ -9,19 +9,40 @@
 
 namespace jitfix::callgrind {
 
-/// A line such as `+4 * 120`: a relative column, perhaps another, and at most one cost.
-struct ShortLine {
-  void move(std::uint64_t& first, std::uint64_t& second) const {
-    first += step;
-    second = (second & second_keep) + second_add;
+/// The sum of lines such as `+4 * 120`: a relative column, perhaps another, and at most one cost.
+class ShortLines {
+ public:
+  /// So much text cannot overflow the sums.
+  static constexpr std::ptrdiff_t kMostBytes = 1 << 18;
+
+  explicit ShortLines(const char* begin) : end_(begin) {}
+
+  /// After the last newline.
+  const char* end() const { return end_; }
+  /// By how much the lines move column 0.
+  std::int32_t step() const { return simde_mm_cvtsi128_si32(sums_); }
+
+  Cost cost() const {
+    const auto halves = std::bit_cast<std::array<std::uint32_t, 4>>(sums_);
+    return Cost{halves[2]} * 10'000 + halves[3];
   }
 
-  const char* costs;  ///< The newline, if there are none.
-  const char* newline;
-  std::uint64_t step;
-  std::uint64_t second_keep;  ///< All ones for a relative column, else 0.
-  std::uint64_t second_add;
-  Cost cost;
+  /// Both columns at once: a processor stalls if it has to load as one what it has stored as two.
+  void move(Position& position) const {
+    const Vector kept =
+        simde_mm_and_si128(vector_at(position.data()), simde_mm_unpacklo_epi32(keep_, keep_));
+    const Vector moved =
+        simde_mm_add_epi64(kept, simde_mm_unpacklo_epi32(sums_, simde_mm_srai_epi32(sums_, 31)));
+    std::memcpy(position.data(), &moved, sizeof moved);
+  }
+
+ private:
+  friend class ShortLineReader;
+
+  /// 32 bits each for the two columns, the cost's upper four digits, and its lower four.
+  Vector sums_ = simde_mm_setzero_si128();
+  Vector keep_ = simde_mm_set1_epi32(-1);  ///< 0 for a column that a line has set.
+  const char* end_;
 };
 
 /// Reads such lines without a branch that depends on their signs and lengths, which would defeat
@@ -29,48 +50,45 @@ struct ShortLine {
 /// of these shapes, it is remembered which digit counts how much.
 class ShortLineReader {
  public:
-  /// To be called before `read`, and whenever the number changes.
+  /// To be called before `add_next`, and whenever the number changes.
   void set_columns(std::size_t columns) {
     if (columns != columns_) forget_shapes(columns);
   }
 
-  /// False for any other line, well-formed or not.
-  [[gnu::always_inline]] bool read(const char* at, ShortLine& line) {
-    return read_known(at, line) || (learn(at) && read_known(at, line));
+  /// Adds the line that follows `lines`. False for any other line, well-formed or not.
+  [[gnu::always_inline]] bool add_next(ShortLines& lines) {
+    const std::size_t length = find_in(vector_at(lines.end()), '\n');
+    return add_known(lines, length) || (learn(lines.end()) && add_known(lines, length));
   }
 
   /// The same for the shapes that it has learnt. It calls nothing, which keeps a loop in registers.
-  [[gnu::always_inline]] bool read_known(const char* at, ShortLine& line) const {
-    const Vector bytes = vector_at(at);
-    const std::size_t length = find_in(bytes, '\n');
-    const Vector digits = digits_in(bytes);
+  /// `length` is without the newline, and at most kVectorBytes.
+  [[gnu::always_inline]] bool add_known(ShortLines& lines, std::size_t length) const {
+    const Vector bytes = vector_at(lines.end_);
     const Vector pattern = pattern_of(bytes, length);
-    const Shape& shape = shapes_[slot_of(pattern)];
-    if (equal_bytes(pattern, vector_at(shape.pattern.data())) != kAllBytes) return false;
+    const Shape& shape = shapes_[slot_of(pattern, length)];
+    if (bits_of(simde_mm_cmpeq_epi8(pattern, shape.pattern)) != kAllBytes) return false;
 
-    const Vector pairs =
-        simde_mm_maddubs_epi16(simde_mm_shuffle_epi8(digits, vector_at(shape.places.data())),
-                               simde_mm_set1_epi16(1 << 8 | 10));
-    const auto numbers = std::bit_cast<std::array<std::int32_t, 4>>(
-        simde_mm_madd_epi16(pairs, vector_at(shape.weights.data())));
-    line = {at + shape.costs_at, at + length,         widened(numbers[0]),
-            shape.second_keep,   widened(numbers[1]), widened(numbers[2] * 10'000 + numbers[3])};
+    const Vector pairs = simde_mm_maddubs_epi16(
+        simde_mm_shuffle_epi8(digits_in(bytes), shape.places), simde_mm_set1_epi16(1 << 8 | 10));
+    lines.sums_ = simde_mm_add_epi32(simde_mm_and_si128(lines.sums_, shape.keep),
+                                     simde_mm_madd_epi16(pairs, shape.weights));
+    lines.keep_ = simde_mm_and_si128(lines.keep_, shape.keep);
+    lines.end_ += length + 1;
     return true;
   }
 
-  /// False if the line is no ShortLine.
+  /// False if the line is not a short one.
   bool learn(const char* at);
 
  private:
   struct alignas(64) Shape {
-    /// With ones after the newline. No line has the default, which holds a digit other than 0.
-    std::array<char, kVectorBytes> pattern = {'1'};
+    /// With ones after the newline. No line has the default, which holds digits other than 0.
+    Vector pattern = simde_mm_set1_epi8('1');
     /// Which byte of the line is each of 4, 4 and 8 digits, for the columns and the cost.
-    std::array<std::int8_t, kVectorBytes> places{};
-    std::array<std::int16_t, kVectorBytes / 2>
-        weights{};  ///< Of each pair of digits, with the sign.
-    std::uint64_t second_keep = 0;
-    std::size_t costs_at = 0;
+    Vector places{};
+    Vector weights{};  ///< Of each pair of digits, with the sign.
+    Vector keep{};
   };
 
   static constexpr unsigned kSlotBits = 10;
@@ -81,15 +99,9 @@ class ShortLineReader {
     return filler;
   }();
 
-  static constexpr std::uint64_t widened(std::int32_t number) {
-    return static_cast<std::uint64_t>(std::int64_t{number});
-  }
-
   /// Their values; other bytes become 0.
   [[gnu::always_inline]] static Vector digits_in(Vector bytes) {
-    const Vector values = simde_mm_sub_epi8(bytes, simde_mm_set1_epi8('0'));
-    return simde_mm_and_si128(
-        values, simde_mm_cmpeq_epi8(values, simde_mm_min_epu8(values, simde_mm_set1_epi8(9))));
+    return simde_mm_and_si128(less(bytes, '0'), in_range(bytes, '0', '9'));
   }
 
   [[gnu::always_inline]] static Vector pattern_of(Vector bytes, std::size_t length) {
@@ -97,12 +109,11 @@ class ShortLineReader {
                              vector_at(&kFiller[kVectorBytes - length]));
   }
 
-  [[gnu::always_inline]] static std::size_t slot_of(Vector pattern) {
+  /// The first eight bytes nearly always hold the columns, and then the length tells the rest.
+  [[gnu::always_inline]] static std::size_t slot_of(Vector pattern, std::size_t length) {
     constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
-    const Vector folded = simde_mm_add_epi64(
-        pattern, simde_mm_slli_epi64(simde_mm_unpackhi_epi64(pattern, pattern), 1));
-    return static_cast<std::uint64_t>(simde_mm_cvtsi128_si64(folded)) * kGoldenRatio >>
-           (64 - kSlotBits);
+    const auto first_bytes = static_cast<std::uint64_t>(simde_mm_cvtsi128_si64(pattern));
+    return (first_bytes + length) * kGoldenRatio >> (64 - kSlotBits);
   }
 
   void forget_shapes(std::size_t columns);
