@@ -1,7 +1,5 @@
 #include "callgrind/rewrite.h"
 
-#include <span>
-
 #include "callgrind/read/reader.h"
 #include "callgrind/write/merged_profile.h"
 #include "callgrind/write/writer.h"
@@ -38,9 +36,7 @@ class Rewriter {
   void plan_chunk(OrderedPipeline::Lane lane, ChunkPlan& plan) {
     plan.clear();
     reader_.visit_blocks(lane, [&](const Block& block) { plan_block(block, plan); });
-    const std::span<const Name> names = names_.since(names_handed_on_);
-    plan.new_names.assign(names.begin(), names.end());
-    names_handed_on_ += names.size();
+    while (names_handed_on_ < names_.size()) plan.new_names.push_back(&names_[names_handed_on_++]);
   }
 
   void plan_block(const Block& block, ChunkPlan& plan) {
@@ -55,7 +51,7 @@ class Rewriter {
 
   Input& input_;
   const Names& names_;
-  std::size_t names_handed_on_ = 0;
+  NameId names_handed_on_ = 0;
   Reader reader_;
   Attributor attributor_;
   Writer writer_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory_resource>
 #include <optional>
 #include <set>
 #include <tuple>
@@ -64,8 +65,9 @@ class AddressClassifier {
   const SymbolMap& map_;
   ByName<Extent> call_targets_;  ///< Of objects and of functions.
   Extent native_call_targets_;
-  std::unordered_set<Address> offsets_;
-  std::unordered_set<Address> absolute_;
+  std::pmr::monotonic_buffer_resource arena_;
+  std::pmr::unordered_set<Address> offsets_{&arena_};
+  std::pmr::unordered_set<Address> absolute_{&arena_};
 
   /// Keyed so that a function which recurs in many parts takes room once.
   std::map<std::tuple<NameId, Address, Address, Address>, Guess> guesses_;

@@ -58,7 +58,7 @@ class KnownFacts {
   void follow_header();
 
   const Header& header() const { return header_; }
-  const FunctionFacts& of(NameId function) const { return functions_[function]; }
+  const FunctionFacts& of(NameId function) const { return functions_.at(function); }
   bool is_real(NameId object) const { return objects_.at(object) == ObjectKind::kReal; }
   /// What makes an address of a position in an unnamed function; nothing if it is an offset into an
   /// object whose place is not known.

@@ -1,23 +1,13 @@
 #include "callgrind/read/names.h"
 
-#include <algorithm>
 #include <utility>
 
 namespace jitfix::callgrind {
-namespace {
-
-/// Above this, a huge number in a small file would allocate a huge vector.
-constexpr std::uint64_t kSmallNumbers = 1 << 20;
-
-}  // namespace
 
 NameId Names::define(NameKind kind, std::uint64_t number, std::string_view text) {
   Table& table = of(kind);
-  if (number < kSmallNumbers && number >= table.by_small_number.size()) {
-    table.by_small_number.resize(std::min(kSmallNumbers, 2 * number + 1));
-  }
-  NameId& id =
-      number < kSmallNumbers ? table.by_small_number[number] : table.by_large_number[number];
+  NameId& id = number < kSmallNumbers ? table.by_small_number[static_cast<std::uint32_t>(number)]
+                                      : table.by_large_number[number];
   if (id != kNoName && names_[id].text == text) return id;
   if (id != kNoName) {
     table.displaced.emplace(std::pair(number, names_[id].text), id);
@@ -33,9 +23,9 @@ NameId Names::Table::with_large_number(std::uint64_t number) const {
 }
 
 NameId Names::unique(std::string_view text, std::optional<std::uint64_t> number) {
-  auto* copy = static_cast<char*>(texts_.allocate(text.size() + 1, 1));
-  names_.push_back({{copy, text.copy(copy, text.size())}, number});
-  return static_cast<NameId>(names_.size() - 1);
+  auto* copy = static_cast<char*>(arena_.allocate(text.size() + 1, 1));
+  names_[size_] = {{copy, text.copy(copy, text.size())}, number};
+  return size_++;
 }
 
 NameId Names::intern(ByText& known, std::string_view text) {

@@ -5,11 +5,11 @@
 #include <map>
 #include <memory_resource>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
-#include <vector>
+
+#include "callgrind/read/paged.h"
 
 namespace jitfix::callgrind {
 
@@ -21,6 +21,9 @@ using NameId = std::uint32_t;
 /// Stands for a name that the profile has not given. Its text is `???`.
 inline constexpr NameId kNoName = 0;
 
+template <typename Value>
+using ByName = Paged<Value>;
+
 struct Name {
   std::string_view text;
   std::optional<std::uint64_t> number;  ///< With name compression.
@@ -29,15 +32,15 @@ struct Name {
 /// All the names of a profile: those that were read, and those that the rewrite adds.
 class Names {
  public:
-  Names() { names_.push_back({"???", std::nullopt}); }
+  Names() { unique("???"); }
 
   /// `(number) text`. Defining a number again with the same text gives the same name.
   NameId define(NameKind kind, std::uint64_t number, std::string_view text);
   /// `(number)`; kNoName if it has not been defined.
   NameId numbered(NameKind kind, std::uint64_t number) const {
     const Table& table = tables_[static_cast<std::size_t>(kind)];
-    return number < table.by_small_number.size() ? table.by_small_number[number]
-                                                 : table.with_large_number(number);
+    return number < kSmallNumbers ? table.by_small_number.at(static_cast<std::uint32_t>(number))
+                                  : table.with_large_number(number);
   }
   /// A name without a number.
   NameId plain(NameKind kind, std::string_view text) { return intern(of(kind).plain, text); }
@@ -46,15 +49,20 @@ class Names {
   /// A name that is distinct from all others.
   NameId unique(std::string_view text, std::optional<std::uint64_t> number = std::nullopt);
 
-  Name operator[](NameId id) const { return names_[id]; }
-  /// Those from `first` on. Their texts never move.
-  std::span<const Name> since(std::size_t first) const { return std::span(names_).subspan(first); }
+  /// It never moves or changes.
+  const Name& operator[](NameId id) const { return names_.at(id); }
+  NameId size() const { return size_; }
 
  private:
-  using ByText = std::unordered_map<std::string_view, NameId>;
+  /// Above this, huge numbers in a small file would allocate many pages.
+  static constexpr std::uint64_t kSmallNumbers = 1 << 20;
+
+  using ByText = std::pmr::unordered_map<std::string_view, NameId>;
 
   struct Table {
-    std::vector<NameId> by_small_number;
+    explicit Table(std::pmr::memory_resource* arena) : plain(arena), added(arena) {}
+
+    Paged<NameId> by_small_number;
     std::unordered_map<std::uint64_t, NameId> by_large_number;
     /// Names whose number was given to another, as happens in joined profiles.
     std::map<std::pair<std::uint64_t, std::string_view>, NameId> displaced;
@@ -67,34 +75,10 @@ class Names {
   Table& of(NameKind kind) { return tables_[static_cast<std::size_t>(kind)]; }
   NameId intern(ByText& known, std::string_view text);
 
-  std::pmr::monotonic_buffer_resource texts_;
-  std::vector<Name> names_;
-  std::array<Table, 3> tables_;
-};
-
-/// A value for every name, which grows with the names.
-template <typename Value>
-class ByName {
- public:
-  Value& operator[](NameId id) {
-    if (id >= size_) [[unlikely]] {
-      make_room_for(id);
-    }
-    return values_[id];
-  }
-
-  Value at(NameId id) const { return id < size_ ? values_[id] : Value{}; }
-  /// For a name that has a value.
-  const Value& operator[](NameId id) const { return values_[id]; }
-
- private:
-  [[gnu::noinline]] void make_room_for(NameId id) {
-    size_ = std::size_t{id} + id / 2 + 1;
-    values_.resize(size_);
-  }
-
-  std::vector<Value> values_;
-  std::size_t size_ = 0;  ///< Asking the vector would take a division.
+  std::pmr::monotonic_buffer_resource arena_;
+  ByName<Name> names_;
+  NameId size_ = 0;
+  std::array<Table, 3> tables_ = {Table(&arena_), Table(&arena_), Table(&arena_)};
 };
 
 }  // namespace jitfix::callgrind

@@ -21,6 +21,7 @@ struct ChunkPlan {
     stretches.clear();
     transfers.clear();
     callers.clear();
+    new_names.clear();
   }
 
   void append(const Plan& plan) {
@@ -33,7 +34,7 @@ struct ChunkPlan {
   std::vector<Stretch> stretches;
   std::vector<Transfer> transfers;
   std::vector<NameId> callers;
-  std::vector<Name> new_names;
+  std::vector<const Name*> new_names;
 };
 
 }  // namespace jitfix::callgrind

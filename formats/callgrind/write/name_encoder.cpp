@@ -6,11 +6,11 @@
 
 namespace jitfix::callgrind {
 
-void NameEncoder::add_names(std::span<const Name> names) {
+void NameEncoder::add_names(std::span<const Name* const> names) {
   names_.insert(names_.end(), names.begin(), names.end());
-  for (const Name& name : names) {
-    uses_compression_ = uses_compression_ || name.number;
-    if (name.number >= kFirstOwnNumber) high_numbers_.insert(*name.number);
+  for (const Name* name : names) {
+    uses_compression_ = uses_compression_ || name->number;
+    if (name->number >= kFirstOwnNumber) high_numbers_.insert(*name->number);
   }
 }
 
@@ -31,7 +31,7 @@ void NameEncoder::forget_definitions(const Block& block) {
 }
 
 std::string NameEncoder::spell_out(NameId id) {
-  const Name name = names_[id];
+  const Name& name = *names_[id];
   std::uint64_t& own_number = own_number_[id];
   // A name that begins with a parenthesis could be mistaken for a number.
   const bool wants_number = uses_compression_ || name.text.starts_with('(');

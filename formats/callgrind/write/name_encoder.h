@@ -20,7 +20,7 @@ class NameEncoder {
   };
 
   /// It keeps a list of its own, since the reader may be adding to the profile's meanwhile.
-  void add_names(std::span<const Name> names);
+  void add_names(std::span<const Name* const> names);
 
   /// Viewers forget all numbers at the start of a part.
   void next_part() { ++part_; }
@@ -45,7 +45,7 @@ class NameEncoder {
     return number - kFirstOwnNumber < is_own_.size() && is_own_[number - kFirstOwnNumber];
   }
 
-  std::vector<Name> names_;
+  std::vector<const Name*> names_;
   bool uses_compression_ = false;
   std::unordered_set<std::uint64_t> high_numbers_;  ///< The profile's, from kFirstOwnNumber on.
   std::uint32_t part_ = 1;
