@@ -44,8 +44,11 @@ class Rewriter {
     if (block.kind == Block::Kind::kHeader) return attributor_.follow_header(block);
     const BlockFacts facts = attributor_.learn(block);
     step.is_planned = attributor_.changes(block, facts);
-    step.is_planned ? plan.append(attributor_.plan(block, facts, reader_.has_jumps()))
-                    : attributor_.leave(block, facts);
+    if (step.is_planned) {
+      attributor_.plan(block, facts, reader_.has_jumps(), plan.lists);
+    } else {
+      attributor_.leave(block, facts);
+    }
     if (block.ends_body) step.added_calls = attributor_.take_added_calls();
   }
 
@@ -62,6 +65,7 @@ Named merge_parts(const Job& job, Input& input, Attributor::Memory& memory,
   Reader reader(input, memory.names, job.diagnostics);
   Attributor attributor(job, memory, reader.header(), object);
   MergedProfile merged(memory.names, reader.header().layout);
+  PlanLists lists;
   reader.read([&](const Block& block) {
     if (block.kind == Block::Kind::kHeader) {
       attributor.follow_header(block);
@@ -69,7 +73,8 @@ Named merge_parts(const Job& job, Input& input, Attributor::Memory& memory,
     }
     const BlockFacts facts = attributor.learn(block);
     attributor.changes(block, facts);
-    merged.add(block, attributor.plan(block, facts, reader.has_jumps()));
+    lists.clear();
+    merged.add(block, attributor.plan(block, facts, reader.has_jumps(), lists));
     if (!block.ends_body) return;
     for (const TailCall& call : attributor.take_added_calls()) merged.add(call);
   });

@@ -31,17 +31,12 @@ bool Attributor::changes(const Block& block, const BlockFacts& facts) {
   return result;
 }
 
-const Plan& Attributor::plan(const Block& block, const BlockFacts& facts, bool jumps_recorded) {
+const Plan& Attributor::plan(const Block& block, const BlockFacts& facts, bool jumps_recorded,
+                             PlanLists& lists) {
   Plan& plan = plan_;
-  make_plan(block, facts, {known_, namer_, scanner_}, plan);
+  make_plan(block, facts, {known_, namer_, scanner_}, lists, plan);
   classifier_.rely_on(facts.guess, plan.moved);
-  const bool counts_unnamed =
-      facts.is_anonymous && !(plan.moved.empty() && is_native_glue(block, known_));
-  for (const Stretch& stretch : plan.stretches) {
-    if (!stretch.attribution.verdict && !counts_unnamed) continue;
-    named_.coverage.add(stretch.attribution.verdict,
-                        facts.address_of(stretch.addresses.first, layout_), stretch.main_cost);
-  }
+  book(block, facts, plan);
   if (job_.options.emit_elf) {
     for (const Answer& answer : plan.symbols) named_.symbols.add(answer);
   }
@@ -53,6 +48,16 @@ const Plan& Attributor::plan(const Block& block, const BlockFacts& facts, bool j
   }
   if (job_.options.inlines_as_functions) inlined_.split_off(block, facts, plan);
   return plan;
+}
+
+void Attributor::book(const Block& block, const BlockFacts& facts, const Plan& plan) {
+  const bool counts_unnamed =
+      facts.is_anonymous && !(plan.moved.empty() && is_native_glue(block, known_));
+  for (const Stretch& stretch : plan.stretches) {
+    if (!stretch.attribution.verdict && !counts_unnamed) continue;
+    named_.coverage.add(stretch.attribution.verdict,
+                        facts.address_of(stretch.addresses.first, layout_), stretch.main_cost);
+  }
 }
 
 std::vector<TailCall> Attributor::take_added_calls() {

@@ -34,7 +34,8 @@ class Attributor {
   BlockFacts learn(const Block& block);
   bool changes(const Block& block, const BlockFacts& facts);
   /// Each block ends in one of these two. A plan lasts until the next.
-  const Plan& plan(const Block& block, const BlockFacts& facts, bool jumps_recorded);
+  const Plan& plan(const Block& block, const BlockFacts& facts, bool jumps_recorded,
+                   PlanLists& lists);
   void leave(const Block& block, const BlockFacts& facts);
 
   /// The calls that connect what the plans have split. They are complete only at the end of a body,
@@ -45,6 +46,8 @@ class Attributor {
   Named finish(std::string_view file);
 
  private:
+  void book(const Block& block, const BlockFacts& facts, const Plan& plan);
+
   const Job& job_;
   AddressClassifier& classifier_;
   const Layout& layout_;

@@ -52,19 +52,20 @@ class BlockSymbols {
 /// Lives for the making of one plan.
 class PlanBuilder {
  public:
-  PlanBuilder(const Block& block, const BlockFacts& facts, const Planner& planner, Plan& plan)
+  PlanBuilder(const Block& block, const BlockFacts& facts, const Planner& planner, PlanLists& lists,
+              Plan& plan)
       : block_(block),
         facts_(facts),
         planner_(planner),
         layout_(planner.known.header().layout),
         symbols_(facts, planner),
         has_named_entry_(symbols_.names_entry()),
+        lists_(lists),
         plan_(plan) {}
 
   void build() {
-    plan_.stretches.clear();
-    plan_.transfers.clear();
-    plan_.callers.clear();
+    const std::size_t stretches_before = lists_.stretches.size();
+    const std::size_t transfers_before = lists_.transfers.size();
     plan_.symbols.clear();
     plan_.moved = {};
     plan_.is_split = false;
@@ -74,11 +75,13 @@ class PlanBuilder {
       if (record.kind == Record::Kind::kCosts) {
         add_costs(record);
       } else if (record.kind == Record::Kind::kCaller) {
-        plan_.callers.push_back(planner_.known.of(record.target.function).as_caller);
+        lists_.callers.push_back(planner_.known.of(record.target.function).as_caller);
       } else if (record.kind != Record::Kind::kOther) {
         add_transfer(record);
       }
     }
+    plan_.stretches = std::span(lists_.stretches).subspan(stretches_before);
+    plan_.transfers = std::span(lists_.transfers).subspan(transfers_before);
   }
 
  private:
@@ -90,8 +93,10 @@ class PlanBuilder {
   }
 
   void add_transfer(const Record& record) {
-    const Transfer& transfer = plan_.transfers.emplace_back(
-        Transfer{&record, place(record.from, record.file), target_of(record)});
+    Transfer& transfer = lists_.transfers.emplace_back();
+    transfer.record = &record;
+    transfer.site = place(record.from, record.file);
+    transfer.target = target_of(record);
     note_owner(transfer.site.owner);
     if (transfer.crosses()) plan_.is_split = true;
   }
@@ -146,12 +151,12 @@ class PlanBuilder {
     }
   }
 
-  void add_stretch(const Stretch& stretch) {
+  [[gnu::always_inline]] void add_stretch(const Stretch& stretch) {
     if (stretch.attribution.verdict) {
       plan_.moved.include(symbols_.address_of(stretch.addresses.first));
     }
     note_owner(stretch.attribution.owner);
-    plan_.stretches.push_back(stretch);
+    lists_.stretches.push_back(stretch);
   }
 
   void note_owner(const Identity& owner) {
@@ -206,6 +211,7 @@ class PlanBuilder {
   BlockSymbols symbols_;
   const bool has_named_entry_;
 
+  PlanLists& lists_;
   Plan& plan_;
   Attribution latest_;
   Extent reach_;                ///< The addresses for which `latest_` holds.
@@ -229,8 +235,8 @@ bool changes(const Block& block, const BlockFacts& facts, const Planner& planner
   return symbols.names_entry() || std::ranges::any_of(block.records, moves);
 }
 
-Plan plan_unchanged(const Block& block) {
-  Plan plan;
+PlanLists plan_unchanged(const Block& block) {
+  PlanLists plan;
   for (const Record& record : block.records) {
     const Identity& target = record.target;
     if (record.kind == Record::Kind::kCosts) {
@@ -252,8 +258,9 @@ Plan plan_unchanged(const Block& block) {
   return plan;
 }
 
-void make_plan(const Block& block, const BlockFacts& facts, const Planner& planner, Plan& plan) {
-  PlanBuilder(block, facts, planner, plan).build();
+void make_plan(const Block& block, const BlockFacts& facts, const Planner& planner,
+               PlanLists& lists, Plan& plan) {
+  PlanBuilder(block, facts, planner, lists, plan).build();
 }
 
 }  // namespace jitfix::callgrind

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "callgrind/attribute/attribution.h"
@@ -21,15 +22,26 @@ struct Transfer {
   OutputPosition target;
 };
 
-/// Where each line of a block goes. It refers to the block's text. Each list has the order of the
-/// block's records.
+/// The lists of one plan after another. Each has the order of the records.
+struct PlanLists {
+  void clear() {
+    stretches.clear();
+    transfers.clear();
+    callers.clear();
+  }
+
+  std::vector<Stretch> stretches;
+  std::vector<Transfer> transfers;
+  std::vector<NameId> callers;  ///< For `frfn=`.
+};
+
+/// Where each line of a block goes. It refers to the block's text, and to the end of PlanLists.
 struct Plan {
   OutputPosition entry;            ///< Where calls to the block arrive.
   std::uint64_t entry_column = 0;  ///< The same, as the input has it.
   bool is_split = false;
-  std::vector<Stretch> stretches;
-  std::vector<Transfer> transfers;
-  std::vector<NameId> callers;  ///< For `frfn=`.
+  std::span<Stretch> stretches;
+  std::span<Transfer> transfers;
   std::vector<Answer> symbols;  ///< An answer for each that was met.
   Extent moved;                 ///< The addresses that got a name.
 };
@@ -45,10 +57,11 @@ struct Planner {
 bool changes(const Block& block, const BlockFacts& facts, const Planner& planner);
 
 /// For a block that does not change, and yet cannot be copied.
-Plan plan_unchanged(const Block& block);
+PlanLists plan_unchanged(const Block& block);
 
-/// Decides which function each line and each call target of the block belongs to. The memory of
-/// `plan` is reused.
-void make_plan(const Block& block, const BlockFacts& facts, const Planner& planner, Plan& plan);
+/// Decides which function each line and each call target of the block belongs to, and adds that to
+/// `lists`. The memory of `plan` is reused.
+void make_plan(const Block& block, const BlockFacts& facts, const Planner& planner,
+               PlanLists& lists, Plan& plan);
 
 }  // namespace jitfix::callgrind

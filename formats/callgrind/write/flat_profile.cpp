@@ -58,7 +58,8 @@ class Flattener {
     }
     const BlockFacts facts = attributor_.learn(block);
     if (attributor_.changes(block, facts)) {
-      const Plan& plan = attributor_.plan(block, facts, false);
+      lists_.clear();
+      const Plan& plan = attributor_.plan(block, facts, false, lists_);
       for (const Stretch& stretch : plan.stretches) {
         add(stretch.lines, stretch.start, stretch.attribution);
         if (const Verdict& verdict = stretch.attribution.verdict) {
@@ -110,6 +111,7 @@ class Flattener {
   const Names& names_;
   Reader reader_;
   Attributor attributor_;
+  PlanLists lists_;
   FlatProfile result_;
 };
 

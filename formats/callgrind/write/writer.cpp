@@ -66,7 +66,7 @@ void Writer::write_chunk(const ChunkPlan& plan, ChunkOutput& output) {
   output.clear();
   output_ = &output;
   encoder_.add_names(plan.new_names);
-  Remaining remaining{plan.stretches, plan.transfers, plan.callers};
+  Remaining remaining(plan.lists);
   for (const auto& [block, is_planned, added_calls] : plan.steps) {
     if (is_planned) {
       write(*block, remaining, added_calls);
@@ -85,8 +85,8 @@ void Writer::keep(const Block& block) {
     return copy(block);
   }
   if (prepare_copy(block)) return copy(block);
-  const Plan plan = plan_unchanged(block);
-  Remaining all{plan.stretches, plan.transfers, plan.callers};
+  const PlanLists lists = plan_unchanged(block);
+  Remaining all(lists);
   write(block, all, {});
 }
 

@@ -22,6 +22,9 @@ class Writer {
  private:
   /// The parts of a plan that are still to be written.
   struct Remaining {
+    explicit Remaining(const PlanLists& lists)
+        : stretches(lists.stretches), transfers(lists.transfers), callers(lists.callers) {}
+
     std::span<const Stretch> stretches;
     std::span<const Transfer> transfers;
     std::span<const NameId> callers;
