@@ -154,6 +154,42 @@ TEST_F(CallgrindSyntax, TheLineTableShowsWhereTheFileInANameBegins) {
               HasSubstr("\nfl=/x.js\n"));
 }
 
+TEST_F(CallgrindSyntax, EachSpellingOfANumberIsReadAndWrittenAlike) {
+  const std::string profile =
+      "positions: instr line\nevents: Ir\nfn=0xabcdef0123456700\n0xabcdef0123456700 0 1\n"
+      "+1 0 20\n+1 0 0 \n+1 17 300\n+1 0 4000\n+1\t0 5\n-2 +3 60\n+1 0 \n+1 0 12345678901\n"
+      "cfn=a\ncalls=1 0xfedcba9876543210 0\n* 0 7\ncfn=b\ncalls=0x10 0xABC 12 \n* * 8\n"
+      "cfn=c\ncalls=12345678901234567 +3 0 \n+1 0 9 \ncfn=d\ncalls=2 0x0 0\n* 0 "
+      "12345678901234567\n";
+  const CallgrindModel before(profile);
+  const CallgrindModel after(
+      rewrite(profile, "0xabcdef0123456700 0xabcdef0123456800 JS:*f /a.js:70000:1\n"));
+  const auto costs_of = [](const CallgrindModel& model) {
+    std::vector<std::vector<std::uint64_t>> rows;
+    rows.reserve(model.lines.size() + model.calls.size());
+    for (const auto& line : model.lines) rows.push_back({line.address, line.cost});
+    for (const auto& [site, target, count] : model.calls) {
+      rows.push_back({site.address, site.cost, count, target.address, target.line});
+    }
+    return rows;
+  };
+  EXPECT_EQ(costs_of(after), costs_of(before));
+  EXPECT_EQ(after.calls.size(), 4U);
+  for (const auto& line : after.lines) EXPECT_EQ(line.line, 70'000U);
+  for (const auto& call : after.calls) EXPECT_EQ(call.site.line, 70'000U);
+}
+
+TEST_F(CallgrindSyntax, AVeryLongRunOfLinesKeepsItsSums) {
+  constexpr std::uint64_t kLines = 500'000;
+  std::string profile = "positions: instr\nevents: Ir\nfn=0x5000000\n0x5000000 1\n";
+  for (std::uint64_t line = 0; line < kLines; ++line) profile += "+9999 99999999\n";
+  const Address middle = 0x5000000 + 9999 * (kLines / 2) + 1;
+  const std::string symbols =
+      fmt::format("0x5000000 {0:#x} f\n{0:#x} {1:#x} g\n", middle, 2 * middle);
+  EXPECT_EQ(CallgrindModel(rewrite(profile, symbols, "--symbols-format ranges")).self_costs(),
+            (Costs{{"f", 1 + 99'999'999 * (kLines / 2)}, {"g", 99'999'999 * (kLines / 2)}}));
+}
+
 TEST_F(CallgrindSyntax, KeepsWhatItDoesNotUnderstandAndHowLinesEnd) {
   const std::string profile =
       "\xef\xbb\xbf" +

@@ -25,9 +25,13 @@ struct Attribution {
 
   /// Where the line that the input has at `position` goes.
   OutputPosition position_of(const Position& position, const Layout& layout) const {
-    OutputPosition place{owner, file, {position[0] + base, position[1], position[2]}};
-    if (line && layout.line_column) place.position[*layout.line_column] = *line;
-    return place;
+    // Not by a variable index, which would keep the result out of registers.
+    const auto column = [&](std::size_t index, std::uint64_t value) -> std::uint64_t {
+      return line && layout.line_column == index ? *line : value;
+    };
+    return {owner,
+            file,
+            {column(0, position[0] + base), column(1, position[1]), column(2, position[2])}};
   }
 };
 

@@ -18,7 +18,20 @@ const Item& take_first(std::span<const Item>& items) {
   return std::exchange(items, items.subspan(1)).front();
 }
 
+/// `==` would call memcmp.
+constexpr bool are_equal(const Position& a, const Position& b) {
+  return a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
+}
+
 char* put(char* at, std::string_view text) { return at + text.copy(at, text.size()); }
+
+/// For text in a padded Buffer. Most is short, and a call to copy it would take longer than all
+/// else.
+[[gnu::always_inline]] inline char* put_padded(char* at, std::string_view text) {
+  if (text.size() > kVectorBytes || text.empty()) return put(at, text);
+  std::memcpy(at, text.data(), kVectorBytes);
+  return at + text.size();
+}
 
 char* put_number(char* at, std::uint64_t number) {
   return std::to_chars(at, at + kLongestNumber, number).ptr;
@@ -27,12 +40,31 @@ char* put_number(char* at, std::uint64_t number) {
 /// As Valgrind does: relative when it is near the address before.
 char* put_address(char* at, Address address, const Address* before) {
   constexpr Address kNear = 100;
-  if (before != nullptr && address == *before) return put(at, "*");
   if (before != nullptr && std::max(address, *before) - std::min(address, *before) < kNear) {
     *at = address > *before ? '+' : '-';
     return put_number(at + 1, std::max(address, *before) - std::min(address, *before));
   }
-  return std::to_chars(put(at, "0x"), at + kLongestNumber, address, 16).ptr;
+  return put_hex_digits(put(at, "0x"), address);
+}
+
+/// Copies whole lines of two columns and one cost, with `*` for a 0 in the second. That is what JIT
+/// code has there: `+4 0 120`. False if a line has not, which is found by counting.
+bool copy_and_repeat_zeros(std::string_view lines, char* to) {
+  *to = lines.front();
+  std::uint64_t balance = 0;
+  for (std::size_t at = 0; at < lines.size(); at += kVectorBytes) {
+    const char* from = lines.data() + at;
+    const Vector second = vector_at(from + 1);
+    const Vector zeros =
+        both(both(equals(vector_at(from), ' '), equals(second, '0')),
+             both(equals(vector_at(from + 2), ' '), in_range(vector_at(from + 3), '0', '9')));
+    const Vector changed = simde_mm_xor_si128(second, both(zeros, repeated('0' ^ '*')));
+    std::memcpy(to + at + 1, &changed, sizeof changed);
+    const Vector inside = first_bytes(lines.size() - at);
+    balance +=
+        count_of(both(inside, zeros)) - count_of(both(inside, equals(vector_at(from), '\n')));
+  }
+  return balance == 0;
 }
 
 /// Puts `*` in a column of whole cost lines. Blanks fill up what a longer number leaves.
@@ -41,10 +73,9 @@ void repeat_column(char* at, const char* end, std::size_t column) {
   for (; at < end; ++at) {
     // The usual line of JIT code: `+4 0 120`.
     const Vector bytes = vector_at(at);
-    const std::size_t blank = find_in(bytes, ' ');
+    const std::size_t blank = leading(in_range(bytes, '!', '~'));
     const std::size_t length = find_in(bytes, '\n');
-    if (column == 1 && length < kVectorBytes && blank < length && has_key(at + blank, " 0 ") &&
-        find_in(bytes, '\t') > length) {
+    if (column == 1 && length < kVectorBytes && has_key(at + blank, " 0 ")) {
       at[blank + 1] = '*';
       at += length;
       continue;
@@ -82,6 +113,8 @@ void Writer::keep(const Block& block) {
   if (block.kind == Block::Kind::kHeader) {
     std::string_view text = block.text;
     header_.read(take_line(text));
+    has_usual_layout_ =
+        layout_.columns == 2 && layout_.line_column == 1 && layout_.events.size() == 1;
     return copy(block);
   }
   if (prepare_copy(block)) return copy(block);
@@ -152,13 +185,20 @@ inline char* Writer::put_line(char* at, std::uint64_t line) {
   return at + latest_line_.size;
 }
 
-inline char* Writer::put_position(char* at, const Position& position) {
-  for (std::size_t column = 0; column < layout_.columns; ++column) {
-    if (column > 0) *at++ = ' ';
-    const Address* before = may_be_relative_ ? &position_[column] : nullptr;
-    at = column == layout_.line_column ? put_line(at, position[column])
-                                       : put_address(at, position[column], before);
-  }
+[[gnu::always_inline]] inline char* Writer::put_column(char* at, const Position& position,
+                                                       std::size_t column) {
+  const std::uint64_t value = position[column];
+  const bool repeats = may_be_relative_ && value == position_[column];
+  if (column == layout_.line_column)
+    return repeats && value != 0 ? put(at, "*") : put_line(at, value);
+  return repeats ? put(at, "*")
+                 : put_address(at, value, may_be_relative_ ? &position_[column] : nullptr);
+}
+
+[[gnu::always_inline]] inline char* Writer::put_position(char* at, const Position& position) {
+  at = put_column(at, position, 0);
+  if (layout_.columns > 1) at = put_column(put(at, " "), position, 1);
+  if (layout_.columns > 2) at = put_column(put(at, " "), position, 2);
   return at;
 }
 
@@ -199,7 +239,11 @@ void Writer::set_object_and_file(const Identity& identity) {
   file_ = identity.file;
 }
 
-void Writer::move_to(const Identity& owner, NameId file) {
+[[gnu::always_inline]] inline void Writer::move_to(const Identity& owner, NameId file) {
+  if (current_ != owner || !may_be_relative_ || file_ != file) write_move(owner, file);
+}
+
+void Writer::write_move(const Identity& owner, NameId file) {
   if (current_ != owner || !may_be_relative_) {
     set_object_and_file(owner);
     write_name("fn=", owner.function);
@@ -212,7 +256,7 @@ void Writer::move_to(const Identity& owner, NameId file) {
 
 void Writer::write_site(const Position& position, std::string_view costs) {
   char* at = put_position(text_->room(kRoomForSyntax + costs.size()), position);
-  text_->end_at(put_line_end(put(put(at, " "), costs)));
+  text_->end_at(put_line_end(put_padded(put(at, " "), costs)));
   position_ = position;
   may_be_relative_ = true;
 }
@@ -220,7 +264,18 @@ void Writer::write_site(const Position& position, std::string_view costs) {
 /// Whether even the first line can count from the output's position as it did from the input's.
 bool Writer::goes_on_with(const Stretch& stretch) const {
   return may_be_relative_ && stretch.attribution.base == 0 &&
-         position_ == stretch.attribution.position_of(stretch.start, layout_).position;
+         are_equal(position_, stretch.attribution.position_of(stretch.start, layout_).position);
+}
+
+inline char* Writer::put_lines(char* at, std::string_view lines, bool repeats_line) const {
+  const bool is_whole = lines.ends_with('\n');
+  if (repeats_line && is_whole && has_usual_layout_ && copy_and_repeat_zeros(lines, at)) {
+    return at + lines.size();
+  }
+  char* end = put(at, lines);
+  if (!is_whole) end = put_line_end(end);
+  if (repeats_line) repeat_column(at, end, layout_.line_column.value_or(0));
+  return end;
 }
 
 void Writer::write_costs(const Stretch& stretch) {
@@ -237,10 +292,7 @@ void Writer::write_costs(const Stretch& stretch) {
 
   // These lines count from the one before, as they did in the input.
   char* begin = text_->room(kRoomForSyntax + lines.size());
-  char* end = put(begin, lines);
-  if (!lines.ends_with('\n')) end = put_line_end(end);
-  if (attribution.line && layout_.line_column) repeat_column(begin, end, *layout_.line_column);
-  text_->end_at(end);
+  text_->end_at(put_lines(begin, lines, attribution.line && layout_.line_column));
   position_ = attribution.position_of(stretch.end, layout_).position;
 }
 
@@ -248,7 +300,7 @@ void Writer::write_costs(const Stretch& stretch) {
                                                           const OutputPosition& target,
                                                           const Record& transfer) {
   char* at = text_->room(kRoomForSyntax + transfer.count.size() + transfer.trailing.size());
-  at = put_position(put(put(put(at, key), transfer.count), " "), target.position);
+  at = put_position(put(put_padded(put(at, key), transfer.count), " "), target.position);
   if (!transfer.trailing.empty()) at = put(put(at, " "), transfer.trailing);
   text_->end_at(put_line_end(at));
 }
@@ -264,11 +316,12 @@ void Writer::write_call(const OutputPosition& site, const OutputPosition& target
 }
 
 void Writer::write_tail_call(const TailCall& call) {
-  const std::string count = std::to_string(call.count);
-  const std::string inclusive = fmt::to_string(fmt::join(call.inclusive, " "));
+  fmt::memory_buffer numbers;
+  fmt::format_to(fmt::appender(numbers), "{} {}", call.count, fmt::join(call.inclusive, " "));
+  numbers.reserve(numbers.size() + Buffer::kPadding);
   Record record(Record::Kind::kCall);
-  record.text = inclusive;
-  record.count = count;
+  record.text = {numbers.data(), numbers.size()};
+  record.count = take_until(record.text, ' ');
   write_call(call.site, call.target, record);
 }
 

@@ -45,17 +45,21 @@ class Writer {
   void write_name_in_full(std::string_view key, NameId id);
   void set_object_and_file(const Identity& identity);
   void move_to(const Identity& owner, NameId file);
+  void write_move(const Identity& owner, NameId file);
   bool goes_on_with(const Stretch& stretch) const;
   void write_transfer(std::string_view key, const OutputPosition& target, const Record& transfer);
   void write_site(const Position& position, std::string_view costs);
 
   /// These write at `at`, where there is room, and return the end.
   char* put_position(char* at, const Position& position);
+  char* put_column(char* at, const Position& position, std::size_t column);
   char* put_line(char* at, std::uint64_t line);
+  char* put_lines(char* at, std::string_view lines, bool repeats_line) const;
   char* put_line_end(char* at) const;
 
   Header header_;
   const Layout& layout_ = header_.layout;
+  bool has_usual_layout_ = false;  ///< An address, a line and one event.
   NameEncoder encoder_;
   bool crlf_ = false;
 
