@@ -3,15 +3,17 @@
 #include <malloc.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <memory>
 
 #include "support/limits.h"
+#include "support/threads.h"
 
 namespace jitfix::cli {
 
-void allocate_from_large_pages() {
-#if defined(__GLIBC__)
+std::jthread allocate_from_large_pages([[maybe_unused]] std::size_t expected_bytes) {
+#if defined(__GLIBC__) && defined(MADV_POPULATE_WRITE)
   constexpr std::size_t kLargePage = 2 * limits::kMiB;
   constexpr std::size_t kHeapBytes = 30 * limits::kMiB;
   ::mallopt(M_ARENA_MAX, 1);
@@ -21,9 +23,19 @@ void allocate_from_large_pages() {
   const std::unique_ptr<void, decltype(&std::free)> block(std::malloc(kHeapBytes), &std::free);
   void* start = block.get();
   std::size_t size = kHeapBytes;
-  if (block && std::align(kLargePage, kLargePage, start, size) != nullptr) {
-    ::madvise(start, size, MADV_HUGEPAGE);
-  }
+  if (!block || std::align(kLargePage, kLargePage, start, size) == nullptr) return {};
+  ::madvise(start, size, MADV_HUGEPAGE);
+
+  const std::size_t pages = std::min(size, expected_bytes) / kLargePage;
+  if (pages < 2 || std::thread::hardware_concurrency() < 2) return {};
+  return start_on_another_core([first = static_cast<char*>(start), pages] {
+    // That changes no content. A page at a time, since other threads can map nothing meanwhile.
+    for (std::size_t page = 1; page < pages; ++page) {
+      ::madvise(first + page * kLargePage, kLargePage, MADV_POPULATE_WRITE);
+    }
+  });
+#else
+  return {};
 #endif
 }
 
