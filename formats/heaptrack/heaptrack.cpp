@@ -133,7 +133,7 @@ class Rewriter {
     coverage_.add_mention();
     std::string names = fmt::format(" {:x}", string_for(std::string(kJitObject)));
     for (const auto& [function, source] : answer.frames) {
-      const std::uint64_t name = string_for(function->printable_name);
+      const std::uint64_t name = string_for(function->printable_name());
       names +=
           fmt::format(" {:x} {:x} {:x}", name, string_for(printable(source.file)), source.line);
     }

@@ -93,7 +93,7 @@ std::string_view without_annotation(std::string_view frame) {
 std::string folded_names(std::span<const Frame> frames) {
   std::string names;
   for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-    std::string name = replace_all(frame->function->printable_name, ";", ":");
+    std::string name = replace_all(frame->function->printable_name(), ";", ":");
     const std::string_view bare = without_annotation(name);
     if (parse_frame(bare) || has_lost_its_address(bare, true)) name.insert(0, "jit:");
     names += frame == frames.rbegin() ? name : fmt::format(";{}_[i]", name);

@@ -162,7 +162,7 @@ class ScriptRewriter {
     const bool has_offset =
         frame->placeholder == kUnknownFrame ? shows_offsets_ : contains(frame->placeholder, "+0x");
     const auto spell = [&](const Function& function) {
-      return (frame->placeholder.empty() ? " " : "") + function.printable_name +
+      return (frame->placeholder.empty() ? " " : "") + function.printable_name() +
              (has_offset ? fmt::format("+{:#x}", *address - answer.code.first) : "");
     };
     last_source_ = role.is_in_call_graph ? answer.frames.back().source : answer.source();

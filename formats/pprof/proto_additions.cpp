@@ -58,10 +58,10 @@ std::uint64_t ProtoAdditions::function_id(const Function& function, std::string_
   pbf_writer profile(functions_);
   pbf_writer writer(profile, profile_field::kFunction);
   writer.add_uint64(function_field::kId, entry->second);
-  writer.add_uint64(function_field::kName, string_index(function.linker_name));
+  writer.add_uint64(function_field::kName, string_index(function.linker_name()));
   // pprof demangles and shortens a name only if it is the system name too.
-  if (function.linker_name != function.name) {
-    writer.add_uint64(function_field::kSystemName, string_index(function.linker_name));
+  if (function.linker_name() != function.name) {
+    writer.add_uint64(function_field::kSystemName, string_index(function.linker_name()));
   }
   if (!file.empty()) writer.add_uint64(function_field::kFile, string_index(file));
   if (file == function.source.file && function.source.line != 0) {

@@ -69,7 +69,7 @@ std::vector<std::shared_ptr<const re2::RE2>> compile_styles() {
 
 std::string FrameStyle::spell(const Answer& answer, const Frame& frame, Address address) const {
   // It must not read as gdb's frame without a name.
-  const std::string name = replace_all(frame.function->printable_name, "?? (", "?\\x3f (");
+  const std::string name = replace_all(frame.function->printable_name(), "?? (", "?\\x3f (");
   const std::string position = fmt::format(
       fmt::runtime(frame.source.file.empty() ? no_source : source),
       fmt::arg("file", printable(frame.source.file)), fmt::arg("line", frame.source.line));

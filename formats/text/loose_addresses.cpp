@@ -53,14 +53,14 @@ std::vector<LooseAddress> loose_addresses_in(std::string_view line) {
 
 bool has_name_beside(const LooseAddress& address, const Answer& answer, std::string_view line) {
   return std::ranges::any_of(answer.frames, [&](const Frame& frame) {
-    return is_named(address.word, frame.function->printable_name, line);
+    return is_named(address.word, frame.function->printable_name(), line);
   });
 }
 
 std::string remark_on(Address address, const Answer& answer) {
   std::string remark;
   for (const auto& [function, source] : answer.frames) {
-    remark += (remark.empty() ? " <" : ", inlined in ") + function->printable_name;
+    remark += (remark.empty() ? " <" : ", inlined in ") + function->printable_name();
     if (&function == &answer.frames.back().function) {
       remark += fmt::format("+{:#x}", address - answer.code.first);
     }

@@ -109,7 +109,7 @@ class TextRewriter {
     return fmt::format(
         "{} in {}",
         source.file.empty() ? "([jit])" : fmt::format("{}:{}", printable(source.file), source.line),
-        function->printable_name);
+        function->printable_name());
   }
 
   /// A sanitizer sums a report up by its first frame.

@@ -42,7 +42,7 @@ std::vector<std::string> FrameNamer::names_of(const TextFrame& frame,
   std::vector<std::string> names;
   for (const auto& [function, source] : name(frame.address, object, process).frames) {
     const bool adds_source = !source.file.empty() && frame.after.empty();
-    names.push_back(function->printable_name +
+    names.push_back(function->printable_name() +
                     (adds_source
                          ? fmt::format(" ({}:{})", printable(base_name(source.file)), source.line)
                          : ""));

@@ -139,7 +139,7 @@ Callees put_callees(std::string& unit, std::span<const ImageFunction> functions)
       for (const Frame& frame : row.frames.first(row.frames.size() - 1)) {
         if (!callees.try_emplace(frame.function, 4 + unit.size()).second) continue;
         put(unit, {kCalleeCode});
-        put_string(unit, frame.function->linker_name);
+        put_string(unit, frame.function->linker_name());
         put(unit, {DW_INL_inlined});
       }
     }

@@ -41,7 +41,7 @@ class ImageBuilder {
   /// Spells a function's name for the viewer.
   using Speller = std::string (*)(const Function&);
 
-  explicit ImageBuilder(Speller speller = [](const Function& one) { return one.linker_name; })
+  explicit ImageBuilder(Speller speller = [](const Function& one) { return one.linker_name(); })
       : speller_(speller) {}
 
   /// Asks for the symbol of `answer`, and returns the number of that piece.

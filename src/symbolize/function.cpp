@@ -41,7 +41,7 @@ const Function& FunctionTable::of(SymbolId id) {
   Function& function = intern(renamed(readable, origin_of(id)), is_new);
   if (is_new) {
     const std::string_view given = symbols_[id].name;
-    if (given != readable && function.name == readable) function.linker_name = single_line(given);
+    if (given != readable && function.name == readable) function.mangled_name = single_line(given);
     function.first_symbol = id;
     function.source = function.as_frame.source = source_of(id);
   }
@@ -112,7 +112,9 @@ const Function& FunctionTable::callee_of(const InlinedCall& call) {
   const std::string readable = demangled(single_line(call.callee));
   bool is_new = false;
   Function& function = intern(renamed(readable, {{}, call.declared.file}), is_new);
-  if (is_new && function.name == readable) function.linker_name = single_line(call.callee);
+  if (is_new && call.callee != readable && function.name == readable) {
+    function.mangled_name = single_line(call.callee);
+  }
   if (is_new) function.source = function.as_frame.source = call.declared;
   return *(known = &function);
 }
@@ -147,8 +149,9 @@ Function& FunctionTable::intern(std::string name, bool& is_new) {
   Function& function = functions_.emplace_back();
   function.index = static_cast<std::uint32_t>(functions_.size() - 1);
   function.as_frame.function = &function;
-  function.linker_name = name;
-  function.printable_name = printable(name);
+  if (std::string escaped = printable(name); escaped != name) {
+    function.escaped_name = std::move(escaped);
+  }
   function.name = std::move(name);
   by_name_.emplace(function.name, &function);
   return function;

@@ -27,10 +27,15 @@ struct Frame {
 
 /// One row of the rewritten profile. All symbols that end up with one name are one function.
 struct Function {
-  std::uint32_t index = 0;     ///< Dense, in order of first use.
-  std::string name;            ///< Demangled, and free of line breaks.
-  std::string linker_name;     ///< For viewers that demangle: the mangled name, or else `name`.
-  std::string printable_name;  ///< For text that may reach a terminal.
+  /// For viewers that demangle.
+  const std::string& linker_name() const { return mangled_name.empty() ? name : mangled_name; }
+  /// For text that may reach a terminal.
+  const std::string& printable_name() const { return escaped_name.empty() ? name : escaped_name; }
+
+  std::uint32_t index = 0;   ///< Dense, in order of first use.
+  std::string name;          ///< Demangled, and free of line breaks.
+  std::string mangled_name;  ///< Empty if it is the same, as is the next.
+  std::string escaped_name;
   std::optional<SymbolId> first_symbol;
   SourceLine source;  ///< That symbol's.
   Frame as_frame;     ///< For instructions that have no source of their own.

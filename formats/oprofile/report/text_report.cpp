@@ -125,7 +125,7 @@ class TextRewriter {
       row = {kLastAddress,
              zeros,
              spell_source(function.source),
-             table_.spell_names(kJitObject, application, function.printable_name),
+             table_.spell_names(kJitObject, application, function.printable_name()),
              {}};
     }
     row.vma = std::min(row.vma, found.answer.code.first);

@@ -15,7 +15,7 @@ namespace {
 /// opreport passes over some names as a compiler's own, and would give their samples to a
 /// neighbour.
 std::string symbol_name(const Function& function) {
-  const std::string& name = function.linker_name;
+  const std::string& name = function.linker_name();
   const bool is_ignored = name.starts_with(".L") || name.starts_with('?') ||
                           name == "gcc2_compiled." || (name.size() == 2 && name.starts_with('$'));
   return is_ignored ? "jit:" + name : name;
