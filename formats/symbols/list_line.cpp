@@ -10,6 +10,10 @@ namespace {
 
 constexpr std::string_view kSeparators = ",;|";
 
+bool begins_with_one_of(std::string_view line, std::string_view characters) {
+  return !line.empty() && std::ranges::count(characters, line.front()) > 0;
+}
+
 struct NumberField {
   std::string_view digits;
   char separator = ' ';
@@ -22,7 +26,7 @@ NumberField take_number(std::string_view& line) {
   NumberField field{line.substr(0, length)};
   line.remove_prefix(length);
   if (is_quoted && !take_prefix(line, "\"")) return {};
-  if (line.empty() || (!is_blank(line.front()) && !contains(",;|-", line.substr(0, 1)))) return {};
+  if (line.empty() || (!is_blank(line.front()) && !begins_with_one_of(line, ",;|-"))) return {};
   field.separator = line.front();
   line = trim_left(line.substr(1));
   return field;
@@ -31,7 +35,7 @@ NumberField take_number(std::string_view& line) {
 /// For a separator that has blanks before it too.
 void take_spaced_separator(std::string_view& line, std::string_view separators,
                            NumberField& field) {
-  if (!is_blank(field.separator) || line.empty() || !contains(separators, line.substr(0, 1))) {
+  if (!is_blank(field.separator) || !begins_with_one_of(line, separators)) {
     return;
   }
   field.separator = line.front();

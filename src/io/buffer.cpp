@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <new>
 
+#include "support/limits.h"
+
 namespace jitfix {
 
 void Buffer::drop_first(std::size_t size) {
@@ -13,7 +15,8 @@ void Buffer::drop_first(std::size_t size) {
 
 void Buffer::grow(std::size_t more) {
   const std::size_t used = size();
-  const std::size_t capacity = used + std::max(used / 4, more);
+  // A small one is copied as it grows, so it doubles.
+  const std::size_t capacity = used + std::max({std::min(used, limits::kMiB), used / 4, more});
   char* old = data_.release();
   char* grown = static_cast<char*>(std::realloc(old, capacity + kPadding));
   data_.reset(grown != nullptr ? grown : old);

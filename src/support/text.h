@@ -50,8 +50,12 @@ constexpr std::string_view trim_right(std::string_view text) {
 constexpr std::string_view trim(std::string_view text) { return trim_left(trim_right(text)); }
 
 /// Removes `prefix` from the front of `text`, if it is there.
-constexpr bool take_prefix(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
+[[gnu::always_inline]] constexpr bool take_prefix(std::string_view& text, std::string_view prefix) {
+  // With a length that the compiler knows, this needs no call. `starts_with` would.
+  if (text.size() < prefix.size() ||
+      std::char_traits<char>::compare(text.data(), prefix.data(), prefix.size()) != 0) {
+    return false;
+  }
   text.remove_prefix(prefix.size());
   return true;
 }

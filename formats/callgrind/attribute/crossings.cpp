@@ -32,6 +32,8 @@ class CrossingFinder {
   CrossingFinder(const Plan& plan, const Layout& layout, TailCallGraph& graph)
       : layout_(layout), entry_(plan.entry_column), graph_(graph) {
     pieces_.reserve(plan.stretches.size() + plan.transfers.size());
+    jumps_from_.reserve(plan.transfers.size());
+    jumps_to_.reserve(plan.transfers.size());
     for (const Stretch& stretch : plan.stretches) add_stretch(stretch);
     for (const Transfer& transfer : plan.transfers) {
       transfer.record->is_jump() ? add_jump(transfer) : add_call(transfer);

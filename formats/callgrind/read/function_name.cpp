@@ -16,11 +16,12 @@ FunctionName::FunctionName(std::string_view text)
 }
 
 std::string as_head(std::string_view name, std::string_view suffix) {
-  std::string text = replace_all(name, "'0x", "\\x270x").append(suffix);
+  std::string text = replace_all(name, "'0x", "\\x270x");
+  text += suffix;
   const bool looks_mangled = text.starts_with('(') &&
                              text.find_first_not_of("0123456789()'") == std::string::npos &&
                              contains(text, "'");
-  return looks_mangled ? "jit:" + text : text;
+  return looks_mangled ? "jit:" + text : std::move(text);
 }
 
 std::string as_caller(std::string_view name) {

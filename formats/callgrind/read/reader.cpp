@@ -151,16 +151,19 @@ void Reader::add_to_totals(const Block& block) {
 void Reader::follow_names(Block& block, std::size_t records_end, std::size_t name_lines_end) {
   callee_named_here_ = false;
   block.identity = current_;
-  for (; name_line_ < name_lines_end; ++name_line_) {
-    const NameLine& line = chunk_->name_lines[name_line_];
-    for (; record_ < line.records_before; ++record_) complete(chunk_->records[record_], block);
+  Record* const records = chunk_->records.data();
+  std::size_t record = std::exchange(record_, records_end);
+  const std::size_t first_line = std::exchange(name_line_, name_lines_end);
+  for (const NameLine& line :
+       std::span(chunk_->name_lines).first(name_lines_end).subspan(first_line)) {
+    for (; record < line.records_before; ++record) complete(records[record], block);
     apply(line, block);
   }
-  for (; record_ < records_end; ++record_) complete(chunk_->records[record_], block);
+  for (; record < records_end; ++record) complete(records[record], block);
   block.end_identity = current_;
 }
 
-inline void Reader::apply(const NameLine& line, Block& block) {
+[[gnu::always_inline]] inline void Reader::apply(const NameLine& line, Block& block) {
   switch (line.key) {
     case Key::kObject: current_.object = look_up(NameKind::kObject, line); break;
     case Key::kFile: current_.file = file_ = look_up(NameKind::kFile, line); break;
