@@ -21,6 +21,7 @@ add_library(jitfix_symbolize STATIC
   symbolize/processes.cpp
   symbolize/resolver.cpp
   symbolize/stable_files.cpp
+  symbolize/stretches.cpp
   symbolize/symbol.cpp
   symbolize/symbol_map.cpp
   symbolize/timeline.cpp)

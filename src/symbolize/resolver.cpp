@@ -9,8 +9,6 @@
 namespace jitfix {
 namespace {
 
-/// Bounds the memory that very deep overlaps take.
-constexpr std::size_t kMostRememberedClaims = 4'000'000;
 /// Logging a load takes a moment, so a sample this close to one says nothing about the clock.
 constexpr Nanoseconds kClockTolerance = kSecond / 1000;
 /// Process ids are reused, so a chain of parents could go round.
@@ -24,24 +22,21 @@ Resolver::Resolver(const SymbolMap& map, const NameRules& rules, Reuse reuse, Pr
       reuse_(reuse),
       processes_(std::move(processes)),
       clock_(std::move(clock)),
-      functions_(map.symbols(), rules) {}
+      functions_(map.symbols(), rules),
+      stretches_(map, processes_) {}
 
 Answer Resolver::symbolize(Query query) {
   const When on_own_clock = clock_.has_logs() ? query.when : When{};
   query.when = clock_.is_used() ? clock_.translate(query.when) : When{};
-  if (remembered_claims_ > kMostRememberedClaims) {
-    stretches_.clear();
-    remembered_claims_ = 0;
-  }
+  stretches_.forget_if_many();
   const Address address = query.instruction();
   const ProcessId process = processes_.of_sample(query.process);
   if (const Crowds::Crowd* crowd = crowd_for(query, process)) {
     return answer_of(choose_in(*crowd), query, process, crowd->extent);
   }
-  const auto known = stretches_.lower_bound(address);
-  if (known == stretches_.end() || !known->second.extent.contains(address)) {
+  if (!stretches_.has(address)) {
     // Most addresses leave nothing to choose, and need not be remembered.
-    const auto& [extent, claims] = claims_at(address);
+    const auto& [extent, claims] = stretches_.claims_at(address);
     if (claims.empty()) return answer_of({}, query, process, extent);
     const bool is_own =
         process == 0 || processes_.owner_of(map_.symbols()[claims.front()]) == process;
@@ -50,7 +45,7 @@ Answer Resolver::symbolize(Query query) {
       return answer_of(choose_among(claims), query, process, extent);
     }
   }
-  Stretch& stretch = stretch_at(address);
+  Stretch& stretch = stretches_.at(address);
   if (stretch.first_logged == nullptr) {
     return answer_of(choose(stretch, process, query), query, process, stretch.extent);
   }
@@ -58,10 +53,9 @@ Answer Resolver::symbolize(Query query) {
   return answer_of(choose_from_log(stretch, process, query), query, process, stretch.extent);
 }
 
-/// Null unless look-ups have cost more than a sweep would, and nothing but order can choose.
+/// Null unless symbols nest deeply, and nothing but order can choose.
 const Crowds::Crowd* Resolver::crowd_for(const Query& query, ProcessId process) {
-  constexpr std::uint64_t kClaimsPerSymbol = 32;
-  if (listed_claims_ <= kClaimsPerSymbol * map_.symbols().size()) return nullptr;
+  if (!stretches_.are_crowded()) return nullptr;
   const bool may_go_by_entry = query.entry && reuse_ == Reuse::kAuto;
   if (goes_by_time(query.when) || clock_.has_logs() || may_go_by_entry ||
       !processes_.owns_all(process)) {
@@ -71,7 +65,7 @@ const Crowds::Crowd* Resolver::crowd_for(const Query& query, ProcessId process) 
   return crowds_->at(query.instruction());
 }
 
-Resolver::Choice Resolver::choose_in(const Crowds::Crowd& crowd) {
+Choice Resolver::choose_in(const Crowds::Crowd& crowd) {
   if (reuse_ == Reuse::kAuto || reuse_ == Reuse::kError) {
     return {{&functions_.listing_of(crowd.newest, crowd.functions), Certainty::kShared}};
   }
@@ -92,50 +86,6 @@ Verdict Resolver::unnamed_in(std::optional<ProcessId> id) const {
   const ProcessId process = processes_.of_sample(id);
   return {.process_without_symbols =
               processes_.has_symbols(process) || processes_.has_symbols(0) ? 0 : process};
-}
-
-const Claims& Resolver::claims_at(Address address) {
-  if (!claims_.extent.contains(address)) map_.find(address, claims_);
-  return claims_;
-}
-
-Resolver::Stretch& Resolver::stretch_at(Address address) {
-  const auto next = stretches_.lower_bound(address);
-  if (next != stretches_.end() && next->second.extent.contains(address)) return next->second;
-  const auto& [extent, claims] = claims_at(address);
-  Stretch& stretch = stretches_.try_emplace(next, extent.last, Stretch{extent, {}})->second;
-  for (const SymbolId id : claims) {
-    stretch.by_owner[processes_.owner_of(map_.symbols()[id])].push_back(id);
-  }
-  for (const SymbolId id : claims) {
-    const Symbol& symbol = map_.symbols()[id];
-    if (map_.symbols().files()[symbol.file].has_own_clock) stretch.first_logged = &symbol;
-  }
-  remembered_claims_ += claims.size();
-  listed_claims_ += claims.size();
-  return stretch;
-}
-
-/// For process 0, the symbols of all processes.
-Resolver::Share& Resolver::share_of(Stretch& stretch, ProcessId process) {
-  if (const auto known = stretch.shares.find(process); known != stretch.shares.end()) {
-    return known->second;
-  }
-  std::vector<SymbolId> ids;
-  const auto add = [&](ProcessId owner) {
-    const auto found = stretch.by_owner.find(owner);
-    if (found != stretch.by_owner.end()) {
-      ids.insert(ids.end(), found->second.begin(), found->second.end());
-    }
-  };
-  if (process == 0) {
-    for (const auto& owner : stretch.by_owner) add(owner.first);
-  } else {
-    add(process);
-    add(0);
-  }
-  if (stretch.by_owner.size() > 1) std::ranges::sort(ids, std::greater());
-  return stretch.shares.try_emplace(process, Share{{map_.symbols(), std::move(ids)}}).first->second;
 }
 
 Answer Resolver::answer_of(Choice choice, const Query& query, ProcessId process,
@@ -164,12 +114,12 @@ Answer Resolver::answer_of(Choice choice, const Query& query, ProcessId process,
 }
 
 /// A process's own code comes first, then what it has inherited, then that of a stranger.
-Resolver::Choice Resolver::choose(Stretch& stretch, ProcessId process, const Query& query) {
+Choice Resolver::choose(Stretch& stretch, ProcessId process, const Query& query) {
   const bool is_timed = goes_by_time(query.when);
   if (process == 0 && is_timed && stretch.by_owner.size() > 1) {
     return choose_in_any_process(stretch, query);
   }
-  Share& share = share_of(stretch, process);
+  Share& share = stretches_.share_of(stretch, process);
   Choice own = choose_own(share, process, query);
   const bool time_has_decided = is_timed && share.occupants.has_load_by(query.when.times.first);
   if (time_has_decided && own.verdict && clock_.is_verified()) return own;
@@ -205,25 +155,26 @@ bool Resolver::has_rival_process(Stretch& stretch, ProcessId process) {
           ? std::ranges::any_of(stretch.by_owner,
                                 [&](const auto& owner) { return may_be_ancestor(owner.first); })
           : std::ranges::any_of(processes_.outsiders(), may_be_ancestor);
-  return has_other && !choose_among_all(share_of(stretch, 0)).symbol;
+  return has_other && !choose_among_all(stretches_.share_of(stretch, 0)).symbol;
 }
 
-Resolver::Choice Resolver::choose_from_log(Stretch& stretch, ProcessId process, Query query) {
+Choice Resolver::choose_from_log(Stretch& stretch, ProcessId process, Query query) {
   const Symbol& first = *stretch.first_logged;
   const When when =
       goes_by_time(query.when) ? clock_.on_log_clock(query.when, first.file, first.loaded) : When{};
   query.when = {};
   const Choice timeless = choose(stretch, process, query);
   if (!when.is_known() || !timeless.verdict) return timeless;
-  const ProcessId owner = share_of(stretch, process).occupants.all().empty() ? 0 : process;
-  Choice choice = choose_among(share_of(stretch, owner).occupants.during(when.times));
+  const ProcessId owner =
+      stretches_.share_of(stretch, process).occupants.all().empty() ? 0 : process;
+  Choice choice = choose_among(stretches_.share_of(stretch, owner).occupants.during(when.times));
   if (!choice.verdict) return timeless;
   choice.verdict.assume(timeless.symbol ? timeless.verdict.assumption : Assumption::kLogClock);
   if (owner != process) choice.verdict.assume(Assumption::kOtherProcess);
   return choice;
 }
 
-Resolver::Choice Resolver::choose_own(Share& share, ProcessId process, const Query& query) {
+Choice Resolver::choose_own(Share& share, ProcessId process, const Query& query) {
   if (goes_by_time(query.when)) return choose_by_time(share, query.when.times);
   const Choice& among_all = choose_among_all(share);
   if (among_all.symbol || !among_all.verdict || !query.entry || reuse_ != Reuse::kAuto) {
@@ -235,12 +186,12 @@ Resolver::Choice Resolver::choose_own(Share& share, ProcessId process, const Que
 }
 
 /// What the nearest ancestor had there when it forked.
-Resolver::Choice Resolver::choose_inherited(Stretch& stretch, ProcessId process) {
+Choice Resolver::choose_inherited(Stretch& stretch, ProcessId process) {
   Assumption assumption =
       processes_.has_symbols(process) ? Assumption::kNone : Assumption::kOtherProcess;
   const Recording::Fork* fork = processes_.fork_of(process);
   for (int generation = 0; fork != nullptr && generation < kMostGenerations; ++generation) {
-    Share& share = share_of(stretch, fork->parent);
+    Share& share = stretches_.share_of(stretch, fork->parent);
     const When when = clock_.is_used() ? clock_.translate({fork->times}) : When{};
     Choice choice =
         goes_by_time(when) ? choose_by_time(share, when.times) : choose_among_all(share);
@@ -264,14 +215,14 @@ Resolver::Choice Resolver::choose_inherited(Stretch& stretch, ProcessId process)
   return {};
 }
 
-Resolver::Choice Resolver::choose_foreign(Stretch& stretch, ProcessId process, const Query& query) {
+Choice Resolver::choose_foreign(Stretch& stretch, ProcessId process, const Query& query) {
   std::vector<SymbolId> candidates;
   Choice choice;
   for (const ProcessId outsider : processes_.outsiders()) {
     if (!stretch.by_owner.contains(outsider) || !processes_.may_inherit(process, outsider)) {
       continue;
     }
-    Share& share = share_of(stretch, outsider);
+    Share& share = stretches_.share_of(stretch, outsider);
     const bool is_first = candidates.empty();
     candidates.insert(candidates.end(), share.occupants.all().begin(), share.occupants.all().end());
     if (is_first) choice = choose_own(share, outsider, query);
@@ -285,7 +236,7 @@ Resolver::Choice Resolver::choose_foreign(Stretch& stretch, ProcessId process, c
   return choice;
 }
 
-Resolver::Choice Resolver::choose_in_any_process(Stretch& stretch, const Query& query) {
+Choice Resolver::choose_in_any_process(Stretch& stretch, const Query& query) {
   std::vector<SymbolId> candidates;
   for (const auto& [owner, ids] : stretch.by_owner) {
     const Occupants occupants(map_.symbols(), ids);
@@ -296,13 +247,13 @@ Resolver::Choice Resolver::choose_in_any_process(Stretch& stretch, const Query& 
   std::ranges::sort(candidates, std::greater());
   Choice choice = choose_among(candidates);
   // One of them may have inherited what another has since replaced.
-  if (!choose_among_all(share_of(stretch, 0)).symbol) {
+  if (!choose_among_all(stretches_.share_of(stretch, 0)).symbol) {
     choice.verdict.assume(Assumption::kOwnCodeFirst);
   }
   return choice;
 }
 
-Resolver::Choice Resolver::choose_by_time(Share& share, const Extent& times) {
+Choice Resolver::choose_by_time(Share& share, const Extent& times) {
   const Occupants& occupants = share.occupants;
   if (occupants.timeless().size() == occupants.all().size()) return choose_among_all(share);
   std::vector<SymbolId> candidates = occupants.during(times);
@@ -318,7 +269,7 @@ Resolver::Choice Resolver::choose_by_time(Share& share, const Extent& times) {
 }
 
 /// The one function that starts at `entry`, if it is among the occupants.
-Resolver::Choice Resolver::choose_by_entry(Share& share, ProcessId process, Address entry) {
+Choice Resolver::choose_by_entry(Share& share, ProcessId process, Address entry) {
   const auto starts_there = [&](SymbolId id) { return map_.symbols()[id].extent.first == entry; };
   std::vector<SymbolId> entered;
   std::ranges::copy_if(share.occupants.all(), std::back_inserter(entered), starts_there);
@@ -327,14 +278,15 @@ Resolver::Choice Resolver::choose_by_entry(Share& share, ProcessId process, Addr
   const auto is_rival = [&](SymbolId id) {
     return starts_there(id) && &functions_.of(id) != &function;
   };
-  if (std::ranges::any_of(share_of(stretch_at(entry), process).occupants.all(), is_rival)) {
+  if (std::ranges::any_of(stretches_.share_of(stretches_.at(entry), process).occupants.all(),
+                          is_rival)) {
     return choose_among_all(share);
   }
   return {{&function, Certainty::kInferred, Assumption::kEntry}, entered.front()};
 }
 
 /// For a time at which nothing is known to have been there.
-Resolver::Choice Resolver::choose_loaded_late(Share& share, const When& when) {
+Choice Resolver::choose_loaded_late(Share& share, const When& when) {
   const Nanoseconds time = when.times.last;
   const SymbolId* next = share.occupants.next_after(time);
   if (next == nullptr || map_.symbols()[*next].loaded - time > Occupants::kLongestLogDelay) {
@@ -352,12 +304,12 @@ Resolver::Choice Resolver::choose_loaded_late(Share& share, const When& when) {
   return choice;
 }
 
-const Resolver::Choice& Resolver::choose_among_all(Share& share) {
+const Choice& Resolver::choose_among_all(Share& share) {
   if (!share.among_all) share.among_all = choose_among(share.occupants.all());
   return *share.among_all;
 }
 
-Resolver::Choice Resolver::choose_among(const std::vector<SymbolId>& candidates) {
+Choice Resolver::choose_among(const std::vector<SymbolId>& candidates) {
   if (candidates.empty()) return {};
   const SymbolId id = reuse_ == Reuse::kFirst ? candidates.back() : candidates.front();
   const Function& function = functions_.of(id);
@@ -374,30 +326,11 @@ void Resolver::test_clock(const Share& share, ProcessId process, Nanoseconds tim
   if (clock_.is_verified() || occupants.all().empty() || !occupants.timeless().empty()) return;
   if (!occupants.has_load_by(time + kClockTolerance)) return clock_.observe(true);
   const std::vector<SymbolId> there = occupants.during({time, time});
-  const bool is_dead = !there.empty() && overwritten_at(there.front(), process) <
+  const bool is_dead = !there.empty() && stretches_.overwritten_at(there.front(), process) <
                                              time - std::min(time, kClockTolerance);
   const SymbolId* next = occupants.next_after(time);
   clock_.observe(is_dead &&
                  (next == nullptr || map_.symbols()[*next].loaded > time + kClockTolerance));
-}
-
-/// When other code was first loaded over a part of the symbol.
-Nanoseconds Resolver::overwritten_at(SymbolId id, ProcessId process) {
-  // A vast symbol is a region that code is put into, not code that dies.
-  constexpr int kMostStretches = 64;
-  const auto [known, is_new] = overwritten_at_.try_emplace(id, kForever);
-  if (!is_new) return known->second;
-  const Symbol& symbol = map_.symbols()[id];
-  Nanoseconds earliest = kForever;
-  Address address = symbol.extent.first;
-  for (int count = 0; count < kMostStretches; ++count) {
-    Stretch& stretch = stretch_at(address);
-    const SymbolId* next = share_of(stretch, process).occupants.next_after(symbol.loaded);
-    if (next != nullptr) earliest = std::min(earliest, map_.symbols()[*next].loaded);
-    if (stretch.extent.last >= symbol.extent.last) return known->second = earliest;
-    address = stretch.extent.last + 1;
-  }
-  return kForever;
 }
 
 }  // namespace jitfix

@@ -1,18 +1,16 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "support/diagnostics.h"
 #include "symbolize/clock.h"
 #include "symbolize/crowds.h"
 #include "symbolize/name_rules.h"
-#include "symbolize/occupants.h"
 #include "symbolize/processes.h"
 #include "symbolize/query.h"
+#include "symbolize/stretches.h"
 #include "symbolize/symbol_map.h"
 
 namespace jitfix {
@@ -25,6 +23,8 @@ class Resolver {
  public:
   Resolver(const SymbolMap& map, const NameRules& rules, Reuse reuse, Processes processes,
            Clock clock);
+  Resolver(const Resolver&) = delete;
+  Resolver& operator=(const Resolver&) = delete;
 
   Answer symbolize(Query query);
 
@@ -45,31 +45,10 @@ class Resolver {
   const Clock& clock() const { return clock_; }
 
  private:
-  struct Choice {
-    Verdict verdict;
-    std::optional<SymbolId> symbol = std::nullopt;
-  };
-
-  /// A process's part of a Stretch.
-  struct Share {
-    Occupants occupants;
-    std::optional<Choice> among_all = std::nullopt;
-    std::map<Address, Choice> by_entry = {};
-  };
-
-  /// Addresses that the same symbols claim.
-  struct Stretch {
-    Extent extent;
-    std::map<ProcessId, std::vector<SymbolId>> by_owner;
-    std::map<ProcessId, Share> shares = {};
-    const Symbol* first_logged = nullptr;  ///< The earliest of a file with a clock of its own.
-  };
+  using Stretch = Stretches::Stretch;
 
   bool leaves_no_doubt(const Symbol& symbol, const When& when, const When& on_own_clock) const;
   const Crowds::Crowd* crowd_for(const Query& query, ProcessId process);
-  const Claims& claims_at(Address address);
-  Stretch& stretch_at(Address address);
-  Share& share_of(Stretch& stretch, ProcessId process);
   Answer answer_of(Choice choice, const Query& query, ProcessId process, const Extent& extent);
 
   Choice choose(Stretch& stretch, ProcessId process, const Query& query);
@@ -87,7 +66,6 @@ class Resolver {
   Choice choose_among(const std::vector<SymbolId>& candidates);
 
   void test_clock(const Share& share, ProcessId process, Nanoseconds time);
-  Nanoseconds overwritten_at(SymbolId id, ProcessId process);
   bool goes_by_time(const When& when) const { return reuse_ == Reuse::kAuto && when.is_known(); }
 
   const SymbolMap& map_;
@@ -97,12 +75,8 @@ class Resolver {
   FunctionTable functions_;
   std::optional<std::string> conflict_;
 
-  Claims claims_;                         ///< Of the latest look-up.
-  std::map<Address, Stretch> stretches_;  ///< By last address.
-  std::size_t remembered_claims_ = 0;
-  std::uint64_t listed_claims_ = 0;  ///< Including those that were forgotten.
+  Stretches stretches_;
   std::optional<Crowds> crowds_;
-  std::unordered_map<SymbolId, Nanoseconds> overwritten_at_;
 };
 
 }  // namespace jitfix
