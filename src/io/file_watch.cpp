@@ -34,15 +34,19 @@ std::string listing_of(const fs::path& path) {
   std::error_code problem;
   for (fs::recursive_directory_iterator entry(path, problem);
        !problem && entry != fs::recursive_directory_iterator(); entry.increment(problem)) {
-    if (const auto file = status_of_regular_file(entry->path())) {
-      lines.insert(fmt::format("{} {} {} {}", entry->path().native(), file->st_size,
-                               file->st_mtim.tv_sec, file->st_mtim.tv_nsec));
-    }
+    if (status_of_regular_file(entry->path())) lines.insert(stamp_of(entry->path()));
   }
-  return fmt::to_string(fmt::join(lines, "\n"));
+  return fmt::to_string(fmt::join(lines, ""));
 }
 
 }  // namespace
+
+std::string stamp_of(const fs::path& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0) return {};
+  return fmt::format("{} {} {} {}\n", path.native(), status.st_size, status.st_mtim.tv_sec,
+                     status.st_mtim.tv_nsec);
+}
 
 FileWatch::FileWatch(fs::path path)
     : path_(std::move(path)),

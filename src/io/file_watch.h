@@ -7,6 +7,9 @@
 
 namespace jitfix {
 
+/// A line that changes whenever the file does. Empty if there is no such file.
+std::string stamp_of(const fs::path& path);
+
 /// Tells what has happened to a regular file since it was looked at. A directory can only grow, and
 /// anything else never changes.
 class FileWatch {

@@ -75,8 +75,9 @@ void rewrite(const RunContext& context, const ProgressCallback& progress, Outcom
   ProfileInfo info = inspect(profile, format, request.format_options);
 
   if (outcome.task.parent) add_parent(*outcome.task.parent, info, profile);
-  JobSymbols symbols(profile, info, format.advice, context, diagnostics);
-  outcome.symbol_files = symbols.loaded().files;
+  const JobSymbols::Need need{profile, info, format.advice, context, diagnostics};
+  const auto symbols = info.follows_symbols ? follow_symbols(need) : read_symbols(need);
+  outcome.symbol_files = symbols->current().symbols->files;
   if (!request.in_place) refuse_to_replace(*outcome.symbol_files, outcome.task.output);
   if (const auto& elf = request.format_options.emit_elf) {
     refuse_to_replace(*outcome.symbol_files, *elf);
@@ -85,17 +86,18 @@ void rewrite(const RunContext& context, const ProgressCallback& progress, Outcom
   Destination destination(context.staging, outcome.task.output,
                           {request.dry_run, request.in_place, &request.inputs, profile.path});
   Rewritten rewritten = rewrite_until_clock_holds(
-      info, {profile, request.format_options, symbols.resolver(), destination, diagnostics,
-             context.batch, std::bind_front(&JobSymbols::refresh, &symbols)});
-  if (const auto& conflict = symbols.resolver().conflict()) throw Error("{}", *conflict);
-  symbols.check_presence(rewritten.coverage);
-  outcome.symbol_files = symbols.loaded().files;
+      info, {profile, request.format_options, symbols->current().resolver, destination, diagnostics,
+             context.batch, std::bind_front(&JobSymbols::refresh, symbols.get())});
+  if (const auto& conflict = symbols->current().resolver.conflict()) throw Error("{}", *conflict);
+  symbols->finish(rewritten.coverage);
+  outcome.symbol_files = symbols->current().symbols->files;
   for (const std::string& object :
        request.format_options.load_addresses.bases_besides(rewritten.coverage.objects())) {
     diagnostics.note("--base was not used: no unnamed code lies in {}", excerpt(object));
   }
   warn_of_encoding(profile, diagnostics);
-  const Findings findings{rewritten, symbols.loaded(), symbols.resolver(), format.advice};
+  const Findings findings{rewritten, *symbols->current().symbols, symbols->current().resolver,
+                          format.advice};
   const bool is_final = has_nothing_left(profile, format, rewritten);
   if (is_final) {
     diagnostics.note(

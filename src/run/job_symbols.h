@@ -2,7 +2,6 @@
 
 #include <memory>
 #include <optional>
-#include <string>
 
 #include "run/job.h"
 
@@ -11,37 +10,36 @@ namespace jitfix {
 /// The symbols of one profile, given or found, and the Resolver for them.
 class JobSymbols {
  public:
-  /// Completes `info` only if it matters which processes there are.
-  JobSymbols(Profile& profile, ProfileInfo& info, const Advice& advice, const RunContext& context,
-             Diagnostics& diagnostics);
+  /// The job that they are for.
+  struct Need {
+    Profile& profile;
+    ProfileInfo& info;  ///< It is completed only if it matters which processes there are.
+    const Advice& advice;
+    const RunContext& context;
+    Diagnostics& diagnostics;
+  };
 
-  const symbols::LoadedSymbols& loaded() const { return *newest_->symbols; }
-  Resolver& resolver() { return newest_->resolver; }
-  /// For a program that still runs: reads the files again if they have changed, and looks for those
-  /// of `process`. Only the first Resolver outlives the next call.
-  Resolver& refresh(std::optional<ProcessId> process);
-  /// Throws the reason why there are no symbols, unless none were needed.
-  void check_presence(const Coverage& coverage);
-
- private:
   struct Version {
+    Version(SharedSymbols its_symbols, const Need& need);
+
     SharedSymbols symbols;
     Resolver resolver;
   };
 
-  SharedSymbols find();
-  void use(SharedSymbols symbols);
+  virtual ~JobSymbols() = default;
 
-  Profile& profile_;
-  ProfileInfo& info_;
-  const Advice& advice_;
-  const RunContext& context_;
-  Diagnostics& diagnostics_;
-  std::shared_ptr<Version> first_;
-  std::shared_ptr<Version> newest_;
-  std::string state_of_files_;
-  std::optional<Error> absence_;
+  virtual Version& current() = 0;
+  /// The Resolver that knows most about `process` now. Only the first outlives the next call.
+  virtual Resolver& refresh(std::optional<ProcessId> process) = 0;
+  /// After the rewrite. Throws the reason why there are no symbols, unless none were needed.
+  virtual void finish(const Coverage& coverage) = 0;
 };
+
+/// For a finished profile: they are read at once.
+std::unique_ptr<JobSymbols> read_symbols(const JobSymbols::Need& need);
+
+/// For a program that still runs: they are read when they are needed, and again if they change.
+std::unique_ptr<JobSymbols> follow_symbols(const JobSymbols::Need& need);
 
 /// Reads all that a profile says of its run, if only the first header has been read.
 void complete(ProfileInfo& info, Profile& profile);
