@@ -1,3 +1,5 @@
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <fstream>
 #include <set>
@@ -21,7 +23,11 @@ std::string symbol_name(const Function& function) {
   return is_ignored ? "jit:" + name : name;
 }
 
-constexpr std::string_view kStubPrefix = "jit-";
+constexpr const char* kStubNamePattern = R"(^jit-[0-9a-f]{8}\.elf$)";
+
+std::string name_of(const image::Image& stub) {
+  return fmt::format("jit-{:08x}.elf", stub.fingerprint());
+}
 
 /// Tells a rewritten copy from a session that was fixed in place, which may be the only one.
 constexpr std::string_view kCopyMark = ".jitfix-copy";
@@ -40,7 +46,7 @@ bool may_be_replaced(const fs::path& output, const SessionTree& input) {
   const SessionTree old(output);
   // Releases before 1.2 left no mark.
   const auto is_stub = [](const fs::path& file) {
-    return file.filename().native().starts_with(kStubPrefix) && file.extension() == ".elf";
+    return RE2::FullMatch(file.filename().native(), kStubNamePattern);
   };
   const bool has_default_name =
       resolved(output).filename() ==
@@ -157,8 +163,7 @@ class SessionRewriter {
   std::string write_stub(TreeWriter& writer) {
     const image::Image stub = stub_.build_at_true_addresses(
         image::machine_of(job_.resolver.map().symbols(), machine_of_images(tree_)));
-    const fs::path path =
-        tree_.session / fmt::format("{}{:08x}.elf", kStubPrefix, stub.fingerprint());
+    const fs::path path = tree_.session / name_of(stub);
     writer.write(path, stub.bytes);
     replaced_.insert(path);
     set_mtime(writer.root() / path, kStubTime);
@@ -219,7 +224,7 @@ Format session_format() {
           .recognise = nullptr,
           .inspect = inspect_session,
           .recognises_directory = SessionTree::is_one,
-          .mark_of_output = R"(^jit-[0-9a-f]{8}\.elf$)"};
+          .mark_of_output = kStubNamePattern};
 }
 
 }  // namespace jitfix::oprofile
