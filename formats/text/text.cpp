@@ -15,6 +15,11 @@
 namespace jitfix::text {
 namespace {
 
+/// `~` stands for any number of a terminal's colours.
+std::shared_ptr<const RE2> with_colours(std::string_view pattern) {
+  return compile_pattern(replace_all(pattern, "~", R"((?:\x1b\[[\d;]*[mK])*)"));
+}
+
 Likeness recognise(std::string_view head) {
   constexpr std::size_t kEvidence = 4096;
   constexpr std::ptrdiff_t kMostStrayBytes = 8;
@@ -22,20 +27,15 @@ Likeness recognise(std::string_view head) {
   if (std::ranges::count_if(head.substr(0, kEvidence), is_binary) > kMostStrayBytes) {
     return Likeness::kNone;
   }
-  constexpr std::string_view kColour = R"((?:\x1b\[[\d;]*[mK])*)";
-  const auto holds = [&](std::string_view pattern) {
-    return RE2::PartialMatch(head, *compile_pattern(replace_all(pattern, "~", kColour)));
-  };
   // A sanitizer's title, a numbered frame, glibc's frame, ms_print's title, and bpftrace's stack.
-  if (holds(
-          R"((?m)(?:ERROR|WARNING|SUMMARY): \w+Sanitizer: |#\d+ +~0x[0-9a-f]+~ +(?:in |\()|frame #\d+: ~0x|)"
-          R"(\(\S*\+0x[0-9a-f]+\) ?\[0x[0-9a-f]+\]~\r?$|ms_print arguments:|(?:^|\s)@\w*\[[^\]\n]*\n.*(?:\t|  )\S)")) {
-    return Likeness::kStructure;
-  }
-  return likeness_if(
-      holds(R"((?m)\[0x[0-9a-f]{6,}\]~\r?$|0x[0-9a-f]+~ in ~\?\?|Attach(?:ing|ed) \d+ probe|)"
-            R"(bytes in \d+ allocations from stack|[0-9a-f]{6}\s+\[unknown\])"),
-      Likeness::kFaint);
+  static const auto kOwnLine = with_colours(
+      R"((?m)(?:ERROR|WARNING|SUMMARY): \w+Sanitizer: |#\d+ +~0x[0-9a-f]+~ +(?:in |\()|frame #\d+: ~0x|)"
+      R"(\(\S*\+0x[0-9a-f]+\) ?\[0x[0-9a-f]+\]~\r?$|ms_print arguments:|(?:^|\s)@\w*\[[^\]\n]*\n.*(?:\t|  )\S)");
+  if (RE2::PartialMatch(head, *kOwnLine)) return Likeness::kStructure;
+  static const auto kHint = with_colours(
+      R"((?m)\[0x[0-9a-f]{6,}\]~\r?$|0x[0-9a-f]+~ in ~\?\?|Attach(?:ing|ed) \d+ probe|)"
+      R"(bytes in \d+ allocations from stack|[0-9a-f]{6}\s+\[unknown\])");
+  return likeness_if(RE2::PartialMatch(head, *kHint), Likeness::kFaint);
 }
 
 class TextRewriter {
