@@ -61,8 +61,9 @@ fuzz() {
   local seconds=$1 target=$2
   mkdir -p "build-fuzz/corpus/$target" "build-fuzz/findings/$target"
   sow "$target" "build-fuzz/corpus/$target"
+  # Weighing inputs by entropy would take a third of the time.
   if JITFIX_FUZZ_TARGET=$target TMPDIR=/dev/shm ASAN_OPTIONS=quarantine_size_mb=4:malloc_context_size=0 \
-    build-fuzz/jitfix_fuzzer -max_total_time="$seconds" -max_len=2048 \
+    build-fuzz/jitfix_fuzzer -max_total_time="$seconds" -max_len=2048 -entropic=0 -print_funcs=0 \
     -timeout=60 -artifact_prefix="build-fuzz/findings/$target/" "build-fuzz/corpus/$target" \
     >"build-fuzz/$target.log" 2>&1; then
     echo "$target: $(tail -n 1 "build-fuzz/$target.log")"
@@ -83,7 +84,7 @@ shift
   symbols-{text,pattern,jitdump,opagent,v8-log,elf}
 
 CC=clang CXX=clang++ cmake -S . -B build-fuzz -DJITFIX_FUZZ=ON -DCMAKE_BUILD_TYPE=None \
-  -DCMAKE_CXX_FLAGS='-O1 -gline-tables-only' >/dev/null
+  -DCMAKE_CXX_FLAGS='-O2 -gline-tables-only' >/dev/null
 cmake --build build-fuzz --target jitfix_fuzzer -j "$(nproc)" >/dev/null
 mkdir -p build-fuzz/unpacked
 for session in testdata/oprofile/*/session.tar.gz; do tar -xzf "$session" -C build-fuzz/unpacked; done

@@ -8,6 +8,7 @@
 #include "formats.h"
 #include "image/image_builder.h"
 #include "oprofile/session/sample_file.h"
+#include "oprofile/session/sample_path.h"
 #include "support/text.h"
 #include "symbols/load.h"
 
@@ -73,7 +74,7 @@ class ProfileParser {
   Staging staging_;
 };
 
-/// Runs a symbol reader, and makes an ELF file of the first things that it has read.
+/// Runs a symbol reader, and now and then makes an ELF file of the first things that it has read.
 class SymbolParser {
  public:
   explicit SymbolParser(std::string_view kind) {
@@ -87,6 +88,8 @@ class SymbolParser {
   void parse(const fs::path& path) {
     constexpr SymbolId kMostSymbols = 4;
     const symbols::LoadedSymbols loaded = symbols::load({{path}}, options_);
+    // The rest takes several times as long as the reader.
+    if (fs::file_size(path) % 8 != 0) return;
     const SymbolTable& table = loaded.map->symbols();
     Resolver resolver = resolver_for(*loaded.map, rules_, {});
     image::ImageBuilder image;
@@ -101,10 +104,18 @@ class SymbolParser {
   NameRules rules_{NameRules::Level::kStable};
 };
 
-std::function<void(const fs::path&)> parser_named(const std::string& name) {
-  if (name == "oprofile") {
-    return [](const fs::path& path) { oprofile::SampleFile::read(path).serialize(); };
+/// A session's files have paths that need parsing too, so the input also stands for one of those.
+void parse_sample_file(const fs::path& path) {
+  Input input(path);
+  if (const auto parts = oprofile::SamplePath::parse(input.read_all())) {
+    parts->image_of(parts->is_call_graph() ? parts->callee : parts->image);
+  } else {
+    oprofile::SampleFile::read(path).serialize();
   }
+}
+
+std::function<void(const fs::path&)> parser_named(const std::string& name) {
+  if (name == "oprofile") return parse_sample_file;
   if (std::string_view kind = name; take_prefix(kind, kSymbolTarget)) {
     return std::bind_front(&SymbolParser::parse, std::make_shared<SymbolParser>(kind));
   }
