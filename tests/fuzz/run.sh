@@ -34,6 +34,14 @@ seeds_of() {
   esac
 }
 
+# Short inputs run faster, but some formats need room for their headers.
+longest_input_of() {
+  case $1 in
+    detect | callgrind | text | perf-script | folded | symbols-[tpjv]*) echo 768 ;;
+    *) echo 2048 ;;
+  esac
+}
+
 # Of a long Callgrind profile, the header and the JIT's functions without their compressed names.
 shrink() {
   awk -v RS= -v ORS='\n\n' 'NR < 5 || /0x0000000004[08]3/ && NR % 2 || /events:/' |
@@ -63,7 +71,8 @@ fuzz() {
   sow "$target" "build-fuzz/corpus/$target"
   # Weighing inputs by entropy would take a third of the time.
   if JITFIX_FUZZ_TARGET=$target TMPDIR=/dev/shm ASAN_OPTIONS=quarantine_size_mb=4:malloc_context_size=0 \
-    build-fuzz/jitfix_fuzzer -max_total_time="$seconds" -max_len=2048 -entropic=0 -print_funcs=0 \
+    build-fuzz/jitfix_fuzzer -max_total_time="$seconds" -max_len="$(longest_input_of "$target")" \
+    -entropic=0 -print_funcs=0 \
     -timeout=60 -artifact_prefix="build-fuzz/findings/$target/" "build-fuzz/corpus/$target" \
     >"build-fuzz/$target.log" 2>&1; then
     echo "$target: $(tail -n 1 "build-fuzz/$target.log")"
