@@ -37,10 +37,15 @@ ExitStatus status_of(const std::vector<Outcome>& outcomes) {
 /// profile is written.
 class ReportFile {
  public:
-  ReportFile(const Options& options, Staging& staging) : options_(options) {
+  ReportFile(const Options& options, std::span<const Request> requests, Staging& staging)
+      : options_(options) {
     if (!options.report) return;
     if (!is_stream_path(*options.report)) make_folder(resolved(*options.report).parent_path());
-    output_ = &destination_.emplace(staging, *options.report, Destination::Options{}).open({});
+    Destination::Options privacy;
+    for (const Request& request : requests) {
+      for (const Task& task : request.tasks) privacy.sources.push_back(task.input);
+    }
+    output_ = &destination_.emplace(staging, *options.report, privacy).open({});
   }
 
   void publish(const std::vector<Outcome>& outcomes, ExitStatus status,
@@ -70,7 +75,7 @@ ExitStatus run_all(const Options& options, const std::vector<Request>& requests,
   Staging staging;
   const SignalGuard signal_guard(staging);
   const std::jthread clearing_memory = prepare_memory(options.request.tasks);
-  ReportFile report(options, staging);
+  ReportFile report(options, requests, staging);
   std::vector<Outcome> outcomes;
   for (const Request& request : requests) {
     std::ranges::move(fix(request, staging, teller(options, terminal)),
@@ -113,7 +118,7 @@ ExitStatus fail(const std::exception& error, const std::optional<Options>& optio
   }
   try {
     Staging staging;
-    ReportFile(*options, staging).publish(outcomes, status, error.what());
+    ReportFile(*options, {&options->request, 1}, staging).publish(outcomes, status, error.what());
   } catch (const Error& another) {
     if (std::string_view(another.what()) != error.what()) {
       terminal.say(Terminal::Style::kError, "error", another.what());

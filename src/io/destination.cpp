@@ -42,6 +42,18 @@ void copy_ownership_and_modes_inside(const Staging::Move& move) {
   }
 }
 
+/// The permissions of those who may not read `path`.
+fs::perms closed_in(const fs::path& path) {
+  struct stat status {};
+  const int result =
+      path == kStandardStream ? ::fstat(STDIN_FILENO, &status) : ::stat(path.c_str(), &status);
+  fs::perms closed = fs::perms::none;
+  if (result != 0 || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))) return closed;
+  if ((status.st_mode & S_IRGRP) == 0) closed |= fs::perms::group_all;
+  if ((status.st_mode & S_IROTH) == 0) closed |= fs::perms::others_all;
+  return closed;
+}
+
 }  // namespace
 
 Destination::Destination(Staging& staging, fs::path path, Options options)
@@ -109,14 +121,9 @@ void Destination::add_side_folder(const fs::path& path, std::string_view content
 }
 
 void Destination::keep_private(const fs::path& path) const {
-  struct stat source {};
-  const int status = options_.source == kStandardStream ? ::fstat(STDIN_FILENO, &source)
-                                                        : ::stat(options_.source.c_str(), &source);
-  if (status != 0 || !(S_ISREG(source.st_mode) || S_ISDIR(source.st_mode))) return;
   fs::perms closed = fs::perms::none;
-  if ((source.st_mode & S_IRGRP) == 0) closed |= fs::perms::group_all;
-  if ((source.st_mode & S_IROTH) == 0) closed |= fs::perms::others_all;
-  fs::permissions(path, closed, fs::perm_options::remove);
+  for (const fs::path& source : options_.sources) closed |= closed_in(source);
+  if (closed != fs::perms::none) fs::permissions(path, closed, fs::perm_options::remove);
 }
 
 void Destination::publish() {

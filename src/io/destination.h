@@ -22,8 +22,8 @@ class Destination {
     bool in_place = false;
     /// Files that no side file may replace.
     const Places* inputs = nullptr;
-    /// What is made of this file is to be no more open to others than it is.
-    fs::path source = {};
+    /// What is made of these files is to be no more open to others than any of them.
+    std::vector<fs::path> sources = {};
   };
 
   Destination(Staging& staging, fs::path path, Options options);

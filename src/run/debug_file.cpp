@@ -32,7 +32,7 @@ void write_debug_file(const RunContext& context, Outcome& outcome) {
   }
   Destination destination(
       context.staging, path,
-      {request.dry_run, false, &request.inputs, symbols->files->list.front().path});
+      {request.dry_run, false, &request.inputs, {symbols->files->list.front().path}});
   destination.open({}).write(file.bytes);
   check_strictness(request, outcome);
   destination.publish();

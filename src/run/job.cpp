@@ -84,7 +84,7 @@ void rewrite(const RunContext& context, const ProgressCallback& progress, Outcom
   }
 
   Destination destination(context.staging, outcome.task.output,
-                          {request.dry_run, request.in_place, &request.inputs, profile.path});
+                          {request.dry_run, request.in_place, &request.inputs, {profile.path}});
   Rewritten rewritten = rewrite_until_clock_holds(
       info, {profile, request.format_options, symbols->current().resolver, destination, diagnostics,
              context.batch, std::bind_front(&JobSymbols::refresh, symbols.get())});

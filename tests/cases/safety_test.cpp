@@ -125,6 +125,16 @@ TEST_F(Safety, AnInputThatChangesMeanwhileIsAnError) {
   EXPECT_EQ(read("session/more"), "new\n");
 }
 
+TEST_F(Safety, AReportIsAsPrivateAsItsMostPrivateProfile) {
+  write("open", "m;0x1004 1\n");
+  write("closed", "m;0x1004 1\n");
+  write("map", "1000 10 f\n");
+  EXPECT_EQ(
+      output_of("umask 022; chmod 644 open; chmod 640 closed; jitfix open -s map --report one; "
+                "jitfix open closed -s map --report both; stat -c %a one both"),
+      "644\n640\n");
+}
+
 TEST_F(Safety, PrivateStandardInputGivesAPrivateOutput) {
   write("profile", "m;0x1004 1\n");
   EXPECT_EQ(
