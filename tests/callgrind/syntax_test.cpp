@@ -215,6 +215,18 @@ TEST_F(CallgrindSyntax, AMalformedLineIsAnErrorWithItsNumber) {
               ExitsWith(1, "64 bits"));
 }
 
+TEST_F(CallgrindSyntax, TheEndOfAChunkIsNotTakenForTheEndOfTheFile) {
+  // The last function is so long that a chunk has to end before it.
+  const auto profile_where_f_ends_in = [](std::string_view transfer) {
+    return profile_with(fmt::format("fn=0x5000000\n0x5000000 0 1\n{}\nfn=long\n#{}\n", transfer,
+                                    std::string(1 << 20, '-')));
+  };
+  EXPECT_THAT(run(profile_where_f_ends_in("jump=7 +5 0")), succeeds());
+  EXPECT_TRUE(contains(read("out"), "\njump=7 +5 0\n"));
+  EXPECT_THAT(run(profile_where_f_ends_in("calls=7 +5 0")),
+              ExitsWith(1, "profile:7: a cost line must follow"));
+}
+
 TEST_F(CallgrindSyntax, AProfileCutAnywhereIsRewrittenAsFarAsItGoes) {
   const std::string head =
       "creator: callgrind-3.19.0\n" + profile_with("fn=(1) 0x5000000\n0x5000000 0 5\n");

@@ -29,7 +29,7 @@ class Lexer {
       while (at_ < limit_) read_line();
     } catch (const Fault& fault) {
       // A last line without a newline may be torn. It is passed on as it is.
-      chunk_.is_torn = at_ >= whole_lines_end_;
+      chunk_.is_torn = chunk_.is_last && at_ >= whole_lines_end_;
       if (!chunk_.is_torn) {
         chunk_.fault = fault;
         return;
@@ -244,7 +244,7 @@ class Lexer {
 
     if (!starts_cost_line(*at_)) {
       keep_comments();
-      chunk_.is_torn = at_ == limit_;
+      chunk_.is_torn = chunk_.is_last && at_ == limit_;
       if (chunk_.is_torn) return;
     }
     const std::optional<std::string_view> usual = read_usual_site(kind);
