@@ -47,18 +47,18 @@ void copy_without_unnamed_cost(const callgrind::Block& block, const callgrind::N
 void write_splits(Input& input, Output& output, const Contents& contents,
                   const std::vector<Split>& splits) {
   callgrind::Names names;
-  Diagnostics repeated;
-  callgrind::Reader reader(input, names, repeated);
+  Diagnostics known_already;
+  callgrind::Reader reader(input, names, known_already);
   const callgrind::Layout& layout = reader.header().layout;
   callgrind::ChunkOutput text;
   std::size_t part = 0;
   reader.read([&](const callgrind::Block& block) {
+    const std::string_view ending = block.text.ends_with("\r\n") ? "\r\n" : "\n";
     if (part < splits.size() && block.text.starts_with("cmd:")) {
-      text.buffer().append(fmt::format("desc: {}{}{}", kMark, describe(splits[part]),
-                                       block.text.ends_with("\r\n") ? "\r\n" : "\n"));
+      text.buffer().append(fmt::format("desc: {}{}{}", kMark, describe(splits[part]), ending));
     }
     if (part < splits.size() && is_summary(block, layout)) {
-      callgrind::add_cachegrind_lines(text, splits[part].functions);
+      callgrind::add_cachegrind_lines(text, splits[part].functions, ending);
       callgrind::write_checked(output, text, contents.parts[part++].total);
     }
     copy_without_unnamed_cost(block, names, text.buffer());
@@ -103,7 +103,8 @@ Rewritten pass_on(const Job& job, Coverage coverage) {
   return {std::move(coverage), viewer(job)};
 }
 
-Rewritten leave_unsplit(const Job& job) {
+Rewritten leave_unsplit(const Job& job, const Contents& contents) {
+  job.diagnostics.append(contents.diagnostics);
   job.diagnostics.note("{}: has nothing to split, and is passed on as it is", job.profile.name());
   return pass_on(job, {});
 }
@@ -112,8 +113,10 @@ Rewritten split_by(const Job& job, const Contents& contents, Input& companion_in
   Input& input = job.profile.input();
   if (!contents.has_summary) throw Error("{}: is cut off: it has no 'summary:' line", input.name());
   if (!contents.has_only_lines) {
-    throw Error("{}: has other positions than lines, so it is no Cachegrind file", input.name());
+    throw Error("{}: has other positions than plain line numbers, so it is no Cachegrind file",
+                input.name());
   }
+  job.diagnostics.append(contents.diagnostics);
   companion_input.rewind();
   const FlatProfile companion = callgrind::name_and_flatten(job, companion_input);
   const auto is_jit = [](const auto& function) { return function.first.is_jit; };
@@ -138,7 +141,9 @@ Rewritten split_by(const Job& job, const Contents& contents, Input& companion_in
 
 ProfileInfo inspect(Profile& profile, const FormatOptions& options) {
   const Contents contents(profile.input());
-  if (!contents.can_be_split()) return {leave_unsplit, {}, false};
+  if (!contents.can_be_split()) {
+    return {[=](const Job& job) { return leave_unsplit(job, contents); }, {}, false};
+  }
   if (!options.companion) throw needs_companion(profile, contents.header);
 
   // It is kept open, since a pipe opens only once.

@@ -20,8 +20,7 @@ bool is_summary(const Block& block, const callgrind::Layout& layout) {
 
 Contents::Contents(Input& input) {
   callgrind::Names names;
-  Diagnostics repeated;
-  callgrind::Reader reader(input, names, repeated);
+  callgrind::Reader reader(input, names, diagnostics);
   const callgrind::Layout& layout = reader.header().layout;
   reader.read([&](const Block& block) {
     if (block.starts_part && !parts.empty() && layout.events != header.layout.events) {
@@ -35,12 +34,16 @@ Contents::Contents(Input& input) {
           {callgrind::Sums(layout.events.size()), callgrind::Sums(layout.events.size())});
     }
     has_summary = is_summary(block, layout);
-    has_only_lines = has_only_lines && layout.columns == 1;
+    has_only_lines = has_only_lines && layout.columns == 1 && layout.line_column;
     auto& [unnamed, total] = parts.back();
     for (std::size_t event = 0; event < block.self_costs.size(); ++event) {
       total[event] += block.self_costs[event];
     }
     for (const Record& record : block.records) {
+      // One that counts from the line before would move when that is taken out.
+      if (record.kind == Record::Kind::kCosts && !is_digit(record.text.front())) {
+        has_only_lines = false;
+      }
       if (is_unnamed_cost(record, block, names)) {
         callgrind::add_cost_lines(record.text, layout.columns, unnamed);
       }

@@ -3,6 +3,7 @@
 #include "callgrind/read/block.h"
 #include "callgrind/read/header.h"
 #include "io/input.h"
+#include "support/diagnostics.h"
 
 namespace jitfix::cachegrind {
 
@@ -32,7 +33,8 @@ struct Contents {
   /// Each ends in a `summary:` line. There are several where users have joined files.
   std::vector<Part> parts;
   bool has_summary = false;    ///< After its last cost.
-  bool has_only_lines = true;  ///< As positions.
+  bool has_only_lines = true;  ///< Whether all positions are plain line numbers.
+  Diagnostics diagnostics;
 
  private:
   bool is_described_as(std::string_view beginning) const;

@@ -98,8 +98,15 @@ TEST_F(Cachegrind, FindsTheUnnamedCostAsAViewerDoes) {
     EXPECT_EQ(CallgrindModel(out.substr(out.find("events:"))).self_costs(""),
               (Costs{{"hot", 9}, {"main", 7}}));
   }
-  write("profile", "positions: instr line\nevents: Ir\nfn=???\n0 0 9\nsummary: 9\n");
-  EXPECT_THAT(jitfix(arguments), ExitsWith(1, "other positions than lines"));
+  for (const char* odd : {"positions: instr line\nevents: Ir\nfn=???\n0 0 9\n",
+                          "positions: instr\nevents: Ir\nfn=???\n0 9\n",
+                          "events: Ir\nfn=???\n5 4\nfn=main\n+3 5\n"}) {
+    write("profile", fmt::format("{}summary: 9\n", odd));
+    EXPECT_THAT(jitfix(arguments), ExitsWith(1, "other positions than plain line numbers")) << odd;
+  }
+  write("profile", "stray\r\ncmd: vm\r\nevents: Ir\r\nfl=???\r\nfn=???\r\n0 9\r\nsummary: 9\r\n");
+  EXPECT_THAT(jitfix(arguments), ExitsWith(0, "lines that are not 'key: value'"));
+  EXPECT_THAT(read("out"), HasSubstr("\r\nfn=hot\r\n0 9\r\nsummary: 9\r\n"));
 }
 
 TEST_F(Cachegrind, ConversionAddsUpPartsAndSuffixes) {

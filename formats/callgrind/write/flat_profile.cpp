@@ -122,11 +122,12 @@ FlatProfile name_and_flatten(const Job& job, Input& input) {
       job, input, [&](Attributor::Memory& memory) { return Flattener(job, input, memory).run(); });
 }
 
-void add_cachegrind_lines(ChunkOutput& text, const FlatProfile::Functions& functions) {
+void add_cachegrind_lines(ChunkOutput& text, const FlatProfile::Functions& functions,
+                          std::string_view line_ending) {
   for (const auto& [key, lines] : functions) {
-    text.buffer().append(fmt::format("fl={}\nfn={}\n", key.file, key.function));
+    text.buffer().append(fmt::format("fl={0}{2}fn={1}{2}", key.file, key.function, line_ending));
     for (const auto& [line, sums] : lines) {
-      text.buffer().append(fmt::format("{}{}\n", line, format_sums(sums)));
+      text.buffer().append(fmt::format("{}{}{}", line, format_sums(sums), line_ending));
     }
   }
 }

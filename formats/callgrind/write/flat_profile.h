@@ -39,7 +39,8 @@ struct FlatProfile {
 FlatProfile name_and_flatten(const Job& job, Input& input);
 
 /// Adds `functions` in Cachegrind's syntax.
-void add_cachegrind_lines(ChunkOutput& text, const FlatProfile::Functions& functions);
+void add_cachegrind_lines(ChunkOutput& text, const FlatProfile::Functions& functions,
+                          std::string_view line_ending = "\n");
 
 void write_cachegrind(Output& output, const FlatProfile& profile);
 
