@@ -241,6 +241,9 @@ void read_v8_log(Input& input, SymbolSink& sink) {
     input.consume(end + 1);
     searched = 0;
   }
+  if (input.offset() == 0 && contains(input.window(), "\r")) {
+    throw Error("{}: its lines end in CR alone; convert it with: tr '\\r' '\\n'", input.name());
+  }
   if (!input.window().empty()) sink.cut_off(input.offset());
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <cmath>
 #include <map>
 
 #include "io/splicer.h"
@@ -43,18 +44,30 @@ std::string_view take_string(std::string_view& text) {
   return content;
 }
 
+/// A tool that has saved the file again may have written `5.0`.
+std::uint64_t whole_number(const json& value, std::string_view file) {
+  constexpr double kMostExact = 0x1p53;
+  if (value.is_number_unsigned()) return value.get<std::uint64_t>();
+  const double number = value.is_number() ? value.get<double>() : -1;
+  if (number < 0 || number > kMostExact || std::floor(number) != number) {
+    throw Error("{}: has {} where DHAT writes a whole number", file,
+                value.is_structured() ? "a list or an object" : excerpt(value.dump()));
+  }
+  return static_cast<std::uint64_t>(number);
+}
+
 /// A stack lists indices into the table of frames, innermost first.
-void book_stacks(const json& document, FrameNamer& namer) {
+void book_stacks(const json& document, std::string_view file, FrameNamer& namer) {
   const auto frames = document.find("ftbl");
   const auto stacks = document.find("pps");
   if (frames == document.end() || stacks == document.end() || !frames->is_array()) return;
   for (const json& stack : *stacks) {
     if (!stack.contains("fs")) continue;
-    namer.begin_stack(
-        stack.contains("tb") && stack["tb"].is_number_unsigned() ? stack["tb"].get<Cost>() : 0);
-    for (const json& index : stack["fs"]) {
-      if (namer.is_booked() || !index.is_number_unsigned() || index >= frames->size()) break;
-      const auto* text = (*frames)[index.get<std::size_t>()].get_ptr<const std::string*>();
+    namer.begin_stack(stack.contains("tb") ? whole_number(stack["tb"], file) : 0);
+    for (const json& entry : stack["fs"]) {
+      const std::uint64_t index = whole_number(entry, file);
+      if (namer.is_booked() || index >= frames->size()) continue;
+      const auto* text = (*frames)[index].get_ptr<const std::string*>();
       if (const auto frame = text != nullptr ? find_text_frame(*text) : std::nullopt) {
         namer.names_of(*frame, std::nullopt);
       }
@@ -108,8 +121,9 @@ class DhatEdits {
     for (take_until(stack, '['); !stack.empty();) {
       std::string_view index = take_until(stack, ',');
       index.remove_prefix(std::min(index.find_first_not_of(" \t\r\n"), index.size()));
-      index = index.substr(0, index.find_first_not_of("0123456789"));
-      const auto outer = outer_frames_.find(parse_decimal(index).value_or(frames_));
+      index = index.substr(0, index.find_first_not_of("0123456789."));
+      const auto outer =
+          outer_frames_.find(parse_decimal(index.substr(0, index.find('.'))).value_or(frames_));
       if (outer == outer_frames_.end()) continue;
       std::string indices(index);
       for (const std::size_t added : outer->second) indices += fmt::format(",{}", frames_ + added);
@@ -125,7 +139,7 @@ class DhatEdits {
 
 Rewritten rewrite_dhat(const Job& job, const json& outline) {
   FrameNamer namer(job.resolver, "bytes");
-  book_stacks(outline, namer);
+  book_stacks(outline, job.profile.name(), namer);
   Input& input = job.profile.input();
   const DhatEdits found(input.read_all(), namer);
   Splicer document(job.destination.open(input.encoding()), input.window());
@@ -137,8 +151,9 @@ Rewritten rewrite_dhat(const Job& job, const json& outline) {
 ProfileInfo inspect_dhat(Profile& profile, const FormatOptions& /*options*/) {
   json document = parse_outline(profile.input());
   Recording recording;
-  if (document.contains("pid") && document["pid"].is_number_unsigned()) {
-    recording.processes.insert(document["pid"].get<ProcessId>());
+  if (document.contains("pid")) {
+    recording.processes.insert(
+        static_cast<ProcessId>(whole_number(document["pid"], profile.name())));
   }
   return {[outline = std::move(document)](const Job& job) { return rewrite_dhat(job, outline); },
           recording};

@@ -253,5 +253,11 @@ TEST_F(Symbols, APatternNeedsItsGroups) {
   }
 }
 
+TEST_F(Symbols, AV8LogWithCarriageReturnsAloneIsRefusedForThat) {
+  write("profile", "m;0x1004 1\n");
+  write("log", "v8-version,11,3,244,8,0\rcode-creation,JS,13,1,0x1000,16,f a.js:1:1,0x1,*\r");
+  EXPECT_THAT(jitfix("profile -s log"), ExitsWith(1, "its lines end in CR alone"));
+}
+
 }  // namespace
 }  // namespace jitfix::test

@@ -133,5 +133,19 @@ TEST_F(Valgrind, AGeneratedReportBecomesItsTwinWithNames) {
   }
 }
 
+TEST_F(Valgrind, ADhatNumberMayHaveAPointButNoQuotes) {
+  write("symbols", "1000 10 f\n");
+  const auto run_with = [&](const char* bytes) {
+    write(
+        "profile",
+        fmt::format(
+            R"({{"dhatFileVersion":2,"pps":[{{"tb":{},"fs":[1.0]}}],"ftbl":["[root]","0x1004: ???"]}})",
+            bytes));
+    return jitfix("profile -s symbols");
+  };
+  EXPECT_THAT(run_with("48.0"), ExitsWith(0, "100.0% of 48 bytes"));
+  EXPECT_THAT(run_with(R"("48")"), ExitsWith(1, "where DHAT writes a whole number"));
+}
+
 }  // namespace
 }  // namespace jitfix::test
