@@ -84,11 +84,18 @@ class FollowedSymbols final : public JobSymbols {
         request_.symbols.empty() ? discover_symbols(need_.profile, need_.info, need_.diagnostics)
                                  : request_.symbols;
     std::string stamps;
+    const fs::path* pipe = nullptr;
     for (const symbols::SymbolSource& source : sources) {
-      // A pipe can be read only once.
-      if (!is_stream_path(source.path)) stamps += stamp_of(source.path);
+      if (is_stream_path(source.path)) {
+        pipe = &source.path;
+      } else {
+        stamps += stamp_of(source.path);
+      }
     }
     if (std::exchange(stamps_, stamps) == stamps && newest_) return;
+    if (newest_ && pipe != nullptr) {
+      throw Error("{} is a pipe, which can be read only once; give a file", pipe->string());
+    }
     newest_ = std::make_unique<Version>(std::make_shared<const symbols::LoadedSymbols>(
                                             symbols::load(sources, request_.symbol_options)),
                                         need_);

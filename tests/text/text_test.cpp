@@ -129,6 +129,16 @@ TEST_F(Text, AFilterAnswersAtOnceAndReadsNewSymbols) {
               ExitsWith(1, "absent: cannot open"));
 }
 
+TEST_F(Text, AFilterSaysThatAPipeKeepsItFromReadingSymbolsAgain) {
+  write("late", "0x2000 0x2010 late\n");
+  EXPECT_THAT(sh(R"(
+    coproc { jitfix - --format text -s <(echo 0x1000 0x1010 early) -s late; }
+    ask() { echo "$1" >&"${COPROC[1]}"; read -r -t 100 line <&"${COPROC[0]}"; }
+    ask 0x1004; echo '0x3000 0x3010 later' >>late; ask 0x3004
+    process=$COPROC_PID; exec {COPROC[1]}>&-; wait $process)"),
+              ExitsWith(0, "is a pipe, which can be read only once"));
+}
+
 TEST_F(Text, AnElfFileAloneServesAddr2line) {
   REQUIRE_TOOLS("addr2line");
   write("symbols", std::string(kSymbols) +
