@@ -38,4 +38,10 @@ Output& Job::open_filter(LineReader& lines) const {
   return output;
 }
 
+void ProfileInfo::complete_recording(Profile& profile) {
+  if (read_whole_recording == nullptr) return;
+  recording = std::exchange(read_whole_recording, nullptr)(profile.input());
+  profile.input().rewind();
+}
+
 }  // namespace jitfix

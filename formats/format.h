@@ -81,6 +81,9 @@ struct Rewritten {
 
 /// What a format has found out about a profile before its symbols are loaded.
 struct ProfileInfo {
+  /// Reads all that the profile says of its run, if only the first header has been read.
+  void complete_recording(Profile& profile);
+
   /// Goes on with whatever else was found.
   std::function<Rewritten(const Job&)> rewrite;
   Recording recording = {};

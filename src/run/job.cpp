@@ -22,7 +22,7 @@ ProfileInfo inspect(Profile& profile, const Format& format, const FormatOptions&
 }
 
 void add_parent(ProcessId parent, ProfileInfo& info, Profile& profile) {
-  complete(info, profile);
+  info.complete_recording(profile);
   for (const ProcessId process : info.recording.processes) info.recording.forks[process] = {parent};
   info.recording.processes.insert(parent);
 }
@@ -77,7 +77,7 @@ void rewrite(const RunContext& context, const ProgressCallback& progress, Outcom
   if (outcome.task.parent) add_parent(*outcome.task.parent, info, profile);
   const JobSymbols::Need need{profile, info, format.advice, context, diagnostics};
   const auto symbols = info.follows_symbols ? follow_symbols(need) : read_symbols(need);
-  outcome.symbol_files = symbols->current().symbols->files;
+  outcome.symbol_files = symbols->loaded().files;
   if (!request.in_place) refuse_to_replace(*outcome.symbol_files, outcome.task.output);
   if (const auto& elf = request.format_options.emit_elf) {
     refuse_to_replace(*outcome.symbol_files, *elf);
@@ -86,18 +86,17 @@ void rewrite(const RunContext& context, const ProgressCallback& progress, Outcom
   Destination destination(context.staging, outcome.task.output,
                           {request.dry_run, request.in_place, &request.inputs, {profile.path}});
   Rewritten rewritten = rewrite_until_clock_holds(
-      info, {profile, request.format_options, symbols->current().resolver, destination, diagnostics,
+      info, {profile, request.format_options, symbols->resolver(), destination, diagnostics,
              context.batch, std::bind_front(&JobSymbols::refresh, symbols.get())});
-  if (const auto& conflict = symbols->current().resolver.conflict()) throw Error("{}", *conflict);
+  if (const auto& conflict = symbols->resolver().conflict()) throw Error("{}", *conflict);
   symbols->finish(rewritten.coverage);
-  outcome.symbol_files = symbols->current().symbols->files;
+  outcome.symbol_files = symbols->loaded().files;
   for (const std::string& object :
        request.format_options.load_addresses.bases_besides(rewritten.coverage.objects())) {
     diagnostics.note("--base was not used: no unnamed code lies in {}", excerpt(object));
   }
   warn_of_encoding(profile, diagnostics);
-  const Findings findings{rewritten, *symbols->current().symbols, symbols->current().resolver,
-                          format.advice};
+  const Findings findings{rewritten, symbols->loaded(), symbols->resolver(), format.advice};
   const bool is_final = has_nothing_left(profile, format, rewritten);
   if (is_final) {
     diagnostics.note(

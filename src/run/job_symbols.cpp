@@ -29,7 +29,7 @@ class SymbolsReadOnce final : public JobSymbols {
     ProfileInfo& info = need.info;
     const std::vector<symbols::SymbolSource>& given = need.context.request.symbols;
     if (given.empty() && info.needs_symbols) {
-      complete(info, need.profile);
+      info.complete_recording(need.profile);
       try {
         return need.context.symbols.get(discover_symbols(need.profile, info, need.diagnostics),
                                         info.wants_machine_code);
@@ -42,7 +42,8 @@ class SymbolsReadOnce final : public JobSymbols {
     const auto is_of_another = [&](const auto& owner) {
       return owner.first.second != 0 && !info.recording.processes.contains(owner.first.second);
     };
-    if (std::ranges::any_of(symbols->map->owners(), is_of_another)) complete(info, need.profile);
+    if (std::ranges::any_of(symbols->map->owners(), is_of_another))
+      info.complete_recording(need.profile);
     return symbols;
   }
 
@@ -123,12 +124,6 @@ std::unique_ptr<JobSymbols> read_symbols(const JobSymbols::Need& need) {
 
 std::unique_ptr<JobSymbols> follow_symbols(const JobSymbols::Need& need) {
   return std::make_unique<FollowedSymbols>(need);
-}
-
-void complete(ProfileInfo& info, Profile& profile) {
-  if (info.read_whole_recording == nullptr) return;
-  info.recording = std::exchange(info.read_whole_recording, nullptr)(profile.input());
-  profile.input().rewind();
 }
 
 }  // namespace jitfix

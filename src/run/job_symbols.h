@@ -28,11 +28,15 @@ class JobSymbols {
 
   virtual ~JobSymbols() = default;
 
-  virtual Version& current() = 0;
+  const symbols::LoadedSymbols& loaded() { return *current().symbols; }
+  Resolver& resolver() { return current().resolver; }
   /// The Resolver that knows most about `process` now. Only the first outlives the next call.
   virtual Resolver& refresh(std::optional<ProcessId> process) = 0;
   /// After the rewrite. Throws the reason why there are no symbols, unless none were needed.
   virtual void finish(const Coverage& coverage) = 0;
+
+ private:
+  virtual Version& current() = 0;
 };
 
 /// For a finished profile: they are read at once.
@@ -40,8 +44,5 @@ std::unique_ptr<JobSymbols> read_symbols(const JobSymbols::Need& need);
 
 /// For a program that still runs: they are read when they are needed, and again if they change.
 std::unique_ptr<JobSymbols> follow_symbols(const JobSymbols::Need& need);
-
-/// Reads all that a profile says of its run, if only the first header has been read.
-void complete(ProfileInfo& info, Profile& profile);
 
 }  // namespace jitfix
