@@ -27,7 +27,7 @@ endfunction()
 add_folder(cachegrind
   cachegrind.cpp contents.cpp messages.cpp split.cpp)
 add_folder(callgrind
-  callgrind.cpp rewrite.cpp
+  callgrind.cpp flatten.cpp rewrite.cpp
   attribute/address_classifier.cpp attribute/attributor.cpp attribute/crossings.cpp
   attribute/inlined_calls.cpp attribute/known_facts.cpp attribute/namer.cpp
   attribute/native_glue.cpp attribute/plan.cpp attribute/tail_calls.cpp

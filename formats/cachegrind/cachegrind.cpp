@@ -8,6 +8,7 @@
 #include "cachegrind/messages.h"
 #include "cachegrind/split.h"
 #include "callgrind/callgrind.h"
+#include "callgrind/flatten.h"
 #include "callgrind/read/reader.h"
 
 namespace jitfix::cachegrind {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "callgrind/flatten.h"
 #include "callgrind/rewrite.h"
-#include "callgrind/write/flat_profile.h"
 #include "io/line_reader.h"
 #include "support/text.h"
 

@@ -8,7 +8,7 @@
 
 #include "callgrind/read/header.h"
 #include "callgrind/write/chunk_output.h"
-#include "format.h"
+#include "symbolize/coverage.h"
 
 namespace jitfix::callgrind {
 
@@ -33,10 +33,6 @@ struct FlatProfile {
   /// The cost of each JIT function in the first event, by how sure it is.
   std::map<std::string, std::map<std::pair<Certainty, Assumption>, Cost>> certainties;
 };
-
-/// Names the JIT code in the Callgrind profile `input`, and flattens the result. Parts, recursion
-/// levels and chains of callers are added up.
-FlatProfile name_and_flatten(const Job& job, Input& input);
 
 /// Adds `functions` in Cachegrind's syntax.
 void add_cachegrind_lines(ChunkOutput& text, const FlatProfile::Functions& functions,
