@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <charconv>
 #include <cstring>
 #include <utility>
 
@@ -21,74 +19,6 @@ const Item& take_first(std::span<const Item>& items) {
 /// `==` would call memcmp.
 constexpr bool are_equal(const Position& a, const Position& b) {
   return a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
-}
-
-char* put(char* at, std::string_view text) { return at + text.copy(at, text.size()); }
-
-/// For text in a padded Buffer. Most is short, and a call to copy it would take longer than all
-/// else.
-[[gnu::always_inline]] inline char* put_padded(char* at, std::string_view text) {
-  if (text.size() > kVectorBytes || text.empty()) return put(at, text);
-  std::memcpy(at, text.data(), kVectorBytes);
-  return at + text.size();
-}
-
-char* put_number(char* at, std::uint64_t number) {
-  return std::to_chars(at, at + kLongestNumber, number).ptr;
-}
-
-/// As Valgrind does: relative when it is near the address before.
-char* put_address(char* at, Address address, const Address* before) {
-  constexpr Address kNear = 100;
-  if (before != nullptr && std::max(address, *before) - std::min(address, *before) < kNear) {
-    *at = address > *before ? '+' : '-';
-    return put_number(at + 1, std::max(address, *before) - std::min(address, *before));
-  }
-  return put_hex_digits(put(at, "0x"), address);
-}
-
-/// Copies whole lines of two columns and one cost, with `*` for a 0 in the second. That is what JIT
-/// code has there: `+4 0 120`. False if a line has not, which is found by counting.
-bool copy_and_repeat_zeros(std::string_view lines, char* to) {
-  *to = lines.front();
-  std::uint64_t balance = 0;
-  for (std::size_t at = 0; at < lines.size(); at += kVectorBytes) {
-    const char* from = lines.data() + at;
-    const Vector second = vector_at(from + 1);
-    const Vector zeros =
-        both(both(equals(vector_at(from), ' '), equals(second, '0')),
-             both(equals(vector_at(from + 2), ' '), in_range(vector_at(from + 3), '0', '9')));
-    const Vector changed = simde_mm_xor_si128(second, both(zeros, repeated('0' ^ '*')));
-    std::memcpy(to + at + 1, &changed, sizeof changed);
-    const Vector inside = first_bytes(lines.size() - at);
-    balance +=
-        count_of(both(inside, zeros)) - count_of(both(inside, equals(vector_at(from), '\n')));
-  }
-  return balance == 0;
-}
-
-/// Puts `*` in a column of whole cost lines. Blanks fill up what a longer number leaves.
-void repeat_column(char* at, const char* end, std::size_t column) {
-  // In well-formed cost lines, only blanks and the newline are no higher than a space.
-  for (; at < end; ++at) {
-    // The usual line of JIT code: `+4 0 120`.
-    const Vector bytes = vector_at(at);
-    const std::size_t blank = leading(in_range(bytes, '!', '~'));
-    const std::size_t length = find_in(bytes, '\n');
-    if (column == 1 && length < kVectorBytes && has_key(at + blank, " 0 ")) {
-      at[blank + 1] = '*';
-      at += length;
-      continue;
-    }
-    for (std::size_t skipped = 0; skipped < column; ++skipped) {
-      while (*++at > ' ') {
-      }
-      while (*++at <= ' ') {
-      }
-    }
-    for (*at = '*'; *++at > ' ';) *at = ' ';
-    while (*at != '\n') ++at;
-  }
 }
 
 }  // namespace

@@ -6,11 +6,10 @@
 #include "callgrind/read/header.h"
 #include "callgrind/write/chunk_output.h"
 #include "callgrind/write/chunk_plan.h"
+#include "callgrind/write/line_text.h"
 #include "callgrind/write/name_encoder.h"
 
 namespace jitfix::callgrind {
-
-inline constexpr std::size_t kLongestNumber = 24;
 
 /// Writes a profile out of copied and rewritten blocks. It tracks what a viewer knows at each point
 /// (names, object, file, function, position), so that both kinds mean what they should.
