@@ -11,6 +11,7 @@ target_include_directories(jitfix_support PUBLIC .)
 target_link_libraries(jitfix_support PUBLIC fmt::fmt Threads::Threads PRIVATE PkgConfig::RE2)
 
 add_library(jitfix_symbolize STATIC
+  symbolize/claimed_ranges.cpp
   symbolize/clock.cpp
   symbolize/coverage.cpp
   symbolize/crowds.cpp
@@ -21,7 +22,6 @@ add_library(jitfix_symbolize STATIC
   symbolize/processes.cpp
   symbolize/resolver.cpp
   symbolize/stable_files.cpp
-  symbolize/stretches.cpp
   symbolize/symbol.cpp
   symbolize/symbol_map.cpp
   symbolize/timeline.cpp)

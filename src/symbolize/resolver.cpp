@@ -23,20 +23,20 @@ Resolver::Resolver(const SymbolMap& map, const NameRules& rules, Reuse reuse, Pr
       processes_(std::move(processes)),
       clock_(std::move(clock)),
       functions_(map.symbols(), rules),
-      stretches_(map, processes_) {}
+      ranges_(map, processes_) {}
 
 Answer Resolver::symbolize(Query query) {
   const When on_own_clock = clock_.has_logs() ? query.when : When{};
   query.when = clock_.is_used() ? clock_.translate(query.when) : When{};
-  stretches_.forget_if_many();
+  ranges_.forget_if_many();
   const Address address = query.instruction();
   const ProcessId process = processes_.of_sample(query.process);
   if (const Crowds::Crowd* crowd = crowd_for(query, process)) {
     return answer_of(choose_in(*crowd), query, process, crowd->extent);
   }
-  if (!stretches_.has(address)) {
+  if (!ranges_.has(address)) {
     // Most addresses leave nothing to choose, and need not be remembered.
-    const auto& [extent, claims] = stretches_.claims_at(address);
+    const auto& [extent, claims] = ranges_.claims_at(address);
     if (claims.empty()) return answer_of({}, query, process, extent);
     const bool is_own =
         process == 0 || processes_.owner_of(map_.symbols()[claims.front()]) == process;
@@ -45,17 +45,17 @@ Answer Resolver::symbolize(Query query) {
       return answer_of(choose_among(claims), query, process, extent);
     }
   }
-  Stretch& stretch = stretches_.at(address);
-  if (stretch.first_logged == nullptr) {
-    return answer_of(choose(stretch, process, query), query, process, stretch.extent);
+  Range& range = ranges_.at(address);
+  if (range.first_logged == nullptr) {
+    return answer_of(choose(range, process, query), query, process, range.extent);
   }
   query.when = on_own_clock;
-  return answer_of(choose_from_log(stretch, process, query), query, process, stretch.extent);
+  return answer_of(choose_from_log(range, process, query), query, process, range.extent);
 }
 
 /// Null unless symbols nest deeply, and nothing but order can choose.
 const Crowds::Crowd* Resolver::crowd_for(const Query& query, ProcessId process) {
-  if (!stretches_.are_crowded()) return nullptr;
+  if (!ranges_.are_crowded()) return nullptr;
   const bool may_go_by_entry = query.entry && reuse_ == Reuse::kAuto;
   if (goes_by_time(query.when) || clock_.has_logs() || may_go_by_entry ||
       !processes_.owns_all(process)) {
@@ -114,22 +114,22 @@ Answer Resolver::answer_of(Choice choice, const Query& query, ProcessId process,
 }
 
 /// A process's own code comes first, then what it has inherited, then that of a stranger.
-Choice Resolver::choose(Stretch& stretch, ProcessId process, const Query& query) {
+Choice Resolver::choose(Range& range, ProcessId process, const Query& query) {
   const bool is_timed = goes_by_time(query.when);
-  if (process == 0 && is_timed && stretch.by_owner.size() > 1) {
-    return choose_in_any_process(stretch, query);
+  if (process == 0 && is_timed && range.by_owner.size() > 1) {
+    return choose_in_any_process(range, query);
   }
-  Share& share = stretches_.share_of(stretch, process);
+  Share& share = ranges_.share_of(range, process);
   Choice own = choose_own(share, process, query);
   const bool time_has_decided = is_timed && share.occupants.has_load_by(query.when.times.first);
   if (time_has_decided && own.verdict && clock_.is_verified()) return own;
 
-  Choice other = process != 0 ? choose_inherited(stretch, process) : Choice{};
-  if (process != 0 && !other.verdict) other = choose_foreign(stretch, process, query);
+  Choice other = process != 0 ? choose_inherited(range, process) : Choice{};
+  if (process != 0 && !other.verdict) other = choose_foreign(range, process, query);
   if (is_timed && !other.verdict) test_clock(share, process, query.when.times.last);
   if (own.verdict) {
     if ((other.verdict && other.verdict.function != own.verdict.function) ||
-        has_rival_process(stretch, process)) {
+        has_rival_process(range, process)) {
       own.verdict.assume(time_has_decided ? Assumption::kClock : Assumption::kOwnCodeFirst);
     }
     return own;
@@ -140,34 +140,33 @@ Choice Resolver::choose(Stretch& stretch, ProcessId process, const Query& query)
   if (!share.occupants.all().empty() && !clock_.is_verified()) {
     other.verdict.assume(Assumption::kClock);
   }
-  if (has_rival_process(stretch, process)) other.verdict.assume(Assumption::kOwnCodeFirst);
+  if (has_rival_process(range, process)) other.verdict.assume(Assumption::kOwnCodeFirst);
   return other;
 }
 
 /// Whether another process, which `process` may have inherited from, had other code there.
-bool Resolver::has_rival_process(Stretch& stretch, ProcessId process) {
+bool Resolver::has_rival_process(Range& range, ProcessId process) {
   const auto may_be_ancestor = [&](ProcessId owner) {
-    return stretch.by_owner.contains(owner) && processes_.may_inherit(process, owner);
+    return range.by_owner.contains(owner) && processes_.may_inherit(process, owner);
   };
-  if (process == 0 || stretch.by_owner.size() == 1) return false;
+  if (process == 0 || range.by_owner.size() == 1) return false;
   const bool has_other =
       processes_.may_inherit_within_profile(process)
-          ? std::ranges::any_of(stretch.by_owner,
+          ? std::ranges::any_of(range.by_owner,
                                 [&](const auto& owner) { return may_be_ancestor(owner.first); })
           : std::ranges::any_of(processes_.outsiders(), may_be_ancestor);
-  return has_other && !choose_among_all(stretches_.share_of(stretch, 0)).symbol;
+  return has_other && !choose_among_all(ranges_.share_of(range, 0)).symbol;
 }
 
-Choice Resolver::choose_from_log(Stretch& stretch, ProcessId process, Query query) {
-  const Symbol& first = *stretch.first_logged;
+Choice Resolver::choose_from_log(Range& range, ProcessId process, Query query) {
+  const Symbol& first = *range.first_logged;
   const When when =
       goes_by_time(query.when) ? clock_.on_log_clock(query.when, first.file, first.loaded) : When{};
   query.when = {};
-  const Choice timeless = choose(stretch, process, query);
+  const Choice timeless = choose(range, process, query);
   if (!when.is_known() || !timeless.verdict) return timeless;
-  const ProcessId owner =
-      stretches_.share_of(stretch, process).occupants.all().empty() ? 0 : process;
-  Choice choice = choose_among(stretches_.share_of(stretch, owner).occupants.during(when.times));
+  const ProcessId owner = ranges_.share_of(range, process).occupants.all().empty() ? 0 : process;
+  Choice choice = choose_among(ranges_.share_of(range, owner).occupants.during(when.times));
   if (!choice.verdict) return timeless;
   choice.verdict.assume(timeless.symbol ? timeless.verdict.assumption : Assumption::kLogClock);
   if (owner != process) choice.verdict.assume(Assumption::kOtherProcess);
@@ -186,12 +185,12 @@ Choice Resolver::choose_own(Share& share, ProcessId process, const Query& query)
 }
 
 /// What the nearest ancestor had there when it forked.
-Choice Resolver::choose_inherited(Stretch& stretch, ProcessId process) {
+Choice Resolver::choose_inherited(Range& range, ProcessId process) {
   Assumption assumption =
       processes_.has_symbols(process) ? Assumption::kNone : Assumption::kOtherProcess;
   const Recording::Fork* fork = processes_.fork_of(process);
   for (int generation = 0; fork != nullptr && generation < kMostGenerations; ++generation) {
-    Share& share = stretches_.share_of(stretch, fork->parent);
+    Share& share = ranges_.share_of(range, fork->parent);
     const When when = clock_.is_used() ? clock_.translate({fork->times}) : When{};
     Choice choice =
         goes_by_time(when) ? choose_by_time(share, when.times) : choose_among_all(share);
@@ -215,14 +214,14 @@ Choice Resolver::choose_inherited(Stretch& stretch, ProcessId process) {
   return {};
 }
 
-Choice Resolver::choose_foreign(Stretch& stretch, ProcessId process, const Query& query) {
+Choice Resolver::choose_foreign(Range& range, ProcessId process, const Query& query) {
   std::vector<SymbolId> candidates;
   Choice choice;
   for (const ProcessId outsider : processes_.outsiders()) {
-    if (!stretch.by_owner.contains(outsider) || !processes_.may_inherit(process, outsider)) {
+    if (!range.by_owner.contains(outsider) || !processes_.may_inherit(process, outsider)) {
       continue;
     }
-    Share& share = stretches_.share_of(stretch, outsider);
+    Share& share = ranges_.share_of(range, outsider);
     const bool is_first = candidates.empty();
     candidates.insert(candidates.end(), share.occupants.all().begin(), share.occupants.all().end());
     if (is_first) choice = choose_own(share, outsider, query);
@@ -236,9 +235,9 @@ Choice Resolver::choose_foreign(Stretch& stretch, ProcessId process, const Query
   return choice;
 }
 
-Choice Resolver::choose_in_any_process(Stretch& stretch, const Query& query) {
+Choice Resolver::choose_in_any_process(Range& range, const Query& query) {
   std::vector<SymbolId> candidates;
-  for (const auto& [owner, ids] : stretch.by_owner) {
+  for (const auto& [owner, ids] : range.by_owner) {
     const Occupants occupants(map_.symbols(), ids);
     const std::vector<SymbolId> timed = occupants.during(query.when.times);
     const std::vector<SymbolId>& found = timed.empty() ? occupants.timeless() : timed;
@@ -247,7 +246,7 @@ Choice Resolver::choose_in_any_process(Stretch& stretch, const Query& query) {
   std::ranges::sort(candidates, std::greater());
   Choice choice = choose_among(candidates);
   // One of them may have inherited what another has since replaced.
-  if (!choose_among_all(stretches_.share_of(stretch, 0)).symbol) {
+  if (!choose_among_all(ranges_.share_of(range, 0)).symbol) {
     choice.verdict.assume(Assumption::kOwnCodeFirst);
   }
   return choice;
@@ -278,8 +277,7 @@ Choice Resolver::choose_by_entry(Share& share, ProcessId process, Address entry)
   const auto is_rival = [&](SymbolId id) {
     return starts_there(id) && &functions_.of(id) != &function;
   };
-  if (std::ranges::any_of(stretches_.share_of(stretches_.at(entry), process).occupants.all(),
-                          is_rival)) {
+  if (std::ranges::any_of(ranges_.share_of(ranges_.at(entry), process).occupants.all(), is_rival)) {
     return choose_among_all(share);
   }
   return {{&function, Certainty::kInferred, Assumption::kEntry}, entered.front()};
@@ -326,7 +324,7 @@ void Resolver::test_clock(const Share& share, ProcessId process, Nanoseconds tim
   if (clock_.is_verified() || occupants.all().empty() || !occupants.timeless().empty()) return;
   if (!occupants.has_load_by(time + kClockTolerance)) return clock_.observe(true);
   const std::vector<SymbolId> there = occupants.during({time, time});
-  const bool is_dead = !there.empty() && stretches_.overwritten_at(there.front(), process) <
+  const bool is_dead = !there.empty() && ranges_.overwritten_at(there.front(), process) <
                                              time - std::min(time, kClockTolerance);
   const SymbolId* next = occupants.next_after(time);
   clock_.observe(is_dead &&

@@ -5,12 +5,12 @@
 #include <vector>
 
 #include "support/diagnostics.h"
+#include "symbolize/claimed_ranges.h"
 #include "symbolize/clock.h"
 #include "symbolize/crowds.h"
 #include "symbolize/name_rules.h"
 #include "symbolize/processes.h"
 #include "symbolize/query.h"
-#include "symbolize/stretches.h"
 #include "symbolize/symbol_map.h"
 
 namespace jitfix {
@@ -45,20 +45,20 @@ class Resolver {
   const Clock& clock() const { return clock_; }
 
  private:
-  using Stretch = Stretches::Stretch;
+  using Range = ClaimedRanges::Range;
 
   bool leaves_no_doubt(const Symbol& symbol, const When& when, const When& on_own_clock) const;
   const Crowds::Crowd* crowd_for(const Query& query, ProcessId process);
   Answer answer_of(Choice choice, const Query& query, ProcessId process, const Extent& extent);
 
-  Choice choose(Stretch& stretch, ProcessId process, const Query& query);
+  Choice choose(Range& range, ProcessId process, const Query& query);
   Choice choose_in(const Crowds::Crowd& crowd);
-  Choice choose_from_log(Stretch& stretch, ProcessId process, Query query);
+  Choice choose_from_log(Range& range, ProcessId process, Query query);
   Choice choose_own(Share& share, ProcessId process, const Query& query);
-  Choice choose_inherited(Stretch& stretch, ProcessId process);
-  bool has_rival_process(Stretch& stretch, ProcessId process);
-  Choice choose_foreign(Stretch& stretch, ProcessId process, const Query& query);
-  Choice choose_in_any_process(Stretch& stretch, const Query& query);
+  Choice choose_inherited(Range& range, ProcessId process);
+  bool has_rival_process(Range& range, ProcessId process);
+  Choice choose_foreign(Range& range, ProcessId process, const Query& query);
+  Choice choose_in_any_process(Range& range, const Query& query);
   Choice choose_by_time(Share& share, const Extent& times);
   Choice choose_by_entry(Share& share, ProcessId process, Address entry);
   Choice choose_loaded_late(Share& share, const When& when);
@@ -75,7 +75,7 @@ class Resolver {
   FunctionTable functions_;
   std::optional<std::string> conflict_;
 
-  Stretches stretches_;
+  ClaimedRanges ranges_;
   std::optional<Crowds> crowds_;
 };
 

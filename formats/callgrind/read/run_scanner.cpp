@@ -2,7 +2,7 @@
 
 namespace jitfix::callgrind {
 
-bool RunScanner::learns(const char* line, const Sums& sums) {
+bool RunScanner::learn_new_shape(const char* line, const Sums& sums) {
   ShortLines known(line);
   return sums.size() == 1 && !is_digit(*line) &&
          !short_lines_.add_known(known, find_in(vector_at(line), '\n')) && short_lines_.learn(line);

@@ -31,7 +31,7 @@ class RunScanner {
     while (true) {
       take_short_lines(run, limit, position, sums.front(), within);
       if (run.end >= limit || !starts_cost_line(*run.end)) return run;
-      if (learns(run.end, sums)) continue;
+      if (learn_new_shape(run.end, sums)) continue;
       const char* end = take_line(run.end, columns, position, sums, within);
       run.malformed = end == nullptr;
       if (run.malformed || end == run.end) return run;
@@ -86,8 +86,9 @@ class RunScanner {
     run.end = lines.end();
   }
 
-  /// Whether the line has a new shape, with which it can now be read as a short one.
-  bool learns(const char* line, const Sums& sums);
+  /// True if the line can now be read as a short one. With several events few can, so it does not
+  /// try.
+  bool learn_new_shape(const char* line, const Sums& sums);
   /// Returns the end of any line: null if it is malformed, and `line` if it is not `within`.
   static const char* take_line(const char* line, std::size_t columns, Position& position,
                                Sums& sums, Extent within);

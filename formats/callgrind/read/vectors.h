@@ -28,7 +28,7 @@ inline constexpr std::size_t kVectorBytes = sizeof(Vector);
   return simde_mm_setr_epi8(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16);
 }
 
-[[gnu::always_inline]] inline Vector less(Vector bytes, char amount) {
+[[gnu::always_inline]] inline Vector minus(Vector bytes, char amount) {
   return simde_mm_sub_epi8(bytes, repeated(amount));
 }
 
@@ -37,13 +37,13 @@ inline constexpr std::size_t kVectorBytes = sizeof(Vector);
   return simde_mm_cmpeq_epi8(bytes, repeated(byte));
 }
 [[gnu::always_inline]] inline Vector in_range(Vector bytes, char first, char last) {
-  const Vector offsets = less(bytes, first);
+  const Vector offsets = minus(bytes, first);
   return simde_mm_cmpeq_epi8(offsets,
                              simde_mm_min_epu8(offsets, repeated(static_cast<char>(last - first))));
 }
 
 [[gnu::always_inline]] inline Vector first_bytes(std::size_t count) {
-  return in_range(less(ordinals(), 1), 0, static_cast<char>(std::min(count, kVectorBytes) - 1));
+  return in_range(minus(ordinals(), 1), 0, static_cast<char>(std::min(count, kVectorBytes) - 1));
 }
 [[gnu::always_inline]] inline Vector both(Vector a, Vector b) { return simde_mm_and_si128(a, b); }
 

@@ -105,7 +105,7 @@ inline char* Writer::put_line_end(char* at) const {
   return put(at, "\n");
 }
 
-inline char* Writer::put_line(char* at, std::uint64_t line) {
+inline char* Writer::put_line_number(char* at, std::uint64_t line) {
   if (line != latest_line_.number) {
     latest_line_.number = line;
     latest_line_.size =
@@ -120,7 +120,7 @@ inline char* Writer::put_line(char* at, std::uint64_t line) {
   const std::uint64_t value = position[column];
   const bool repeats = may_be_relative_ && value == position_[column];
   if (column == layout_.line_column)
-    return repeats && value != 0 ? put(at, "*") : put_line(at, value);
+    return repeats && value != 0 ? put(at, "*") : put_line_number(at, value);
   return repeats ? put(at, "*")
                  : put_address(at, value, may_be_relative_ ? &position_[column] : nullptr);
 }
@@ -197,7 +197,7 @@ bool Writer::goes_on_with(const Stretch& stretch) const {
          are_equal(position_, stretch.attribution.position_of(stretch.start, layout_).position);
 }
 
-inline char* Writer::put_lines(char* at, std::string_view lines, bool repeats_line) const {
+inline char* Writer::put_cost_lines(char* at, std::string_view lines, bool repeats_line) const {
   const bool is_whole = lines.ends_with('\n');
   if (repeats_line && is_whole && has_usual_layout_ && copy_and_repeat_zeros(lines, at)) {
     return at + lines.size();
@@ -222,7 +222,7 @@ void Writer::write_costs(const Stretch& stretch) {
 
   // These lines count from the one before, as they did in the input.
   char* begin = text_->room(kRoomForSyntax + lines.size());
-  text_->end_at(put_lines(begin, lines, attribution.line && layout_.line_column));
+  text_->end_at(put_cost_lines(begin, lines, attribution.line && layout_.line_column));
   position_ = attribution.position_of(stretch.end, layout_).position;
 }
 

@@ -52,8 +52,8 @@ class Writer {
   /// These write at `at`, where there is room, and return the end.
   char* put_position(char* at, const Position& position);
   char* put_column(char* at, const Position& position, std::size_t column);
-  char* put_line(char* at, std::uint64_t line);
-  char* put_lines(char* at, std::string_view lines, bool repeats_line) const;
+  char* put_line_number(char* at, std::uint64_t line);
+  char* put_cost_lines(char* at, std::string_view lines, bool repeats_line) const;
   char* put_line_end(char* at) const;
 
   Header header_;

@@ -18,7 +18,7 @@ struct Choice {
   std::optional<SymbolId> symbol = std::nullopt;
 };
 
-/// A process's part of a Stretch.
+/// A process's part of a Range.
 struct Share {
   Occupants occupants;
   std::optional<Choice> among_all = std::nullopt;
@@ -26,28 +26,29 @@ struct Share {
 };
 
 /// Remembers who claims the addresses that have been asked about, and what was chosen there.
-class Stretches {
+class ClaimedRanges {
  public:
   /// Addresses that the same symbols claim.
-  struct Stretch {
+  struct Range {
     Extent extent;
     std::map<ProcessId, std::vector<SymbolId>> by_owner;
     std::map<ProcessId, Share> shares = {};
     const Symbol* first_logged = nullptr;  ///< The earliest of a file with a clock of its own.
   };
 
-  Stretches(const SymbolMap& map, const Processes& processes) : map_(map), processes_(processes) {}
+  ClaimedRanges(const SymbolMap& map, const Processes& processes)
+      : map_(map), processes_(processes) {}
 
   /// Looks an address up without remembering it. The result lasts until the next call.
   const Claims& claims_at(Address address);
   bool has(Address address) const;
-  Stretch& at(Address address);
+  Range& at(Address address);
   /// For process 0, the symbols of all processes.
-  Share& share_of(Stretch& stretch, ProcessId process);
+  Share& share_of(Range& range, ProcessId process);
   /// When other code was first loaded over a part of the symbol.
   Nanoseconds overwritten_at(SymbolId id, ProcessId process);
 
-  /// Bounds the memory that very deep overlaps take. No Stretch outlasts it.
+  /// Bounds the memory that very deep overlaps take. No Range outlasts it.
   void forget_if_many();
   /// Whether listing the claims has cost more than one sweep over all symbols would.
   bool are_crowded() const;
@@ -56,7 +57,7 @@ class Stretches {
   const SymbolMap& map_;
   const Processes& processes_;
   Claims claims_;
-  std::map<Address, Stretch> by_last_address_;
+  std::map<Address, Range> by_last_address_;
   std::size_t remembered_claims_ = 0;
   std::uint64_t listed_claims_ = 0;  ///< Including those that were forgotten.
   std::unordered_map<SymbolId, Nanoseconds> overwritten_at_;
