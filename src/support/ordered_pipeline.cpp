@@ -35,8 +35,9 @@ void OrderedPipeline::work(Lane lane) {
   while (!is_finished()) {
     if (const std::optional<Lane> chosen = choose_lane(lane)) {
       run_stage(lane = *chosen, lock);
-      // Work that is all in one piece needs no threads.
-      if (pieces_.size() == 1 && stages_.front().turn == 2) start_other_threads();
+      // Work that is all in one piece needs no threads, so there is one lane until then.
+      const bool has_second_piece = stages_.front().turn == 2;
+      if (has_second_piece && pieces_.size() == 1) start_other_threads();
     } else {
       wait_for_progress(lock);
     }

@@ -52,5 +52,30 @@ TEST_F(OrderedPipelineTest, FailsAsASingleThreadWould) {
   expect_finished(50);
 }
 
+TEST(OrderedPipeline, AFailureInAnyStageLetsThePiecesBeforeItFinish) {
+  for (int failing_stage = 0; failing_stage < 3; ++failing_stage) {
+    OrderedPipeline pipeline;
+    OrderedPipeline::ByLane<int> piece;
+    int taken = 0;
+    int finished = 0;
+    const auto pass = [&](int stage, OrderedPipeline::Lane lane) {
+      if (stage == failing_stage && piece[lane] >= 30) {
+        throw std::runtime_error(std::to_string(piece[lane]));
+      }
+    };
+    pipeline.begin_with([&](OrderedPipeline::Lane lane) {
+      piece[lane] = taken++;
+      pass(0, lane);
+      return true;
+    });
+    pipeline.then_in_order([&](OrderedPipeline::Lane lane) { pass(1, lane); });
+    pipeline.then([&](OrderedPipeline::Lane lane) { pass(2, lane); });
+    pipeline.then_in_order([&](OrderedPipeline::Lane lane) { EXPECT_EQ(piece[lane], finished++); });
+    EXPECT_THAT([&] { pipeline.run(); },
+                testing::ThrowsMessage<std::runtime_error>(testing::StrEq("30")));
+    EXPECT_EQ(finished, 30);
+  }
+}
+
 }  // namespace
 }  // namespace jitfix

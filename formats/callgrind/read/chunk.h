@@ -9,6 +9,7 @@
 #include "callgrind/read/block.h"
 #include "callgrind/read/run_scanner.h"
 #include "io/buffer.h"
+#include "support/limits.h"
 
 namespace jitfix::callgrind {
 
@@ -37,6 +38,9 @@ struct NameLine {
 /// Whole blocks of a profile, checked and taken apart, but with their names not yet looked up. That
 /// needs so little of what came before that chunks can be lexed side by side.
 struct Chunk {
+  /// Small enough that a chunk and all that is made of it fit the processor's cache.
+  static constexpr std::size_t kUsualBytes = limits::kMiB / 4;
+
   /// What lexing needs to know of the text before.
   struct State {
     std::size_t columns = 1;

@@ -17,9 +17,8 @@ bool ChunkCutter::cut(Chunk& chunk) {
 }
 
 std::size_t ChunkCutter::read_past_a_cut(Buffer& text) {
-  // Small enough that a chunk and all that is made of it fit the processor's cache. The other cores
-  // wait for the first.
-  const std::size_t bytes = input_.offset() == 0 ? limits::kMiB / 32 : limits::kMiB / 4;
+  // The other cores wait for the first chunk.
+  const std::size_t bytes = input_.offset() == 0 ? Chunk::kUsualBytes / 8 : Chunk::kUsualBytes;
   constexpr std::string_view kFunction = "\nfn=";
   std::size_t line_start = 0;
   for (std::size_t searched = 0; input_.move_to(text, bytes);) {

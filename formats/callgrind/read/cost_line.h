@@ -112,7 +112,7 @@ constexpr std::uint64_t value_of_digits(std::uint64_t digits, unsigned count) {
   return at;
 }
 
-/// Steps over the `(123)` that may begin a name, and returns null if there is none.
+/// Steps over the `(123)` that may begin a name; null if there is none. It needs a padded Buffer.
 [[gnu::always_inline]] inline const char* scan_name_number(const char* at, std::uint64_t& number) {
   if (at[0] != '(' || at[2] == 'x') return nullptr;
   at = scan_padded_number(at + 1, number);

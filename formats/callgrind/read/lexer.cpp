@@ -261,22 +261,31 @@ class Lexer {
   }
 
   [[gnu::always_inline]] const char* read_target(const char* at, Position& position) {
-    if (has_key(at, "0x") && state_.columns == 2) {
-      std::uint64_t address = 0;
-      const char* end = scan_hex_digits(at + 2, address);
-      if (end != at + 2 && *end == ' ' && end[1] > ' ') {
-        position[0] = address;
-        return scan_column(end + 1, position[1]);
-      }
-    }
-    if (ShortLines line(at); !is_digit(*at) &&
-                             chunk_.scanner.short_lines(state_.columns).add_next(line) &&
-                             line.end()[-2] == ' ') {
-      line.move(position);
-      return line.end() - 1;
-    }
     // Some producers leave the target out.
-    return *at == '\n' ? at : scan_position(at, state_.columns, position);
+    if (*at == '\n') return at;
+    const char* end =
+        is_digit(*at) ? read_usual_address(at, position) : read_usual_step(at, position);
+    return end != nullptr ? end : scan_position(at, state_.columns, position);
+  }
+
+  /// `0x4a30 7`. Null for anything else.
+  [[gnu::always_inline]] const char* read_usual_address(const char* at, Position& position) const {
+    if (!has_key(at, "0x") || state_.columns != 2) return nullptr;
+    std::uint64_t address = 0;
+    const char* end = scan_hex_digits(at + 2, address);
+    if (end == at + 2 || *end != ' ' || end[1] <= ' ') return nullptr;
+    position[0] = address;
+    return scan_column(end + 1, position[1]);
+  }
+
+  /// `+9 * `, which is a short cost line without a cost. Null for anything else.
+  [[gnu::always_inline]] const char* read_usual_step(const char* at, Position& position) {
+    ShortLines line(at);
+    if (!chunk_.scanner.short_lines(state_.columns).add_next(line) || line.end()[-2] != ' ') {
+      return nullptr;
+    }
+    line.move(position);
+    return line.end() - 1;
   }
 
   [[gnu::noinline]] void keep_comments() {
@@ -342,7 +351,8 @@ void lex(Chunk& chunk, Chunk::State state) {
   chunk.outlines.clear();
   chunk.records.clear();
   // Enough for the usual profile, so that the largest of the vectors need not move as it grows.
-  chunk.records.reserve(std::min(chunk.text.size(), limits::kMiB / 32) / 3);
+  constexpr std::size_t kUsualRecords = Chunk::kUsualBytes / 24;
+  chunk.records.reserve(std::min(chunk.text.size() / 2, kUsualRecords));
   chunk.name_lines.clear();
   chunk.costs.clear();
   chunk.lines = 0;

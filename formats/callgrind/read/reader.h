@@ -73,7 +73,7 @@ class Reader {
   ChunkCutter cutter_;
   OrderedPipeline::ByLane<Chunk> chunks_;
   Chunk::State state_;
-  Chunk::State state_after_first_chunk_;
+  Chunk::State state_after_first_chunk_;  ///< Needs no lock: that chunk is read alone.
   Chunk* chunk_ = nullptr;
   std::uint64_t lines_before_ = 0;
   std::uint64_t bytes_ = 0;  ///< Up to the end of the chunk.
