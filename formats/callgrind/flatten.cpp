@@ -53,11 +53,9 @@ class Flattener {
     for (std::size_t event = 0; event < block.self_costs.size(); ++event) {
       result_.totals[event] += block.self_costs[event];
     }
-    const BlockFacts facts = attributor_.learn(block);
-    if (attributor_.changes(block, facts)) {
-      lists_.clear();
-      const Plan& plan = attributor_.plan(block, facts, false, lists_);
-      for (const Stretch& stretch : plan.stretches) {
+    lists_.clear();
+    if (const Plan* plan = attributor_.plan_if_changed(block, false, lists_)) {
+      for (const Stretch& stretch : plan->stretches) {
         add(stretch.lines, stretch.start, stretch.attribution);
         if (const Verdict& verdict = stretch.attribution.verdict) {
           result_.certainties[verdict.function->name][{verdict.certainty, verdict.assumption}] +=
@@ -66,7 +64,6 @@ class Flattener {
       }
       return;
     }
-    attributor_.leave(block, facts);
     for (const Record& record : block.records) {
       if (record.kind == Record::Kind::kCosts) {
         add(record.text, record.from, {block.identity, record.file});

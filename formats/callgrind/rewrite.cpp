@@ -42,13 +42,8 @@ class Rewriter {
   void plan_block(const Block& block, ChunkPlan& plan) {
     ChunkPlan::Step& step = plan.steps.emplace_back(ChunkPlan::Step{&block});
     if (block.kind == Block::Kind::kHeader) return attributor_.follow_header(block);
-    const BlockFacts facts = attributor_.learn(block);
-    step.is_planned = attributor_.changes(block, facts);
-    if (step.is_planned) {
-      attributor_.plan(block, facts, reader_.has_jumps(), plan.lists);
-    } else {
-      attributor_.leave(block, facts);
-    }
+    step.is_planned =
+        attributor_.plan_if_changed(block, reader_.has_jumps(), plan.lists) != nullptr;
     if (block.ends_body) step.added_calls = attributor_.take_added_calls();
   }
 
@@ -71,10 +66,8 @@ Named merge_parts(const Job& job, Input& input, Attributor::Memory& memory,
       attributor.follow_header(block);
       return merged.add_header_line(block);
     }
-    const BlockFacts facts = attributor.learn(block);
-    attributor.changes(block, facts);
     lists.clear();
-    merged.add(block, attributor.plan(block, facts, reader.has_jumps(), lists));
+    merged.add(block, attributor.plan(block, reader.has_jumps(), lists));
     if (!block.ends_body) return;
     for (const TailCall& call : attributor.take_added_calls()) merged.add(call);
   });

@@ -19,14 +19,27 @@ void Attributor::follow_header(const Block& block) {
   known_.follow_header();
 }
 
+const Plan& Attributor::plan(const Block& block, bool jumps_recorded, PlanLists& lists) {
+  const BlockFacts facts = learn(block);
+  note_if_changed(block, facts);
+  return plan(block, facts, jumps_recorded, lists);
+}
+
+const Plan* Attributor::plan_if_changed(const Block& block, bool jumps_recorded, PlanLists& lists) {
+  const BlockFacts facts = learn(block);
+  if (note_if_changed(block, facts)) return &plan(block, facts, jumps_recorded, lists);
+  leave(block, facts);
+  return nullptr;
+}
+
 BlockFacts Attributor::learn(const Block& block) {
   const BlockFacts facts = known_.learn(block);
   if (facts.is_anonymous && !layout_.has_address) lacked_addresses_ = true;
   return facts;
 }
 
-bool Attributor::changes(const Block& block, const BlockFacts& facts) {
-  const bool result = callgrind::changes(block, facts, {known_, namer_, scanner_});
+bool Attributor::note_if_changed(const Block& block, const BlockFacts& facts) {
+  const bool result = changes(block, facts, {known_, namer_, scanner_});
   if (result) named_.coverage.add_mention();
   return result;
 }

@@ -31,12 +31,10 @@ class Attributor {
   Attributor(const Job& job, Memory& memory, const Header& header, std::string_view object);
 
   void follow_header(const Block& block);
-  BlockFacts learn(const Block& block);
-  bool changes(const Block& block, const BlockFacts& facts);
-  /// Each block ends in one of these two. A plan lasts until the next.
-  const Plan& plan(const Block& block, const BlockFacts& facts, bool jumps_recorded,
-                   PlanLists& lists);
-  void leave(const Block& block, const BlockFacts& facts);
+  /// Takes the next block of a body, and adds its plan to `lists`. The plan lasts until the next.
+  const Plan& plan(const Block& block, bool jumps_recorded, PlanLists& lists);
+  /// The same, but a block in which nothing gets a name has no plan.
+  const Plan* plan_if_changed(const Block& block, bool jumps_recorded, PlanLists& lists);
 
   /// The calls that connect what the plans have split. They are complete only at the end of a body,
   /// since Callgrind scatters some functions over several blocks.
@@ -46,6 +44,11 @@ class Attributor {
   Named finish(std::string_view file);
 
  private:
+  BlockFacts learn(const Block& block);
+  bool note_if_changed(const Block& block, const BlockFacts& facts);
+  const Plan& plan(const Block& block, const BlockFacts& facts, bool jumps_recorded,
+                   PlanLists& lists);
+  void leave(const Block& block, const BlockFacts& facts);
   void book(const Block& block, const BlockFacts& facts, const Plan& plan);
 
   const Job& job_;
