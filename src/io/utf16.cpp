@@ -70,6 +70,10 @@ bool is_wide_ascii(std::string_view head, std::size_t zero) {
 
 std::unique_ptr<Source> transcode_if_utf16(Source& source, std::string name) {
   constexpr std::size_t kEvidence = 8;
+  // A filter must not wait for more than a short first line.
+  if (source.peek(2).find_first_of(std::string_view("\0\xfe\xff", 3)) == std::string_view::npos) {
+    return nullptr;
+  }
   const std::string_view head = source.peek(kEvidence);
   const bool unmarked = head.size() == kEvidence;
   const bool little = head.starts_with("\xff\xfe") || (unmarked && is_wide_ascii(head, 1));
