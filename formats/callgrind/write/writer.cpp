@@ -119,8 +119,9 @@ inline char* Writer::put_line_number(char* at, std::uint64_t line) {
                                                        std::size_t column) {
   const std::uint64_t value = position[column];
   const bool repeats = may_be_relative_ && value == position_[column];
-  if (column == layout_.line_column)
+  if (column == layout_.line_column) {
     return repeats && value != 0 ? put(at, "*") : put_line_number(at, value);
+  }
   return repeats ? put(at, "*")
                  : put_address(at, value, may_be_relative_ ? &position_[column] : nullptr);
 }
