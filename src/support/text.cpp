@@ -16,13 +16,6 @@ std::optional<std::uint64_t> parse_number(std::string_view text, int base) {
   return value;
 }
 
-/// Without an early exit, the compiler does this with vectors.
-bool is_plain_ascii(std::string_view text) {
-  unsigned char highest = 0;
-  for (const char c : text) highest = std::max(highest, static_cast<unsigned char>(c - ' '));
-  return highest <= '~' - ' ';
-}
-
 /// Whether the byte belongs to a control character other than the tab, of ASCII or in UTF-8.
 bool is_control_at(std::string_view text, std::size_t at) {
   const auto byte = [&](std::size_t index) {
@@ -110,6 +103,13 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
   }
   result.append(text);
   return result;
+}
+
+/// Without an early exit, the compiler does this with vectors.
+bool is_plain_ascii(std::string_view text) {
+  unsigned char highest = 0;
+  for (const char c : text) highest = std::max(highest, static_cast<unsigned char>(c - ' '));
+  return highest <= '~' - ' ';
 }
 
 std::string single_line(std::string_view text) {

@@ -34,7 +34,7 @@ constexpr bool contains(std::string_view text, std::string_view part) {
 }
 
 constexpr bool has_hex_prefix(std::string_view text) {
-  return text.starts_with("0x") || text.starts_with("0X");
+  return text.size() >= 2 && text[0] == '0' && (text[1] == 'x' || text[1] == 'X');
 }
 
 constexpr std::string_view trim_left(std::string_view text) {
@@ -105,6 +105,8 @@ std::optional<ProcessId> parse_process_id(std::string_view text);
 /// `SECONDS.FRACTION`, to the nanosecond.
 std::optional<Nanoseconds> parse_seconds(std::string_view text);
 
+/// Whether all bytes are printable ASCII.
+bool is_plain_ascii(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 
 /// Writes newlines, carriage returns and NULs as `\n`, `\r` and `\0`, so that a name fits a line,

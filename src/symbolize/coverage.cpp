@@ -41,7 +41,10 @@ void Coverage::add(const Verdict& verdict, Address address, Cost cost) {
   }
   if (function->index >= costs_.size()) costs_.resize(function->index + 1);
   std::optional<Cost>& sum = costs_[function->index];
-  if (!sum) functions_.emplace_back(function->index, function->name);
+  if (!sum) {
+    functions_.emplace_back(function->index, function->name.size());
+    names_ += function->name;
+  }
   sum = sum.value_or(0) + cost;
   if (verdict.inlined == nullptr) return;
   Row& row = inlined_[{verdict.inlined->index, function->index}];
@@ -63,7 +66,11 @@ double Coverage::certain_percent() const {
 std::vector<Coverage::Row> Coverage::hottest_functions(std::size_t count) const {
   std::vector<Row> rows;
   rows.reserve(functions_.size());
-  for (const auto& [index, name] : functions_) rows.push_back({name, *costs_[index]});
+  std::size_t begin = 0;
+  for (const auto& [index, length] : functions_) {
+    rows.push_back({names_.substr(begin, length), *costs_[index]});
+    begin += length;
+  }
   return hottest(std::move(rows), count);
 }
 

@@ -74,7 +74,9 @@ class Coverage {
   bool mentioned_ = false;
   /// By index. The costs lie apart, so that they fit the processor's cache.
   std::vector<std::optional<Cost>> costs_;
-  std::vector<std::pair<std::uint32_t, std::string>> functions_;
+  /// Each has its index, and the length of its name. The names follow each other.
+  std::vector<std::pair<std::uint32_t, std::size_t>> functions_;
+  std::string names_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, Row> inlined_;
   std::unordered_map<Address, Cost> unnamed_;
   std::unordered_map<std::string, Cost> unplaced_;

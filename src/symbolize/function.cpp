@@ -37,11 +37,12 @@ const Function& FunctionTable::of(SymbolId id) {
   if (by_symbol_[id] != nullptr) return *by_symbol_[id];
 
   bool is_new = false;
-  const std::string readable = readable_name_of(id);
-  Function& function = intern(renamed(readable, origin_of(id)), is_new);
+  std::string readable = readable_name_of(id);
+  const std::string_view given = symbols_[id].name;
+  const std::string unless_given = given == readable ? "" : readable;
+  Function& function = intern(renamed(std::move(readable), origin_of(id)), is_new);
   if (is_new) {
-    const std::string_view given = symbols_[id].name;
-    if (given != readable && function.name == readable) function.mangled_name = single_line(given);
+    if (function.name == unless_given) function.mangled_name = single_line(given);
     function.first_symbol = id;
     function.source = function.as_frame.source = source_of(id);
   }
@@ -149,9 +150,7 @@ Function& FunctionTable::intern(std::string name, bool& is_new) {
   Function& function = functions_.emplace_back();
   function.index = static_cast<std::uint32_t>(functions_.size() - 1);
   function.as_frame.function = &function;
-  if (std::string escaped = printable(name); escaped != name) {
-    function.escaped_name = std::move(escaped);
-  }
+  if (!is_plain_ascii(name)) function.escaped_name = printable(name);
   function.name = std::move(name);
   by_name_.emplace(function.name, &function);
   return function;

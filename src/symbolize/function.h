@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <deque>
-#include <memory_resource>
 #include <optional>
 #include <span>
 #include <string>
@@ -10,6 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "support/arena.h"
 #include "symbolize/name_rules.h"
 #include "symbolize/symbol.h"
 
@@ -34,7 +34,7 @@ struct Function {
 
   std::uint32_t index = 0;   ///< Dense, in order of first use.
   std::string name;          ///< Demangled, and free of line breaks.
-  std::string mangled_name;  ///< Empty if it is the same, as is the next.
+  std::string mangled_name;  ///< These two may be empty where they would be the same.
   std::string escaped_name;
   std::optional<SymbolId> first_symbol;
   SourceLine source;  ///< That symbol's.
@@ -69,6 +69,8 @@ class FunctionTable {
   std::span<const Frame> frames_of(SymbolId id, const LineRow* row);
 
  private:
+  using ByName = std::pmr::unordered_map<std::string_view, Function*>;
+
   std::string readable_name_of(SymbolId id) const;
   std::string renamed(std::string readable, const NameRules::Origin& origin) const;
   NameRules::Origin origin_of(SymbolId id) const;
@@ -80,9 +82,9 @@ class FunctionTable {
   const SymbolTable& symbols_;
   const NameRules& rules_;
   StableFiles files_;
-  std::pmr::monotonic_buffer_resource arena_;
+  Arena arena_;
   std::pmr::deque<Function> functions_{&arena_};
-  std::pmr::unordered_map<std::string_view, Function*> by_name_{&arena_};
+  ByName& by_name_ = arena_.make<ByName>();
   std::vector<const Function*> by_symbol_;
   std::unordered_map<SymbolId, Frame> frames_without_row_;
   std::unordered_map<const LineRow*, std::vector<Frame>> frames_;

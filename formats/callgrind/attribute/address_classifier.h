@@ -1,13 +1,13 @@
 #pragma once
 
 #include <map>
-#include <memory_resource>
 #include <optional>
 #include <set>
 #include <tuple>
 #include <unordered_set>
 
 #include "callgrind/read/block.h"
+#include "support/arena.h"
 #include "symbolize/symbol_map.h"
 
 namespace jitfix::callgrind {
@@ -52,6 +52,8 @@ class AddressClassifier {
   bool guesses_were_right() const;
 
  private:
+  using AddressSet = std::pmr::unordered_set<Address>;
+
   /// Writes only if it must, so that the caches of all processors can keep `extent`.
   static void widen(Extent& extent, Address address) {
     if (!extent.contains(address)) extent.include(address);
@@ -65,9 +67,9 @@ class AddressClassifier {
   const SymbolMap& map_;
   ByName<Extent> call_targets_;  ///< Of objects and of functions.
   Extent native_call_targets_;
-  std::pmr::monotonic_buffer_resource arena_;
-  std::pmr::unordered_set<Address> offsets_{&arena_};
-  std::pmr::unordered_set<Address> absolute_{&arena_};
+  Arena arena_;
+  AddressSet& offsets_ = arena_.make<AddressSet>();
+  AddressSet& absolute_ = arena_.make<AddressSet>();
 
   /// Keyed so that a function which recurs in many parts takes room once.
   std::map<std::tuple<NameId, Address, Address, Address>, Guess> guesses_;

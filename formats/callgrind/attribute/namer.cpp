@@ -11,6 +11,9 @@ Namer::Namer(Names& names, const KnownFacts& facts, Resolver& resolver, std::str
       object_(names.added(NameKind::kObject, object)) {}
 
 NameId Namer::with_suffix_of(NameId function, std::string head) {
+  if (const auto& facts = facts_.of(function); facts.is_known && !facts.has_suffix) {
+    return names_.added(NameKind::kFunction, head);
+  }
   const FunctionName old(names_[function].text);
   return names_.added(NameKind::kFunction, head.append(old.level).append(old.callers));
 }

@@ -30,6 +30,7 @@ std::string as_caller(std::string_view name) {
 
 std::optional<Address> address_in(std::string_view part) {
   if (!has_hex_prefix(part)) return std::nullopt;
+  if (const auto address = parse_hex(part)) return address;
   const std::string_view digits = take_word(part);
   const bool fits =
       part.empty() || part == " [BSS]" || part == " [Data]" || part == " [GOT]" || part == " [PLT]";
