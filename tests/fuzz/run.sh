@@ -69,11 +69,12 @@ fuzz() {
   local seconds=$1 target=$2
   mkdir -p "build-fuzz/corpus/$target" "build-fuzz/findings/$target"
   sow "$target" "build-fuzz/corpus/$target"
-  # Weighing inputs by entropy would take a third of the time.
+  # Weighing inputs by entropy would take a third of the time. A frame of `zstd --long` may reserve
+  # a window of 2 GiB, which is not touched; the limit on resident memory stays as it is.
   if JITFIX_FUZZ_TARGET=$target TMPDIR=/dev/shm ASAN_OPTIONS=quarantine_size_mb=4:malloc_context_size=0 \
     build-fuzz/jitfix_fuzzer -max_total_time="$seconds" -max_len="$(longest_input_of "$target")" \
     -entropic=0 -print_funcs=0 \
-    -timeout=60 -artifact_prefix="build-fuzz/findings/$target/" "build-fuzz/corpus/$target" \
+    -malloc_limit_mb=2100 -timeout=60 -artifact_prefix="build-fuzz/findings/$target/" "build-fuzz/corpus/$target" \
     >"build-fuzz/$target.log" 2>&1; then
     echo "$target: $(tail -n 1 "build-fuzz/$target.log")"
   else
