@@ -42,8 +42,9 @@ class SymbolsReadOnce final : public JobSymbols {
     const auto is_of_another = [&](const auto& owner) {
       return owner.first.second != 0 && !info.recording.processes.contains(owner.first.second);
     };
-    if (std::ranges::any_of(symbols->map->owners(), is_of_another))
+    if (std::ranges::any_of(symbols->map->owners(), is_of_another)) {
       info.complete_recording(need.profile);
+    }
     return symbols;
   }
 

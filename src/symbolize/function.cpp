@@ -39,10 +39,10 @@ const Function& FunctionTable::of(SymbolId id) {
   bool is_new = false;
   std::string readable = readable_name_of(id);
   const std::string_view given = symbols_[id].name;
-  const std::string unless_given = given == readable ? "" : readable;
+  const auto decoded = given != readable ? std::optional(readable) : std::nullopt;
   Function& function = intern(renamed(std::move(readable), origin_of(id)), is_new);
   if (is_new) {
-    if (function.name == unless_given) function.mangled_name = single_line(given);
+    if (function.name == decoded) function.mangled_name = single_line(given);
     function.first_symbol = id;
     function.source = function.as_frame.source = source_of(id);
   }

@@ -86,8 +86,7 @@ class RunScanner {
     run.end = lines.end();
   }
 
-  /// True if the line can now be read as a short one. With several events few can, so it does not
-  /// try.
+  /// True if the line can now be read as a short one. With several events, few are worth a try.
   bool learn_new_shape(const char* line, const Sums& sums);
   /// Returns the end of any line: null if it is malformed, and `line` if it is not `within`.
   static const char* take_line(const char* line, std::size_t columns, Position& position,
