@@ -43,8 +43,6 @@ void Writer::keep(const Block& block) {
   if (block.kind == Block::Kind::kHeader) {
     std::string_view text = block.text;
     header_.read(take_line(text));
-    has_usual_layout_ =
-        layout_.columns == 2 && layout_.line_column == 1 && layout_.events.size() == 1;
     return copy(block);
   }
   if (prepare_copy(block)) return copy(block);
@@ -200,7 +198,9 @@ bool Writer::goes_on_with(const Stretch& stretch) const {
 
 inline char* Writer::put_cost_lines(char* at, std::string_view lines, bool repeats_line) const {
   const bool is_whole = lines.ends_with('\n');
-  if (repeats_line && is_whole && has_usual_layout_ && copy_and_repeat_zeros(lines, at)) {
+  const bool has_usual_layout =
+      layout_.columns == 2 && layout_.line_column == 1 && layout_.events.size() == 1;
+  if (repeats_line && is_whole && has_usual_layout && copy_and_repeat_zeros(lines, at)) {
     return at + lines.size();
   }
   char* end = put(at, lines);

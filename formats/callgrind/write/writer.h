@@ -58,7 +58,6 @@ class Writer {
 
   Header header_;
   const Layout& layout_ = header_.layout;
-  bool has_usual_layout_ = false;  ///< An address, a line and one event.
   NameEncoder encoder_;
   bool crlf_ = false;
 
