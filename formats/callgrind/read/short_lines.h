@@ -101,7 +101,7 @@ class ShortLineReader {
 
   /// Their values; other bytes become 0.
   [[gnu::always_inline]] static Vector digits_in(Vector bytes) {
-    return simde_mm_and_si128(minus(bytes, '0'), in_range(bytes, '0', '9'));
+    return both(minus(bytes, '0'), in_range(bytes, '0', '9'));
   }
 
   [[gnu::always_inline]] static Vector pattern_of(Vector bytes, std::size_t length) {

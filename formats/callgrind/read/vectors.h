@@ -43,7 +43,7 @@ inline constexpr std::size_t kVectorBytes = sizeof(Vector);
 }
 
 [[gnu::always_inline]] inline Vector first_bytes(std::size_t count) {
-  return in_range(minus(ordinals(), 1), 0, static_cast<char>(std::min(count, kVectorBytes) - 1));
+  return in_range(ordinals(), 1, static_cast<char>(std::min(count, kVectorBytes)));
 }
 [[gnu::always_inline]] inline Vector both(Vector a, Vector b) { return simde_mm_and_si128(a, b); }
 
