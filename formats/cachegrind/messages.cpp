@@ -1,6 +1,6 @@
 #include "cachegrind/messages.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

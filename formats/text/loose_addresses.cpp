@@ -1,6 +1,6 @@
 #include "text/loose_addresses.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "record/command.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/wait.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "support/simulation.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace jitfix::test {
 

@@ -1,6 +1,6 @@
 #include "support/workload.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <random>

@@ -1,6 +1,6 @@
 #include "callgrind/read/header.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "callgrind/write/flat_profile.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace jitfix::callgrind {
 

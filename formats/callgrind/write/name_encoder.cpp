@@ -1,6 +1,6 @@
 #include "callgrind/write/name_encoder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 #include "callgrind/write/writer.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstring>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "oprofile/session/sample_path.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
