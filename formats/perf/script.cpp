@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include <map>
 
@@ -9,6 +8,7 @@
 #include "perf/script_line.h"
 #include "perf/script_recording.h"
 #include "support/log_line.h"
+#include "support/re2.h"
 #include "support/text.h"
 #include "symbolize/stack_walk.h"
 
@@ -27,7 +27,7 @@ Likeness recognise_script(std::string_view head) {
     std::string_view rest = line;
     take_word(rest);
     const bool is_padded = !is_frame_line(line) || (line.size() - rest.size() >= kFrameColumns);
-    if (RE2::PartialMatch(line, header) || (is_padded && has_instruction_address(line))) {
+    if (matches_part(line, header) || (is_padded && has_instruction_address(line))) {
       return Likeness::kShape;
     }
   }
@@ -40,7 +40,7 @@ bool shows_offsets(Input& input) {
   input.fill_to(kEvidence);
   const std::string_view head = input.window().substr(0, kEvidence);
   const RE2 named(R"((?m)(^\t *|  )[0-9a-f]{3,} [A-Za-z_][^\n]*[^:\s]\r?\n)", RE2::Latin1);
-  return contains(head, "+0x") || !RE2::PartialMatch(head, named);
+  return contains(head, "+0x") || !matches_part(head, named);
 }
 
 bool shows_source_lines(Input& input) {

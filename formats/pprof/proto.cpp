@@ -1,13 +1,12 @@
 #include "pprof/proto.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <protozero/pbf_writer.hpp>
 
 #include "pprof/pprof.h"
 #include "pprof/proto_additions.h"
 #include "pprof/proto_index.h"
+#include "support/re2.h"
 #include "support/text.h"
 #include "symbolize/stack_walk.h"
 
@@ -211,11 +210,11 @@ class ProtoRewriter {
 
   void warn_of_dropped_frames() {
     if (index_.drop_frames().empty()) return;
-    const RE2 dropped(index_.drop_frames(), RE2::Quiet);
+    const RE2 dropped(piece_of(index_.drop_frames()), RE2::Quiet);
     for (const State& state : states_) {
       for (const Variant& variant : state.variants) {
         const Function* function = variant.naming.function;
-        if (function == nullptr || !RE2::FullMatch(function->name, dropped)) continue;
+        if (function == nullptr || !matches_whole(function->name, dropped)) continue;
         return job_.diagnostics.warn(
             "pprof will hide {} and its callees, since the profile's drop_frames takes it for an "
             "allocator; --rename can give it another name",

@@ -1,11 +1,10 @@
 #include "symbols/log_pattern.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <vector>
 
 #include "support/pattern.h"
+#include "support/re2.h"
 #include "support/text.h"
 #include "symbols/lines.h"
 
@@ -40,8 +39,8 @@ class LogPattern::Entry {
 
   bool match(std::string_view text, std::size_t from) {
     return from <= text.size() &&
-           owner_.pattern_->Match(text, from, text.size(), RE2::UNANCHORED, captures_.data(),
-                                  static_cast<int>(captures_.size()));
+           owner_.pattern_->Match(piece_of(text), from, text.size(), RE2::UNANCHORED,
+                                  captures_.data(), static_cast<int>(captures_.size()));
   }
 
   std::string_view whole() const { return {captures_[0].data(), captures_[0].size()}; }
@@ -73,8 +72,7 @@ class LogPattern::Entry {
   }
 
   std::string_view capture(const Group& group) const {
-    const re2::StringPiece& piece = captures_[static_cast<std::size_t>(group.index)];
-    return trim({piece.data(), piece.size()});
+    return trim(view_of(captures_[static_cast<std::size_t>(group.index)]));
   }
 
   std::string_view text(std::string_view name) const {

@@ -1,7 +1,6 @@
 #include "text/stack_follower.h"
 
-#include <re2/re2.h>
-
+#include "support/re2.h"
 #include "support/text.h"
 
 namespace jitfix::text {
@@ -18,7 +17,7 @@ std::optional<std::uint64_t> frame_number_in(std::string_view line) {
   std::uint64_t number = 0;
   // A frame that has a name may lack the address.
   const bool is_frame =
-      contains(line, "#") && (RE2::PartialMatch(line, kNumber, &number) || contains(line, "#0 "));
+      contains(line, "#") && (matches_part(line, kNumber, &number) || contains(line, "#0 "));
   return is_frame ? std::optional(number) : std::nullopt;
 }
 
@@ -30,8 +29,7 @@ std::optional<ProcessId> process_in(std::string_view line) {
   static const RE2 kNumber(R"((\d+))");
   std::string mention;
   std::string digits;
-  if (!RE2::PartialMatch(line, kMention, &mention) ||
-      !RE2::PartialMatch(mention, kNumber, &digits)) {
+  if (!matches_part(line, kMention, &mention) || !matches_part(mention, kNumber, &digits)) {
     return std::nullopt;
   }
   return parse_process_id(digits);
@@ -44,7 +42,7 @@ void StackFollower::follow(std::string_view line) {
   std::swap(previous_, line_);
   line_ = line;
   number_ = frame_number_in(line);
-  is_bpftrace_ = is_bpftrace_ || RE2::PartialMatch(line, kBpftrace);
+  is_bpftrace_ = is_bpftrace_ || matches_part(line, kBpftrace);
   if (const auto process = process_in(line)) process_ = process;
 }
 

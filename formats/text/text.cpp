@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include <re2/re2.h>
-
 #include "support/pattern.h"
+#include "support/re2.h"
 #include "support/text.h"
 #include "symbolize/stack_walk.h"
 #include "text/loose_addresses.h"
@@ -31,11 +30,11 @@ Likeness recognise(std::string_view head) {
   static const auto kOwnLine = with_colours(
       R"((?m)(?:ERROR|WARNING|SUMMARY): \w+Sanitizer: |#\d+ +~0x[0-9a-f]+~ +(?:in |\()|frame #\d+: ~0x|)"
       R"(\(\S*\+0x[0-9a-f]+\) ?\[0x[0-9a-f]+\]~\r?$|ms_print arguments:|(?:^|\s)@\w*\[[^\]\n]*\n.*(?:\t|  )\S)");
-  if (RE2::PartialMatch(head, *kOwnLine)) return Likeness::kStructure;
+  if (matches_part(head, *kOwnLine)) return Likeness::kStructure;
   static const auto kHint = with_colours(
       R"((?m)\[0x[0-9a-f]{6,}\]~\r?$|0x[0-9a-f]+~ in ~\?\?|Attach(?:ing|ed) \d+ probe|)"
       R"(bytes in \d+ allocations from stack|[0-9a-f]{6}\s+\[unknown\])");
-  return likeness_if(RE2::PartialMatch(head, *kHint), Likeness::kFaint);
+  return likeness_if(matches_part(head, *kHint), Likeness::kFaint);
 }
 
 class TextRewriter {

@@ -1,13 +1,13 @@
 #include "record/profilers.h"
 
 #include <glob.h>
-#include <re2/re2.h>
 
 #include <array>
 #include <cstdlib>
 #include <set>
 #include <utility>
 
+#include "support/re2.h"
 #include "support/text.h"
 
 namespace jitfix::record {
@@ -85,10 +85,10 @@ Command under(const Profiler& profiler, Command command, const fs::path& raw) {
 std::map<ProcessId, fs::path> collect_profiles(const Profiler& profiler, const fs::path& raw,
                                                ProcessId first_process) {
   std::map<ProcessId, fs::path> profiles;
-  const RE2 pattern(profiler.files);
+  const RE2 pattern(piece_of(profiler.files));
   for (fs::path path : std::set<fs::path>(fs::directory_iterator(raw), {})) {
     std::string digits;
-    if (!RE2::FullMatch(path.filename().native(), pattern, &digits) || fs::is_empty(path)) continue;
+    if (!matches_whole(path.filename().native(), pattern, &digits) || fs::is_empty(path)) continue;
     if (digits.empty() && !profiler.library.empty()) {
       const fs::path renamed = raw / path.filename().string().insert(
                                          profiler.name.size(), fmt::format("_{}", first_process));

@@ -1,12 +1,11 @@
 #include "record/runtimes.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <array>
 
 #include "io/input.h"
 #include "record/helpers.h"
+#include "support/re2.h"
 #include "support/text.h"
 
 namespace jitfix::record {
@@ -66,7 +65,7 @@ constexpr std::array kRuntimes = {
 };
 
 bool is_program_of(const Runtime& runtime, std::string_view word) {
-  return RE2::FullMatch(base_name(word), RE2(runtime.programs));
+  return matches_whole(base_name(word), RE2(piece_of(runtime.programs)));
 }
 
 /// The word after which switches go: the runtime's own name, or else a binary that was renamed.
@@ -74,7 +73,7 @@ std::optional<std::size_t> place_of_runtime(const Command& command, const Runtim
   const auto found = std::ranges::find_if(
       command.words, [&](const std::string& word) { return is_program_of(runtime, word); });
   if (found != command.words.end()) return found - command.words.begin();
-  if (RE2::FullMatch(base_name(command.words.front()), "(ba|da|z)?sh|env|make|timeout")) {
+  if (matches_whole(base_name(command.words.front()), "(ba|da|z)?sh|env|make|timeout")) {
     return std::nullopt;
   }
   Input program(find_program(command.words.front()).value());

@@ -1,10 +1,9 @@
 #include "run/earlier_outputs.h"
 
-#include <re2/re2.h>
-
 #include <set>
 
 #include "support/pattern.h"
+#include "support/re2.h"
 
 namespace jitfix {
 namespace {
@@ -16,11 +15,11 @@ bool holds_mark(Profile& profile, std::string_view pattern) {
   if (profile.is_directory()) {
     return std::any_of(
         fs::recursive_directory_iterator(profile.path), {},
-        [&](const fs::path& file) { return RE2::PartialMatch(file.filename().native(), *mark); });
+        [&](const fs::path& file) { return matches_part(file.filename().native(), *mark); });
   }
   Input& input = profile.input();
   if (!input.file().can_rewind()) return false;
-  for (input.rewind(); !RE2::PartialMatch(input.window(), *mark);) {
+  for (input.rewind(); !matches_part(input.window(), *mark);) {
     input.consume(input.window().size() - std::min(input.window().size(), kLongestMark));
     if (!input.fill()) return false;
   }
@@ -54,12 +53,12 @@ std::vector<fs::path> take_earlier_outputs(std::vector<std::string>& profiles,
   for (const std::string& profile : profiles) given.insert(resolved(profile));
   const fs::path folder = request.output_directory ? resolved(*request.output_directory) : "";
   const fs::path report_path = report ? resolved(*report) : "";
-  const auto output_name =
-      compile_pattern(RE2::QuoteMeta(kOutputPrefix) + R"((.+?)(?:\.[0-9a-f]{8}\.jit(?:\.so)?)?)");
+  const auto output_name = compile_pattern(RE2::QuoteMeta(piece_of(kOutputPrefix)) +
+                                           R"((.+?)(?:\.[0-9a-f]{8}\.jit(?:\.so)?)?)");
   const auto is_output = [&](const std::string& profile) {
     const fs::path path = resolved(profile);
     std::string original;
-    if (!RE2::FullMatch(path.filename().native(), *output_name, &original)) {
+    if (!matches_whole(path.filename().native(), *output_name, &original)) {
       return path == folder ||
              ((path == report_path || path.extension() == ".json") && is_report(path));
     }

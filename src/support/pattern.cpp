@@ -1,10 +1,9 @@
 #include "support/pattern.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 
 #include "support/error.h"
+#include "support/re2.h"
 #include "support/text.h"
 
 namespace jitfix {
@@ -19,13 +18,11 @@ std::shared_ptr<const RE2> compile_pattern(const std::string& pattern) {
 
 std::optional<Match> Match::find(const RE2& pattern, std::string_view text) {
   std::array<re2::StringPiece, kGroups> pieces;
-  if (!pattern.Match(text, 0, text.size(), RE2::UNANCHORED, pieces.data(), kGroups)) {
+  if (!pattern.Match(piece_of(text), 0, text.size(), RE2::UNANCHORED, pieces.data(), kGroups)) {
     return std::nullopt;
   }
   Match match(pattern);
-  std::ranges::transform(pieces, match.groups_.begin(), [](re2::StringPiece piece) {
-    return std::string_view(piece.data(), piece.size());
-  });
+  std::ranges::transform(pieces, match.groups_.begin(), view_of);
   return match;
 }
 
@@ -37,7 +34,7 @@ std::string_view* Match::group(const std::string& name) {
 
 std::string Match::rewrite(const std::string& replacement) const {
   std::array<re2::StringPiece, kGroups> pieces;
-  std::ranges::copy(groups_, pieces.begin());
+  std::ranges::transform(groups_, pieces.begin(), piece_of);
   std::string result;
   pattern_->Rewrite(&result, replacement, pieces.data(), kGroups);
   return result;

@@ -1,7 +1,6 @@
 #include "symbolize/name_rules.h"
 
 #include <cxxabi.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +8,7 @@
 #include <utility>
 
 #include "support/error.h"
+#include "support/re2.h"
 #include "support/text.h"
 
 namespace jitfix {
@@ -199,7 +199,7 @@ SourceLine NameRules::location_in(std::string_view name) const {
   for (const auto& location : locations_) {
     re2::StringPiece file;
     std::uint32_t line = 0;
-    if (RE2::FullMatch(name, *location, &file, &line)) return {{file.data(), file.size()}, line};
+    if (matches_whole(name, *location, &file, &line)) return {view_of(file), line};
   }
   // What a stable name loses belongs in the profile's own fields.
   for (const Rule& rule : stable_rules_) {

@@ -1,5 +1,3 @@
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <fstream>
 #include <set>
@@ -9,6 +7,7 @@
 #include "oprofile/oprofile.h"
 #include "oprofile/session/earlier_names.h"
 #include "oprofile/session/rekeyer.h"
+#include "support/re2.h"
 #include "support/text.h"
 
 namespace jitfix::oprofile {
@@ -46,7 +45,7 @@ bool may_be_replaced(const fs::path& output, const SessionTree& input) {
   const SessionTree old(output);
   // Releases before 1.2 left no mark.
   const auto is_stub = [](const fs::path& file) {
-    return RE2::FullMatch(file.filename().native(), kStubNamePattern);
+    return matches_whole(file.filename().native(), kStubNamePattern);
   };
   const bool has_default_name =
       resolved(output).filename() ==
