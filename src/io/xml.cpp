@@ -82,14 +82,24 @@ void XmlParser::feed(std::string_view bytes, bool last) {
   throw error_at_line(file_, line(), fmt::format("the XML is malformed or cut off ({})", cause));
 }
 
+// Expat 2.9 deprecates three functions in favour of ones that return 64 bits.
+#if XML_MAJOR_VERSION * 100 + XML_MINOR_VERSION >= 209
+#define JITFIX_EXPAT_WIDEST(function) function##64
+#else
+#define JITFIX_EXPAT_WIDEST(function) function
+#endif
+
 std::uint64_t XmlParser::event_begin() const {
-  return static_cast<std::uint64_t>(XML_GetCurrentByteIndex(parser_.get()));
+  return static_cast<std::uint64_t>(JITFIX_EXPAT_WIDEST(XML_GetCurrentByteIndex)(parser_.get()));
 }
 
 std::uint64_t XmlParser::event_end() const {
-  return event_begin() + static_cast<std::uint64_t>(XML_GetCurrentByteCount(parser_.get()));
+  const auto size = JITFIX_EXPAT_WIDEST(XML_GetCurrentByteCount)(parser_.get());
+  return event_begin() + static_cast<std::uint64_t>(size);
 }
 
-std::uint64_t XmlParser::line() const { return XML_GetCurrentLineNumber(parser_.get()); }
+std::uint64_t XmlParser::line() const {
+  return JITFIX_EXPAT_WIDEST(XML_GetCurrentLineNumber)(parser_.get());
+}
 
 }  // namespace jitfix
