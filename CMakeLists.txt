@@ -28,7 +28,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(Isal REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(Zstd REQUIRED IMPORTED_TARGET libzstd)
-pkg_check_modules(Elfutils REQUIRED IMPORTED_TARGET libelf libdw>=0.188)
+pkg_check_modules(Elfutils REQUIRED IMPORTED_TARGET libelf libdw>=0.186)
 find_path(SIMDE_INCLUDE_DIR simde/x86/ssse3.h REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 

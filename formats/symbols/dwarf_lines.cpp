@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <memory>
@@ -121,15 +122,25 @@ std::vector<LineRow> with_calls(const std::vector<LineRow>& rows, const InlinedC
   return result;
 }
 
+/// Before version 0.188, libdwfl reads only from files. Null if `image` is not a usable object.
+Dwfl_Module* report_object(Dwfl& session, std::string_view image) {
+  File copy = File::in_memory();
+  copy.write(image);
+  const int descriptor = ::dup(copy.descriptor());
+  Dwfl_Module* module = dwfl_report_offline(&session, "jit", "jit", descriptor);
+  // The session owns the descriptor only after a success.
+  if (module == nullptr) ::close(descriptor);
+  return module;
+}
+
 }  // namespace
 
-DwarfLines::DwarfLines(std::string image, SymbolSink& sink) {
+DwarfLines::DwarfLines(std::string_view image, SymbolSink& sink) {
   Dwfl_Callbacks callbacks{};
   callbacks.find_debuginfo = find_nothing;
   callbacks.section_address = dwfl_offline_section_address;
   const std::unique_ptr<Dwfl, decltype(&dwfl_end)> session(dwfl_begin(&callbacks), &dwfl_end);
-  Dwfl_Module* module =
-      dwfl_report_offline_memory(session.get(), "jit", "jit", image.data(), image.size());
+  Dwfl_Module* module = report_object(*session, image);
   dwfl_report_end(session.get(), nullptr, nullptr);
 
   Dwarf_Addr bias = 0;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <string>
+#include <string_view>
 #include <unordered_map>
 #include <vector>
 
@@ -13,8 +13,8 @@ namespace jitfix::symbols {
 /// applied. No other file and no debuginfo server is consulted.
 class DwarfLines {
  public:
-  /// Takes `image` because relocating changes it. Without usable DWARF, the table is empty.
-  DwarfLines(std::string image, SymbolSink& sink);
+  /// Without usable DWARF, the table is empty.
+  DwarfLines(std::string_view image, SymbolSink& sink);
 
   /// The rows of the `size` bytes at `offset` in a section.
   std::vector<LineRow> rows_of(std::size_t section, std::uint64_t offset, std::uint64_t size) const;

@@ -1,6 +1,7 @@
 #include "io/file.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -46,6 +47,10 @@ File File::create(const fs::path& path, std::string name) {
   constexpr mode_t kLeaveToUmask = 0666;
   const int descriptor = ::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, kLeaveToUmask);
   return {descriptor, std::move(name), "create"};
+}
+
+File File::in_memory() {
+  return {::memfd_create("jitfix", MFD_CLOEXEC), "a file in memory", "create"};
 }
 
 File File::scratch() {

@@ -43,6 +43,8 @@ class File {
   static File create(const fs::path& path, std::string name);
   /// A nameless file in the temporary directory, which disappears when it is closed.
   static File scratch();
+  /// A nameless file that needs no disk.
+  static File in_memory();
 
   File(File&& other) noexcept;
   File& operator=(File&& other) noexcept;
