@@ -52,7 +52,7 @@ class Converter {
   bool is_heap() const { return body_.unit() == "bytes"; }
 
   std::uint64_t add_string(std::string_view text) {
-    Writer(bytes_).add_string(profile_field::kString, text.data(), text.size());
+    Writer(bytes_).add_string(profile_field::kString, printable(text));
     return string_count_++;
   }
 

@@ -2,6 +2,7 @@
 
 #include <protozero/pbf_writer.hpp>
 
+#include "support/text.h"
 #include "symbolize/memory_map.h"
 
 namespace jitfix::pprof {
@@ -40,11 +41,12 @@ void ProtoAdditions::add_location(const ProtoIndex::Location& location, std::uin
   pbf_writer(locations_).add_message(profile_field::kLocation, message);
 }
 
+/// Protobuf's own parsers refuse a whole file if one string is not UTF-8.
 std::uint64_t ProtoAdditions::string_index(std::string_view text) {
   if (text.empty()) return 0;
   const auto [entry, is_new] =
       string_indices_.try_emplace(text, index_.string_count() + string_indices_.size());
-  if (is_new) pbf_writer(strings_).add_string(profile_field::kString, text.data(), text.size());
+  if (is_new) pbf_writer(strings_).add_string(profile_field::kString, printable(text));
   return entry->second;
 }
 

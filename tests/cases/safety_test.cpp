@@ -34,14 +34,32 @@ TEST_F(Safety, NoViewerGetsAControlCharacterFromAName) {
   write("calls", "positions: instr line\nevents: Ir\nfn=0x50000000\n0x50000000 0 5\n");
   write("heap",
         "heap profile: 1: 8 [1: 8] @ heapprofile\n1: 8 [1: 8] @ 0x50000001\n\nMAPPED_LIBRARIES:\n");
-  for (const auto& [arguments, viewer] : std::map<std::string, std::string>{
-           {"calls", "callgrind_annotate out"},
-           {"calls --to cachegrind", "cg_annotate out"},
-           {"heap", "nm out.*.so"},
-           {"heap --to pprof", "go tool pprof -top " + quote(path_of("out"))}}) {
+  for (const auto& [arguments, viewer, last_byte] :
+       std::vector<std::tuple<std::string, std::string, std::string>>{
+           {"calls", "callgrind_annotate out", "\xff"},
+           {"calls --to cachegrind", "cg_annotate out", "\\xff"},
+           {"heap", "nm out.*.so", "\xff"},
+           {"heap --to pprof", "go tool pprof -top " + quote(path_of("out")), "\\xff"}}) {
     ASSERT_THAT(jitfix(arguments + " -s symbols -o out"), succeeds());
-    EXPECT_THAT(output_of(viewer), HasSubstr("a\\x1b[2J\\xc2\\x9b\xff")) << viewer;
+    EXPECT_THAT(output_of(viewer), HasSubstr("a\\x1b[2J\\xc2\\x9b" + last_byte)) << viewer;
   }
+}
+
+TEST_F(Safety, FormatsWhoseViewersNeedUtf8HaveNothingElse) {
+  REQUIRE_TOOLS("iconv");
+  write("symbols", "0x50000000 0x50000020 gr\xfc\n#+f 1 d\xe4tei\tgr\xfc\n#+p 0 20 1:3\n");
+  write("calls",
+        "cmd: caf\xe9\npositions: instr line\nevents: Ir\nfn=0x50000000\n0x50000000 0 5\n"
+        "ob=lib\nfl=\xe9.c\nfn=nat\xefve\n0x10 1 2\n");
+  output_of("jitfix calls -s symbols --to cachegrind -o out && iconv -f utf8 -t utf8 out");
+  EXPECT_THAT(read("out"), HasSubstr("fl=d\\xe4tei\nfn=gr\\xfc\n3 5\n"));
+
+  write("heap",
+        "heap profile: 1: 8 [1: 8] @ heapprofile\n1: 8 [1: 8] @ 0x50000001 0x400001\n\n"
+        "MAPPED_LIBRARIES:\n400000-401000 r-xp 0 00:00 1 /caf\xe9\n");
+  output_of("jitfix heap -s symbols --to pprof -o out");
+  EXPECT_THAT(read("out"),
+              testing::AllOf(HasSubstr("gr\\xfc"), HasSubstr("d\\xe4tei"), HasSubstr("/caf\\xe9")));
 }
 
 TEST_F(Safety, OnlyACopyOfASessionIsReplaced) {

@@ -2,12 +2,16 @@
 
 #include <fmt/format.h>
 
+#include "support/text.h"
+
 namespace jitfix::callgrind {
 
 void add_cachegrind_lines(ChunkOutput& text, const FlatProfile::Functions& functions,
                           std::string_view line_ending) {
+  // Since Valgrind 3.21, cg_annotate and cg_diff stop at a byte that is not UTF-8.
   for (const auto& [key, lines] : functions) {
-    text.buffer().append(fmt::format("fl={0}{2}fn={1}{2}", key.file, key.function, line_ending));
+    text.buffer().append(fmt::format("fl={0}{2}fn={1}{2}", printable(key.file),
+                                     printable(key.function), line_ending));
     for (const auto& [line, sums] : lines) {
       text.buffer().append(fmt::format("{}{}{}", line, format_sums(sums), line_ending));
     }
@@ -21,7 +25,8 @@ void write_cachegrind(Output& output, const FlatProfile& profile) {
   for (const std::string& description : header.descriptions) {
     if (contains(description, " cache: ")) output.write(fmt::format("desc: {}\n", description));
   }
-  output.write(fmt::format("cmd: {}\nevents:", header.command.empty() ? "???" : header.command));
+  output.write(
+      fmt::format("cmd: {}\nevents:", header.command.empty() ? "???" : printable(header.command)));
   for (const std::string& event : header.layout.events) output.write(" " + event);
   output.write("\n");
   ChunkOutput text;
