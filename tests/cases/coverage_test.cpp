@@ -23,6 +23,25 @@ TEST_F(MissedNames, NativeStartCodeAndPltAreNoJitCode) {
   EXPECT_THAT(jitfix("callgrind.out.23897.1"), ExitsWith(1, "found no symbol file"));
 }
 
+TEST_F(MissedNames, StartCodeIsNativeHoweverCallgrindScattersIt) {
+  const auto anonymous_cost = [&](const std::vector<std::string>& blocks) {
+    std::string profile = "creator: callgrind-3.24.0\npositions: instr\nevents: Ir\n";
+    for (const std::string& lines : blocks) {
+      profile += "ob=libc.so.6\nfn=main\n0x27280 50\nob=???\nfn=0x0000000000109000\n" + lines;
+    }
+    write("profile", profile);
+    write("symbols", "0x50000000 0x50000010 f\n");
+    return fix("profile -s symbols")["coverage"]["anonymous"].get<int>();
+  };
+  const std::string first = "0x109000 1\n+4 1\n+7 1\n+3 1\n";
+  const std::string last = "0x109012 1\n+4 1\n";
+  EXPECT_EQ(anonymous_cost({first + last}), 0);
+  EXPECT_EQ(anonymous_cost({first, last}), 0);
+  EXPECT_EQ(anonymous_cost({last, first}), 0);
+  EXPECT_EQ(anonymous_cost({last}), 2);
+  EXPECT_EQ(anonymous_cost({first, last, "0x109020 1\n+2 1\n+2 1\n"}), 9);
+}
+
 TEST_F(MissedNames, ASampledHeapProfileIsScaled) {
   enter("jemalloc-sampled-bytes");
   const Costs bytes = hottest(fix("in.heap -s sym.map"));

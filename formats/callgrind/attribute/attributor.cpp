@@ -1,7 +1,6 @@
 #include "callgrind/attribute/attributor.h"
 
 #include "callgrind/attribute/crossings.h"
-#include "callgrind/attribute/native_glue.h"
 
 namespace jitfix::callgrind {
 
@@ -12,9 +11,11 @@ Attributor::Attributor(const Job& job, Memory& memory, const Header& header,
       layout_(header.layout),
       known_(memory.names, header, job.resolver, classifier_, job.options.load_addresses, object),
       namer_(memory.names, known_, job.resolver, object),
-      inlined_(namer_, job.resolver.functions(), layout_) {}
+      inlined_(namer_, job.resolver.functions(), layout_),
+      glue_(known_) {}
 
 void Attributor::follow_header(const Block& block) {
+  glue_.book_the_rest(named_.coverage);
   if (block.starts_part) named_.coverage.set_unit(layout_.events.front());
   known_.follow_header();
 }
@@ -65,7 +66,7 @@ const Plan& Attributor::plan(const Block& block, const BlockFacts& facts, bool j
 
 void Attributor::book(const Block& block, const BlockFacts& facts, const Plan& plan) {
   const bool counts_unnamed =
-      facts.is_anonymous && !(plan.moved.empty() && is_native_glue(block, known_));
+      facts.is_anonymous && !(plan.moved.empty() && may_be_glue(block, facts));
   for (const Stretch& stretch : plan.stretches) {
     if (!stretch.attribution.verdict && !counts_unnamed) continue;
     named_.coverage.add(stretch.attribution.verdict,
@@ -83,13 +84,19 @@ std::vector<TailCall> Attributor::take_added_calls() {
 
 void Attributor::leave(const Block& block, const BlockFacts& facts) {
   classifier_.rely_on(facts.guess, {});
-  if (facts.is_anonymous && !block.self_costs.empty() && !is_native_glue(block, known_)) {
+  if (facts.is_anonymous && !block.self_costs.empty() && !may_be_glue(block, facts)) {
     named_.coverage.add(job_.resolver.unnamed_in(known_.header().process), facts.entry_address(),
                         as_cost(block.self_costs.front()));
   }
 }
 
+bool Attributor::may_be_glue(const Block& block, const BlockFacts& facts) {
+  return glue_.set_aside(block, facts.entry_address(),
+                         job_.resolver.unnamed_in(known_.header().process));
+}
+
 Named Attributor::finish(std::string_view file) {
+  glue_.book_the_rest(named_.coverage);
   if (lacked_addresses_) {
     job_.diagnostics.warn(
         "{}: has no instruction addresses, so code that was reached by a jump counts towards the "

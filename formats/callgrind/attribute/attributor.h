@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "callgrind/attribute/inlined_calls.h"
+#include "callgrind/attribute/native_glue.h"
 #include "callgrind/attribute/plan.h"
 #include "format.h"
 #include "image/image_builder.h"
@@ -49,6 +50,7 @@ class Attributor {
   const Plan& plan(const Block& block, const BlockFacts& facts, bool jumps_recorded,
                    PlanLists& lists);
   void leave(const Block& block, const BlockFacts& facts);
+  bool may_be_glue(const Block& block, const BlockFacts& facts);
   void book(const Block& block, const BlockFacts& facts, const Plan& plan);
 
   const Job& job_;
@@ -57,6 +59,7 @@ class Attributor {
   KnownFacts known_;
   Namer namer_;
   InlinedCalls inlined_;
+  NativeGlue glue_;
   RunScanner scanner_;
   Plan plan_;
   std::map<std::tuple<NameId, NameId, NameId>, TailCallGraph> graphs_;  ///< Of split functions.

@@ -1,5 +1,7 @@
 #include "callgrind/attribute/native_glue.h"
 
+#include <utility>
+
 namespace jitfix::callgrind {
 namespace {
 
@@ -8,28 +10,16 @@ constexpr Cost kMostToBind = 8;
 constexpr Cost kShortestStartCode = 3;
 constexpr Cost kLongestStartCode = 8;
 
-/// On x86-64 and Arm alike, the first instruction takes four bytes.
-bool is_start_code(const Block& block, const Layout& layout) {
-  const Cost instructions = as_cost(block.self_costs.front());
-  if (instructions < kShortestStartCode || instructions > kLongestStartCode) return false;
-  if (!layout.has_address) return true;
-  Cost lines = 0;
-  bool has_second = false;
-  for (const Record& record : block.records) {
-    if (record.kind != Record::Kind::kCosts) continue;
-    for_each_cost_line(record.text, layout.columns, record.from,
-                       [&](const Position& position, std::string_view costs) {
-                         if (first_cost(costs) == 1) ++lines;
-                         has_second = has_second || position[0] == block.addresses.first + 4;
-                       });
-  }
-  return lines == instructions && has_second;
-}
-
 }  // namespace
 
-bool is_native_glue(const Block& block, const KnownFacts& known) {
-  const Header& header = known.header();
+bool NativeGlue::Shape::is_glue() const {
+  if (jumps > 0) return true;
+  return instructions >= kShortestStartCode && instructions <= kLongestStartCode &&
+         run_once == instructions && has_second_at_four;
+}
+
+bool NativeGlue::set_aside(const Block& block, Address entry, const Verdict& unnamed) {
+  const Header& header = known_.header();
   if (!header.creator.starts_with("callgrind-") || header.layout.events.front() != "Ir" ||
       block.self_costs.empty()) {
     return false;
@@ -37,11 +27,38 @@ bool is_native_glue(const Block& block, const KnownFacts& known) {
   Wide jumps = 0;
   for (const Record& record : block.records) {
     if (record.kind != Record::Kind::kCall) continue;
-    if (!known.is_real(record.target.object)) return false;
+    if (!known_.is_real(record.target.object)) return false;
     jumps += first_cost(record.count);
   }
-  return jumps > 0 ? block.self_costs.front() <= kPerJump * jumps + kMostToBind
-                   : is_start_code(block, header.layout);
+  if (block.self_costs.front() > kPerJump * jumps + kMostToBind) return false;
+  Shape& shape = shapes_.try_emplace(block.identity.function, Shape{unnamed, entry}).first->second;
+  add_checked(shape.instructions, as_cost(block.self_costs.front()));
+  shape.jumps += jumps;
+  add_lines(block, shape);
+  return true;
+}
+
+void NativeGlue::add_lines(const Block& block, Shape& shape) const {
+  const Layout& layout = known_.header().layout;
+  if (!layout.has_address) {
+    shape.run_once = shape.instructions;
+    shape.has_second_at_four = true;
+    return;
+  }
+  for (const Record& record : block.records) {
+    if (record.kind != Record::Kind::kCosts) continue;
+    for_each_cost_line(record.text, layout.columns, record.from,
+                       [&](const Position& position, std::string_view costs) {
+                         if (first_cost(costs) == 1) ++shape.run_once;
+                         if (position[0] == shape.entry + 4) shape.has_second_at_four = true;
+                       });
+  }
+}
+
+void NativeGlue::book_the_rest(Coverage& coverage) {
+  for (const auto& [function, shape] : std::exchange(shapes_, {})) {
+    if (!shape.is_glue()) coverage.add(shape.unnamed, shape.entry, shape.instructions);
+  }
 }
 
 }  // namespace jitfix::callgrind
