@@ -68,6 +68,7 @@ target_link_libraries(jitfix_run PUBLIC jitfix_formats PRIVATE jitfix_image PkgC
 
 add_library(jitfix_record STATIC
   record/command.cpp
+  record/helpers.cpp
   record/profilers.cpp
   record/record.cpp
   record/runtimes.cpp

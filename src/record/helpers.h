@@ -7,15 +7,24 @@
 
 namespace jitfix::record {
 
-/// A file that comes with jitfix: beside it in the build folder, or where it is installed.
-inline std::optional<fs::path> find_helper(std::string_view name) {
-  std::error_code ignored;
-  const fs::path folder = fs::read_symlink("/proc/self/exe", ignored).parent_path();
-  for (const char* place : {".", "../lib/jitfix", "../share/lua/5.1"}) {
-    const fs::path path = (folder / place / name).lexically_normal();
-    if (fs::exists(path, ignored)) return path;
-  }
-  return std::nullopt;
-}
+/// Finds the files that come with jitfix and are loaded into the recorded program.
+///
+/// Their paths go into variables such as LD_PRELOAD, which cannot quote a space or a colon. A file
+/// with such a path is reached through a temporary link, which lasts as long as this object.
+class Helpers {
+ public:
+  Helpers() = default;
+  Helpers(const Helpers&) = delete;
+  Helpers& operator=(const Helpers&) = delete;
+  ~Helpers();
+
+  /// Looks beside the program, as in the build folder, and where the file is installed.
+  std::optional<fs::path> find(std::string_view name);
+
+ private:
+  fs::path link_to(const fs::path& path);
+
+  fs::path links_;  ///< A folder; empty until it is needed.
+};
 
 }  // namespace jitfix::record

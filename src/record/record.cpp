@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "io/line_reader.h"
-#include "record/helpers.h"
 #include "record/symbol_files.h"
 #include "run/tasks.h"
 
@@ -36,8 +35,8 @@ std::string tools_that_convert_to(std::string_view format) {
 }
 
 void add_marks(RecordPlan& plan) {
-  const auto library = find_helper("libjitfix-marks.so");
-  if (!library || library->native().find_first_of(" :") != std::string::npos) return;
+  const auto library = plan.helpers->find("libjitfix-marks.so");
+  if (!library) return;
   plan.command.add_to_variable("LD_PRELOAD", *library, ":");
   plan.command.environment["JITFIX_PROCESSES"] = plan.raw / kProcessList;
   if (plan.profiler->has_parts && (plan.runtime == nullptr || !plan.runtime->logs_late)) {
@@ -133,7 +132,8 @@ RecordPlan plan_recording(const Wish& wish, const Request& request) {
   plan.raw = unused_folder(plan.output);
   plan.command = under(
       *plan.profiler,
-      with_symbols({wish.command}, plan.runtime, plan.raw, plan.profiler->has_parts), plan.raw);
+      with_symbols({wish.command}, plan.runtime, plan.raw, plan.profiler->has_parts, *plan.helpers),
+      plan.raw);
   add_marks(plan);
   return plan;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,6 +23,7 @@ struct Wish {
 struct RecordPlan {
   const Profiler* profiler = nullptr;
   const Runtime* runtime = nullptr;
+  std::unique_ptr<Helpers> helpers = std::make_unique<Helpers>();
   Command command;
   fs::path output;
   fs::path raw;  ///< A new folder for the profiler's files and the symbols.

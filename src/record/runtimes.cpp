@@ -4,7 +4,6 @@
 #include <array>
 
 #include "io/input.h"
-#include "record/helpers.h"
 #include "support/re2.h"
 #include "support/text.h"
 
@@ -105,9 +104,9 @@ const Runtime* runtime_for(const Command& command, std::string_view name) {
 }
 
 Command with_symbols(Command command, const Runtime* runtime, const fs::path& raw,
-                     bool is_callgrind) {
+                     bool is_callgrind, Helpers& helpers) {
   const auto helper =
-      runtime != nullptr && !runtime->helper.empty() ? find_helper(runtime->helper) : fs::path();
+      runtime != nullptr && !runtime->helper.empty() ? helpers.find(runtime->helper) : fs::path();
   if (!helper) {
     throw Error(
         "{} is not installed with jitfix; build jitfix where {} and its headers are installed",

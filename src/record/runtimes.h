@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "record/command.h"
+#include "record/helpers.h"
 
 namespace jitfix::record {
 
@@ -34,6 +35,6 @@ const Runtime* runtime_for(const Command& command, std::string_view name);
 
 /// `command` with what makes it write its symbols, as far as possible into `raw`.
 Command with_symbols(Command command, const Runtime* runtime, const fs::path& raw,
-                     bool is_callgrind);
+                     bool is_callgrind, Helpers& helpers);
 
 }  // namespace jitfix::record

@@ -137,6 +137,9 @@ TEST_F(Record, WorksWhereItIsInstalled) {
   output_of("cmake --install " + quote(fs::path(JITFIX_PROGRAM).parent_path()) + " --prefix usr");
   EXPECT_THAT(sh("usr/bin/jitfix record -o out -- ./jit"), ExitsWith(0, "/usr/lib/jitfix/"));
   expect_generations();
+  EXPECT_THAT(sh("mv usr 'my tools:2' && my*/bin/jitfix record -o moved -- ./jit"), succeeds());
+  expect_generations("moved");
+  EXPECT_EQ(output_of("ls -A $TMPDIR"), "");
 }
 
 TEST_F(Record, EachOfNodesEvictedGenerationsHasItsOwnEqualCost) {
