@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(jitfix VERSION 1.3.0 DESCRIPTION "Gives JIT code its names in a finished profile"
+project(jitfix VERSION 1.4.0 DESCRIPTION "Gives JIT code its names in a finished profile"
         LANGUAGES C CXX)
 
 option(BUILD_TESTING "Build the tests" ON)
