@@ -57,14 +57,4 @@ if(BUILD_TESTING)
 endif()
 
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
-set(CPACK_GENERATOR DEB TGZ)
-set(CPACK_STRIP_FILES ON)
-set(CPACK_PACKAGE_CONTACT "The jitfix maintainers")
-set(CPACK_PACKAGE_DESCRIPTION
-    "Rewrites Callgrind, Cachegrind, OProfile, pprof and perf profiles, and Valgrind's
-reports, so that the usual viewers show code that a JIT compiler made by name.")
-set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_SECTION devel)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "valgrind, kcachegrind")
-include(CPack)
+include(src/cmake/packages.cmake)

@@ -90,6 +90,9 @@ target_link_libraries(jitfix_cli
 
 add_executable(jitfix main.cpp)
 target_link_libraries(jitfix PRIVATE jitfix_cli)
+# The tarball has its libraries in this folder. Unlike a RUNPATH, an RPATH also serves their needs.
+set_property(TARGET jitfix APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../lib/jitfix/bundled")
+target_link_options(jitfix PRIVATE LINKER:--disable-new-dtags)
 
 # A library that is loaded into other programs, which have no sanitizer's run time.
 function(add_helper name source)
@@ -122,6 +125,9 @@ find_path(JVMTI_INCLUDE_DIR jvmticmlr.h HINTS $ENV{JAVA_HOME}/include ${jdk_prog
 if(JVMTI_INCLUDE_DIR)
   add_helper(jitfix-java emit/java_agent.cpp)
   target_include_directories(jitfix-java SYSTEM PRIVATE ${JVMTI_INCLUDE_DIR} ${JVMTI_INCLUDE_DIR}/linux)
+  # The JVM may have loaded an older C++ library, or none.
+  target_link_options(jitfix-java PRIVATE -static-libstdc++ -static-libgcc
+                      LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/emit/java_agent.exports)
 endif()
 
 install(TARGETS jitfix)

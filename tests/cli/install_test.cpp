@@ -25,6 +25,27 @@ TEST_F(Install, DeliversTheProgramAndTheEmitters) {
   }
 }
 
+TEST_F(Install, TheTarballRunsAnywhereAndNeedsOnlyGlibc) {
+  REQUIRE_TOOLS("cpack dpkg-query javac ldd");
+  if (JITFIX_SANITIZED) GTEST_SKIP() << "a build with sanitizers is never packaged";
+  output_of("cpack -G TGZ -B . --config " +
+            quote(fs::path(JITFIX_PROGRAM).parent_path() / "CPackConfig.cmake") +
+            " && tar -xzf jitfix-*.tar.gz && mv jitfix-*/ 'my tools' && ln -s my*/bin/jitfix link");
+  EXPECT_EQ(output_of("./link --version"), "jitfix " JITFIX_VERSION "\n");
+  for (const std::string& library : split(
+           output_of("ldd my*/bin/jitfix my*/lib/jitfix/libjitfix-{java,marks}.so | grep '=>'"))) {
+    EXPECT_THAT(library, testing::ContainsRegex("/my tools/|^.lib(c|dl|m|pthread|rt)\\.so"));
+  }
+  EXPECT_THAT(output_of("ls my*/share/doc/jitfix/licences/{,common-licenses}"),
+              testing::AllOf(HasSubstr("libre2"), HasSubstr("libcli11"), HasSubstr("LGPL")));
+}
+
+TEST_F(Install, ALibraryThatIsTooOldIsNamedInOneSentence) {
+  write("old/libzstd.pc", "Name: zstd\nDescription: old\nVersion: 1.3.8\n");
+  EXPECT_THAT(sh("PKG_CONFIG_PATH=$PWD/old cmake -B build -S " + quote(project_file(""))),
+              ExitsWith(1, "jitfix needs zstd 1.4 or newer, but found 1.3.8."));
+}
+
 TEST_F(Install, TheManualIsCleanAndHasEveryOption) {
   REQUIRE_TOOLS("mandoc");
   EXPECT_EQ(output_of("cd usr/share/man && mandoc -Tlint man?/*"), "");

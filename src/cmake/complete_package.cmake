@@ -1,0 +1,56 @@
+# CPack runs this between installing and packing. It checks that a package is whole, and gives the
+# tarball the shared libraries of the program, so that it needs only glibc from the system.
+cmake_minimum_required(VERSION 3.22)
+
+set(prefix ${CPACK_TEMPORARY_DIRECTORY}${CPACK_PACKAGING_INSTALL_PREFIX})
+cmake_path(NORMAL_PATH prefix)
+set(notices ${prefix}/${CPACK_JITFIX_DOCDIR}/licences)
+
+function(require_helper name headers)
+  if(NOT EXISTS ${prefix}/lib/jitfix/${name})
+    message(FATAL_ERROR "A package needs ${name}; install ${headers} and build again.")
+  endif()
+endfunction()
+
+# Copies the notice of the Debian package that `file` is from, and the licences that it refers to.
+function(add_notice_for file)
+  file(REAL_PATH ${file} real)
+  # dpkg may know a library by its path from before /lib was merged into /usr.
+  string(REGEX REPLACE "^/usr/" "*/" pattern ${real})
+  execute_process(COMMAND dpkg-query --search ${pattern} OUTPUT_VARIABLE owner ERROR_QUIET)
+  string(REGEX MATCH "^[^:]+" package "${owner}")
+  set(notice /usr/share/doc/${package}/copyright)
+  if(NOT package OR NOT EXISTS ${notice})
+    message(FATAL_ERROR "Found no licence notice for ${real}; package on Debian or Ubuntu.")
+  endif()
+  file(COPY_FILE ${notice} ${notices}/${package}.txt)
+  file(READ ${notice} text)
+  string(REGEX MATCHALL "/usr/share/common-licenses/[A-Za-z0-9.-]*[A-Za-z0-9]" licences "${text}")
+  foreach(licence IN LISTS licences)
+    if(EXISTS ${licence})
+      file(COPY ${licence} DESTINATION ${notices}/common-licenses FOLLOW_SYMLINK_CHAIN)
+    endif()
+  endforeach()
+endfunction()
+
+function(carry_libraries)
+  set(CMAKE_GET_RUNTIME_DEPENDENCIES_COMMAND ${CPACK_JITFIX_OBJDUMP})
+  file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${prefix}/bin/jitfix RESOLVED_DEPENDENCIES_VAR libraries
+       PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|dl|m|pthread|rt)\\.so")
+  file(MAKE_DIRECTORY ${prefix}/lib/jitfix/bundled)
+  foreach(library IN LISTS libraries)
+    cmake_path(GET library FILENAME name)
+    file(COPY_FILE ${library} ${prefix}/lib/jitfix/bundled/${name})
+    add_notice_for(${library})
+  endforeach()
+endfunction()
+
+require_helper(libjitfix-marks.so "Valgrind's headers")
+require_helper(libjitfix-java.so "a JDK")
+if(CPACK_GENERATOR STREQUAL TGZ)
+  file(MAKE_DIRECTORY ${notices})
+  carry_libraries()
+  foreach(header IN LISTS CPACK_JITFIX_HEADERS)
+    add_notice_for(${header})
+  endforeach()
+endif()
