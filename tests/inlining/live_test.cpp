@@ -11,7 +11,6 @@ class LiveInlining : public Case {
   static std::string agent() {
     return (fs::path(JITFIX_PROGRAM).parent_path() / "libjitfix-java.so").string();
   }
-  bool can_record() const { return sh("perf record -q -N -e cpu-clock:u true").status == 0; }
 
   static constexpr const char* kPerf = "perf record -q -N --no-bpf-event -e cpu-clock:u -k mono ";
 };
@@ -41,8 +40,8 @@ TEST_F(LiveInlining, JavasLoopLiesInItsCalleeOnTheRightLines) {
 }
 
 TEST_F(LiveInlining, JavaThatFreesItsCodeHasEachSampleInItsGeneration) {
-  REQUIRE_TOOLS("javac perf");
-  if (!can_record()) GTEST_SKIP() << "perf may not record here";
+  REQUIRE_TOOLS("javac");
+  REQUIRE_PERF();
   output_of("javac -d . " + quote(project_file("tests/live/programs/Churn.java")));
   const std::string windows = output_of(std::string(kPerf) +
                                         "java -Xbatch -XX:+UseSerialGC -XX:CompileCommand=quiet "
@@ -86,8 +85,8 @@ TEST_F(LiveInlining, TheAgentAttachesAndNeverStopsTheVm) {
 }
 
 TEST_F(LiveInlining, NodesCalleeHasItsOwnFileAndLine) {
-  REQUIRE_TOOLS("node perf");
-  if (!can_record()) GTEST_SKIP() << "perf may not record here";
+  REQUIRE_TOOLS("node");
+  REQUIRE_PERF();
   output_of("cp " + quote(testdata("cases/node-inlined-wrong-file")) +
             "/*.js . && sed -i s/300/3000/ app.js");
   for (const std::string dump : {"", "--perf-prof"}) {

@@ -185,8 +185,8 @@ class RecordedRuntime : public Record, public testing::WithParamInterface<Recipe
 TEST_P(RecordedRuntime, NamesTheHotLoop) {
   const Recipe& recipe = GetParam();
   REQUIRE_TOOLS(recipe.tools);
-  if (recipe.profiler == "perf" && sh("perf record -q -N -o probe true").status != 0) {
-    GTEST_SKIP() << "perf may not record here";
+  if (recipe.profiler == "perf") {
+    REQUIRE_PERF();
   }
   output_of(recipe.preparation);
   const auto report = record(recipe.command, "--tool " + recipe.profiler);

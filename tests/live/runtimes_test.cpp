@@ -54,13 +54,13 @@ TEST_F(Runtime, Mono) {
 }
 
 TEST_F(Runtime, ANodeServiceThatPerfAttachesTo) {
-  REQUIRE_TOOLS("node perf");
-  const Result recorded =
-      sh("node --perf-prof --expose-gc --single-threaded service.js & "
-         "until [ -e ready ] || ! kill -0 $!; do sleep 0.1; done; "
-         "perf record -q -N -e cpu-clock -k mono -p $! sleep 1; status=$?; touch stop; wait; exit "
-         "$status");
-  if (recorded.status != 0) GTEST_SKIP() << "perf may not record here";
+  REQUIRE_TOOLS("node");
+  REQUIRE_PERF();
+  output_of(
+      "node --perf-prof --expose-gc --single-threaded service.js & "
+      "until [ -e ready ] || ! kill -0 $!; do sleep 0.1; done; "
+      "perf record -q -N -e cpu-clock -k mono -p $! sleep 1; status=$?; touch stop; wait; exit "
+      "$status");
   output_of("perf script --header --ns -i perf.data >script");
   ASSERT_THAT(jitfix("script -o out --min-certain 98"), succeeds());
   EXPECT_GT(std::stoi(output_of("grep -cE '(JS|LazyCompile):.*steady' out")), 50);

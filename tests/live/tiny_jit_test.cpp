@@ -102,11 +102,9 @@ TEST_F(TinyJit, TcmallocShowsWhoAllocated) {
 }
 
 TEST_F(TinyJit, PerfsTimesTellReusedAddressesApart) {
-  REQUIRE_TOOLS("perf");
+  REQUIRE_PERF();
   compile("dump_jit.c");
-  if (sh("perf record -q -N -e cpu-clock -k mono -g ./jit 12 50000000").status != 0) {
-    GTEST_SKIP() << "perf may not record here";
-  }
+  output_of("perf record -q -N -e cpu-clock -k mono -g ./jit 12 50000000");
   const std::string leaves = " | grep -A1 cpu-clock | grep -o 'function_[0-9]*'";
   const std::string named = output_of("perf script --ns -i perf.data | jitfix -" + leaves);
   EXPECT_THAT(named, HasSubstr("function_11"));

@@ -89,10 +89,8 @@ class LivePerfData : public PerfData {
  protected:
   void SetUp() override {
     if (output_of("uname -m") != "x86_64\n") GTEST_SKIP() << "the sample JIT makes x86-64 code";
-    REQUIRE_TOOLS("cc objdump perf");
-    if (sh("perf record -q -N -e cpu-clock:u true").status != 0) {
-      GTEST_SKIP() << "perf may not record here";
-    }
+    REQUIRE_TOOLS("cc objdump");
+    REQUIRE_PERF();
     output_of("rm perf.data && cc -O1 -o jit " +
               quote(project_file("tests/live/programs/truth_jit.c")));
   }

@@ -75,6 +75,15 @@ class Sandbox : public testing::Test {
     GTEST_SKIP() << "missing: " << absent;                          \
   }
 
+/// The same for perf, which the system must also allow to record.
+#define REQUIRE_PERF()                                                                             \
+  REQUIRE_TOOLS("perf");                                                                           \
+  if (const Result probe = sh("perf record -q -N --no-bpf-event -e cpu-clock:u -o ../probe true"); \
+      probe.status != 0) {                                                                         \
+    ASSERT_EQ(std::getenv("CI"), nullptr) << "perf may not record here: " << probe;                \
+    GTEST_SKIP() << "perf may not record here: " << probe;                                         \
+  }
+
 fs::path project_file(const fs::path& path);
 inline fs::path testdata(const fs::path& path) { return project_file("testdata" / path); }
 /// A path in the larger corpus, which need not be there.
