@@ -12,6 +12,17 @@ constexpr std::string_view kRecord =
     "valgrind -q --tool=callgrind --dump-instr=yes --collect-jumps=yes "
     "--callgrind-out-file=profile ";
 
+/// Where a jitdump has loaded code whose name holds `part_of_name`.
+std::vector<Extent> loads_in(std::string_view dump, std::string_view part_of_name) {
+  std::vector<Extent> loads;
+  for (std::size_t at = get(dump, 8, 4); at + 56 < dump.size(); at += get(dump, at + 4, 4)) {
+    if (get(dump, at, 4) == 0 && contains(dump.data() + at + 56, part_of_name)) {
+      loads.push_back(extent_of(get(dump, at + 32, 8), get(dump, at + 40, 8)));
+    }
+  }
+  return loads;
+}
+
 class Runtime : public Sandbox {
  public:
   Runtime() { output_of("cp " + quote(project_file("tests/live/programs")) + "/* ."); }
@@ -65,8 +76,15 @@ TEST_F(Runtime, ANodeServiceThatPerfAttachesTo) {
   ASSERT_THAT(jitfix("script -o out --min-certain 98"), succeeds());
   EXPECT_GT(std::stoi(output_of("grep -cE '(JS|LazyCompile):.*steady' out")), 50);
   EXPECT_THAT(read("out"), Not(HasSubstr("startup_")));
-  EXPECT_TRUE(output_of("jitfix script -o - --reuse first") != read("out"))
-      << "its addresses were to be reused";
+  const std::vector<Extent> dead =
+      loads_in(read(files_in(path_of("."), "jit-*.dump").at(0)), "startup_");
+  const auto was_dead_code = [&](const std::string& sample) {
+    const Address address = parse_hex(trim(sample)).value();
+    return std::ranges::any_of(dead, [&](const Extent& code) { return code.contains(address); });
+  };
+  EXPECT_TRUE(
+      std::ranges::any_of(split(output_of("perf script -F ip -i perf.data")), was_dead_code))
+      << "no sample lies where a startup_ function once was";
 }
 
 TEST_F(Runtime, LuaJit) {
