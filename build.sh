@@ -9,7 +9,8 @@ usage='Usage: ./build.sh [COMMAND]
   test      run the tests
   sanitize  run the tests under AddressSanitizer and UBSan
   threads   run the tests of threaded code under ThreadSanitizer
-  lint      run clang-format, clang-tidy and shellcheck
+  style     run clang-format and shellcheck
+  lint      run those, and clang-tidy
   package   make a .deb and a tarball in build/
   bench     time jitfix beside its peers'
 
@@ -68,11 +69,11 @@ build_program() {
 }
 
 run_tests() {
-  local directory=$1 tests=$2
+  local directory=$1 selection=$2
   shift 2
   configure "$directory" -DBUILD_TESTING=ON -DJITFIX_WERROR="${CI:-OFF}" "$@"
   cmake --build "$directory" -j "$(nproc)"
-  ctest --test-dir "$directory" -j "$(nproc)" --output-on-failure --no-tests=error -R "$tests"
+  ctest --test-dir "$directory" -j "$(nproc)" --output-on-failure --no-tests=error "$selection"
 }
 
 record_demo() {
@@ -111,14 +112,25 @@ demo() {
   printf '\nThe files are in build/demo.\n'
 }
 
-lint() {
+check_style() {
   git ls-files -z '*.c' '*.cpp' '*.h' ':!testdata' | xargs -0 clang-format --dry-run --Werror
-  git ls-files -z '*.sh' '*.bash' .ci/run | xargs -0 shellcheck --shell=bash
-  # In the compiler's units: most of the time goes to the headers, which a folder's files share.
-  configure build-lint -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
-  sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build-lint/compile_commands.json |
-    xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy -p build-lint --quiet --extra-arg=-w 2>&1 |
+  git ls-files -z '*.sh' '*.bash' .ci | xargs -0 shellcheck --shell=bash
+}
+
+# Runs clang-tidy on the files that standard input lists.
+tidy() {
+  xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy --quiet --extra-arg=-w "$@" 2>&1 |
     sed '/^[0-9]* warnings\? generated/d'
+}
+
+lint() {
+  # Most of the time goes to the headers, so most checks see each folder as one unit.
+  configure build-lint -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
+  sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build-lint/compile_commands.json | tidy -p build-lint
+  # These checks look only at the main file. They also prove that each file compiles alone.
+  configure build-lint/files -DCMAKE_UNITY_BUILD=OFF
+  git ls-files 'src/*.cpp' 'formats/*.cpp' |
+    tidy -p build-lint/files --checks='-*,misc-unused-alias-decls,misc-unused-using-decls'
 }
 
 case ${1:-build} in
@@ -133,19 +145,26 @@ case ${1:-build} in
     ;;
   test)
     install_missing "${test_packages[@]}"
-    run_tests build .
+    run_tests build -R.
     ;;
   sanitize)
     install_missing "${test_packages[@]}"
-    run_tests build-sanitize . -DJITFIX_SANITIZE=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-g1
+    # These spend their time in real runtimes. Each profiler still has a live test with a small JIT.
+    run_tests build-sanitize '-E^(Runtime|TwoBuilds|LiveInlining|Debian/.*)\.|EachOfNodes' \
+      -DJITFIX_SANITIZE=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-g1
     ;;
   threads)
     install_missing "${test_packages[@]}"
-    run_tests build-threads '^(OrderedPipeline|Batches|Cli|Cachegrind|CallgrindSyntax)|/(node_js|tiny_.*)$' \
+    run_tests build-threads '-R^(OrderedPipeline|Batches|Cli|Cachegrind|CallgrindSyntax)|/(node_js|tiny_.*)$' \
       -DJITFIX_SANITIZE_THREADS=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-g1
+    ;;
+  style)
+    install_missing "${lint_packages[@]}"
+    check_style
     ;;
   lint)
     install_missing "${test_packages[@]}" "${lint_packages[@]}"
+    check_style
     lint
     ;;
   package)
