@@ -73,7 +73,8 @@ std::optional<Address> infer_base(const Keys& keys, const SymbolMap& map) {
 
   // A base that is not page-aligned is certainly wrong. If one fits as well, the fit means nothing.
   for (const Address shift : {kPage / 8, kPage / 4, kPage / 2}) {
-    bases.insert(bases.end(), {*best + shift, *best - shift});
+    bases.push_back(*best + shift);
+    bases.push_back(*best - shift);
   }
   const std::size_t clearly_worse = 4 * fewest + 3;
   const bool has_rival = std::any_of(bases.begin(), bases.end(), [&](Address base) {
