@@ -12,8 +12,14 @@ elseif(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   require_version(Clang "${CMAKE_CXX_COMPILER_VERSION}" 14)
 endif()
 
-find_package(Boost CONFIG REQUIRED)
-require_version(Boost "${Boost_VERSION}" 1.74)
+# Only Boost's headers are needed, and packages of those alone come without CMake files.
+find_path(Boost_INCLUDE_DIR boost/version.hpp REQUIRED)
+file(STRINGS ${Boost_INCLUDE_DIR}/boost/version.hpp boost_line REGEX "^#define BOOST_LIB_VERSION")
+string(REGEX REPLACE ".*\"([0-9]+)_([0-9]+).*" "\\1.\\2" boost_version "${boost_line}")
+require_version(Boost "${boost_version}" 1.74)
+add_library(Boost::headers INTERFACE IMPORTED)
+target_include_directories(Boost::headers INTERFACE ${Boost_INCLUDE_DIR})
+
 find_package(CLI11 REQUIRED)
 require_version(CLI11 "${CLI11_VERSION}" 2.1)
 find_package(fmt REQUIRED)

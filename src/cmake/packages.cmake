@@ -14,9 +14,8 @@ set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/complete_package.cmake)
 # Code from these headers is compiled into the program or a helper, so their licences apply.
 find_path(CLI11_HEADERS CLI/CLI.hpp)
 find_path(JSON_HEADERS nlohmann/json.hpp)
-find_path(BOOST_HEADERS boost/version.hpp)
 set(CPACK_JITFIX_HEADERS
-    ${BOOST_HEADERS}/boost/version.hpp
+    ${Boost_INCLUDE_DIR}/boost/version.hpp
     ${CLI11_HEADERS}/CLI/CLI.hpp
     ${JSON_HEADERS}/nlohmann/json.hpp
     ${JVMTI_INCLUDE_DIR}/jvmticmlr.h
