@@ -69,11 +69,11 @@ build_program() {
 }
 
 run_tests() {
-  local directory=$1 selection=$2
-  shift 2
+  local directory=$1 option=$2 pattern=$3
+  shift 3
   configure "$directory" -DBUILD_TESTING=ON -DJITFIX_WERROR="${CI:-OFF}" "$@"
   cmake --build "$directory" -j "$(nproc)"
-  ctest --test-dir "$directory" -j "$(nproc)" --output-on-failure --no-tests=error "$selection"
+  ctest --test-dir "$directory" -j "$(nproc)" --output-on-failure --no-tests=error "$option" "$pattern"
 }
 
 record_demo() {
@@ -145,17 +145,17 @@ case ${1:-build} in
     ;;
   test)
     install_missing "${test_packages[@]}"
-    run_tests build -R.
+    run_tests build -R .
     ;;
   sanitize)
     install_missing "${test_packages[@]}"
     # These spend their time in real runtimes. Each profiler still has a live test with a small JIT.
-    run_tests build-sanitize '-E^(Runtime|TwoBuilds|LiveInlining|Debian/.*)\.|EachOfNodes' \
+    run_tests build-sanitize -E '^(Runtime|TwoBuilds|LiveInlining|Debian/.*)\.|EachOfNodes' \
       -DJITFIX_SANITIZE=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-g1
     ;;
   threads)
     install_missing "${test_packages[@]}"
-    run_tests build-threads '-R^(OrderedPipeline|Batches|Cli|Cachegrind|CallgrindSyntax)|/(node_js|tiny_.*)$' \
+    run_tests build-threads -R '^(OrderedPipeline|Batches|Cli|Cachegrind|CallgrindSyntax)|/(node_js|tiny_.*)$' \
       -DJITFIX_SANITIZE_THREADS=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-g1
     ;;
   style)
