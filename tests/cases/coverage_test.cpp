@@ -40,6 +40,9 @@ TEST_F(MissedNames, StartCodeIsNativeHoweverCallgrindScattersIt) {
   EXPECT_EQ(anonymous_cost({last, first}), 0);
   EXPECT_EQ(anonymous_cost({last}), 2);
   EXPECT_EQ(anonymous_cost({first, last, "0x109020 1\n+2 1\n+2 1\n"}), 9);
+  const std::string call = "0x109030 1\ncob=libc.so.6\ncfn=puts\ncalls=1 0x100\n* 9\n";
+  EXPECT_EQ(anonymous_cost({call}), 0);
+  EXPECT_EQ(anonymous_cost({call, "0x109040 8\n", "0x109050 8\n"}), 17);
 }
 
 TEST_F(MissedNames, ASampledHeapProfileIsScaled) {

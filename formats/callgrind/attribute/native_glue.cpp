@@ -13,7 +13,7 @@ constexpr Cost kLongestStartCode = 8;
 }  // namespace
 
 bool NativeGlue::Shape::is_glue() const {
-  if (jumps > 0) return true;
+  if (jumps > 0) return instructions <= kPerJump * jumps + kMostToBind;
   return instructions >= kShortestStartCode && instructions <= kLongestStartCode &&
          run_once == instructions && has_second_at_four;
 }
