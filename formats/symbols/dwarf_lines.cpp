@@ -149,11 +149,15 @@ DwarfLines::DwarfLines(std::string_view image, SymbolSink& sink) {
   Elf* elf = dwfl_module_getelf(module, &bias);
   GElf_Ehdr header;
   const bool is_relocated = gelf_getehdr(elf, &header) != nullptr && header.e_type == ET_REL;
+  bool has_relocations = false;
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
     GElf_Shdr placed;
-    if (gelf_getshdr(section, &placed) == nullptr) continue;
-    section_addresses_[elf_ndxscn(section)] = placed.sh_addr + (is_relocated ? bias : 0);
+    if (!is_relocated || gelf_getshdr(section, &placed) == nullptr) continue;
+    moved_sections_[elf_ndxscn(section)] = placed.sh_addr + bias;
+    has_relocations = has_relocations || placed.sh_type == SHT_REL || placed.sh_type == SHT_RELA;
   }
+  // LuaJIT calls its objects relocatable, and writes run-time addresses into their DWARF.
+  if (!has_relocations) moved_sections_.clear();
 
   InlinedCode inlined;
   Dwarf_CU* unit = nullptr;
@@ -167,12 +171,12 @@ DwarfLines::DwarfLines(std::string_view image, SymbolSink& sink) {
   if (!inlined.empty()) rows_ = with_calls(rows_, inlined);
 }
 
-std::vector<LineRow> DwarfLines::rows_of(std::size_t section, std::uint64_t offset,
-                                         std::uint64_t size) const {
+std::vector<LineRow> DwarfLines::rows_of(std::size_t section, Address section_start,
+                                         Extent code) const {
   std::vector<LineRow> result;
-  const auto placed = section_addresses_.find(section);
-  if (placed == section_addresses_.end()) return result;
-  const Extent code = extent_of(placed->second + offset, size);
+  if (const auto moved = moved_sections_.find(section); moved != moved_sections_.end()) {
+    code = extent_of(code.first - section_start + moved->second, code.last - code.first + 1);
+  }
   auto row = std::partition_point(rows_.begin(), rows_.end(),
                                   [&](const LineRow& other) { return other.offset < code.first; });
   for (; row != rows_.end() && row->offset <= code.last; ++row) {

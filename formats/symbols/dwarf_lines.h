@@ -16,12 +16,12 @@ class DwarfLines {
   /// Without usable DWARF, the table is empty.
   DwarfLines(std::string_view image, SymbolSink& sink);
 
-  /// The rows of the `size` bytes at `offset` in a section.
-  std::vector<LineRow> rows_of(std::size_t section, std::uint64_t offset, std::uint64_t size) const;
+  /// The rows of `code`, which lies in the section with that number and address.
+  std::vector<LineRow> rows_of(std::size_t section, Address section_start, Extent code) const;
 
  private:
-  /// Where libdwfl has put the sections, which need not be where they were.
-  std::unordered_map<std::size_t, Address> section_addresses_;
+  /// Where libdwfl has put the sections of an object that it has relocated.
+  std::unordered_map<std::size_t, Address> moved_sections_;
   std::vector<LineRow> rows_;  ///< With addresses in place of offsets.
 };
 

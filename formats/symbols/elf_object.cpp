@@ -99,8 +99,7 @@ class ElfReader {
   void add(const ElfFunction& function, const DwarfLines& lines) {
     Symbol symbol{extent_of(function.start, function.size), function.name};
     symbol.details =
-        sink_.keep({lines.rows_of(function.section_index, function.start - function.section.sh_addr,
-                                  function.size),
+        sink_.keep({lines.rows_of(function.section_index, function.section.sh_addr, symbol.extent),
                     sink_.keep_code(code_of(function)), header_.e_machine});
     sink_.load(symbol, Place::byte(function.entry_offset));
   }

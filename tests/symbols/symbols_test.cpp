@@ -259,5 +259,19 @@ TEST_F(Symbols, AV8LogWithCarriageReturnsAloneIsRefusedForThat) {
   EXPECT_THAT(jitfix("profile -s log"), ExitsWith(1, "its lines end in CR alone"));
 }
 
+using ElfObject = Sandbox;
+
+TEST_F(ElfObject, MayBeCalledRelocatableAndHaveAbsoluteLines) {
+  REQUIRE_TOOLS("cc objcopy");
+  write("f.c", "\n\nvoid f(void) {}\n");
+  output_of(
+      "cc -g -nostdlib -static -Wl,-Ttext=0x50000000,-e,f -o linked f.c && "
+      "objcopy -N f --add-symbol f=.text:-0x50000000,function linked object");
+  // As LuaJIT writes it: the symbol counts from its section, and the type is ET_REL.
+  write("object", read("object").replace(16, 1, "\1"));
+  write("log", "==7==    at 0x50000000: ???\n");
+  EXPECT_EQ(output_of("jitfix log -s object -o -"), "==7==    at 0x50000000: f (f.c:3)\n");
+}
+
 }  // namespace
 }  // namespace jitfix::test
