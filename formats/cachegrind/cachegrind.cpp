@@ -14,6 +14,8 @@
 namespace jitfix::cachegrind {
 namespace {
 
+constexpr double kNearlyAll = 90;
+
 /// Xdebug calls its Callgrind files `cachegrind.out`, so only the content tells.
 Likeness recognise(std::string_view head) {
   bool has_command = false;
@@ -127,6 +129,11 @@ Rewritten split_by(const Job& job, const Contents& contents, Input& companion_in
   rewritten.coverage.set_unit(contents.header.layout.events.front());
   for (const std::string& object : companion.coverage.objects()) {
     rewritten.coverage.add_object(object);
+  }
+  if (companion.coverage.percent() > kNearlyAll) {
+    rewritten.obstacle =
+        "the JIT's code has its names; the rest is native code without symbols, which Cachegrind "
+        "lists as ??? too";
   }
   std::vector<Split> splits;
   for (const Contents::Part& part : contents.parts) {
