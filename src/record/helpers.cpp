@@ -1,5 +1,7 @@
 #include "record/helpers.h"
 
+#include <unistd.h>
+
 #include <cstdlib>
 
 namespace jitfix::record {
@@ -29,7 +31,8 @@ std::optional<fs::path> Helpers::find(std::string_view name) {
 fs::path Helpers::link_to(const fs::path& path) {
   if (links_.empty()) {
     const fs::path usual = fs::absolute(temporary_directory());
-    std::string folder = (fits_any_variable(usual) ? usual : "/tmp") / "jitfix-XXXXXX";
+    const bool is_usable = fits_any_variable(usual) && ::access(usual.c_str(), W_OK) == 0;
+    std::string folder = (is_usable ? usual : "/tmp") / "jitfix-XXXXXX";
     if (::mkdtemp(folder.data()) == nullptr) throw system_error(folder, "create");
     links_ = folder;
   }
