@@ -47,7 +47,7 @@ TEST_F(Safety, NoViewerGetsAControlCharacterFromAName) {
 
 TEST_F(Safety, FormatsWhoseViewersNeedUtf8HaveNothingElse) {
   REQUIRE_TOOLS("iconv");
-  write("symbols", "0x50000000 0x50000020 gr\xfc\n#+f 1 d\xe4tei\tgr\xfc\n#+p 0 20 1:3\n");
+  write("symbols", "#+t 0\n0x50000000 0x50000020 gr\xfc\n#+f 1 d\xe4tei\tgr\xfc\n#+p 0 20 1:3\n");
   write("calls",
         "cmd: caf\xe9\npositions: instr line\nevents: Ir\nfn=0x50000000\n0x50000000 0 5\n"
         "ob=lib\nfl=\xe9.c\nfn=nat\xefve\n0x10 1 2\n");

@@ -41,8 +41,9 @@ TEST_F(Install, TheTarballRunsAnywhereAndNeedsOnlyGlibc) {
 }
 
 TEST_F(Install, ALibraryThatIsTooOldIsNamedInOneSentence) {
+  REQUIRE_TOOLS("ninja");
   write("old/libzstd.pc", "Name: zstd\nDescription: old\nVersion: 1.3.8\n");
-  EXPECT_THAT(sh("PKG_CONFIG_PATH=$PWD/old cmake -B build -S " + quote(project_file(""))),
+  EXPECT_THAT(sh("PKG_CONFIG_PATH=$PWD/old cmake -G Ninja -B build -S " + quote(project_file(""))),
               ExitsWith(1, "jitfix needs zstd 1.4 or newer, but found 1.3.8."));
 }
 

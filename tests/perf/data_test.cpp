@@ -91,8 +91,7 @@ class LivePerfData : public PerfData {
     if (output_of("uname -m") != "x86_64\n") GTEST_SKIP() << "the sample JIT makes x86-64 code";
     REQUIRE_TOOLS("cc objdump");
     REQUIRE_PERF();
-    output_of("rm perf.data && cc -O1 -o jit " +
-              quote(project_file("tests/live/programs/truth_jit.c")));
+    output_of("cc -O1 -o jit " + quote(project_file("tests/live/programs/truth_jit.c")));
   }
 
   static std::string record(const std::string& options, const std::string& jit) {
