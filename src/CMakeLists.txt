@@ -43,7 +43,7 @@ add_library(jitfix_io STATIC
   io/xml.cpp)
 target_link_libraries(jitfix_io
   PUBLIC jitfix_support
-  PRIVATE EXPAT::EXPAT PkgConfig::Zstd PkgConfig::Isal)
+  PRIVATE EXPAT::EXPAT Iconv::Iconv PkgConfig::Zstd PkgConfig::Isal)
 
 add_library(jitfix_image STATIC
   image/dwarf_writer.cpp
@@ -107,7 +107,8 @@ endfunction()
 find_path(VALGRIND_INCLUDE_DIR valgrind/callgrind.h)
 if(VALGRIND_INCLUDE_DIR)
   add_helper(jitfix-marks emit/marks.c)
-  target_include_directories(jitfix-marks SYSTEM PRIVATE ${VALGRIND_INCLUDE_DIR})
+  # CMake never passes /usr/include on, which a compiler with a root of its own does not search.
+  target_compile_options(jitfix-marks PRIVATE -idirafter ${VALGRIND_INCLUDE_DIR})
   # It defines the functions that fortification would rename.
   target_compile_options(jitfix-marks PRIVATE -U_FORTIFY_SOURCE -fno-builtin)
   target_link_libraries(jitfix-marks PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)

@@ -27,6 +27,7 @@ require_version(fmt "${fmt_VERSION}" 8.1)
 find_package(nlohmann_json REQUIRED)
 require_version(nlohmann-json "${nlohmann_json_VERSION}" 3.10)
 find_package(EXPAT REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(Threads REQUIRED)
 
 find_package(PkgConfig REQUIRED)
