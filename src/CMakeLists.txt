@@ -14,7 +14,7 @@ add_library(jitfix_symbolize STATIC
   symbolize/claimed_ranges.cpp
   symbolize/clock.cpp
   symbolize/coverage.cpp
-  symbolize/crowds.cpp
+  symbolize/deep_overlaps.cpp
   symbolize/function.cpp
   symbolize/memory_map.cpp
   symbolize/name_rules.cpp

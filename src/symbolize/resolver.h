@@ -7,7 +7,7 @@
 #include "support/diagnostics.h"
 #include "symbolize/claimed_ranges.h"
 #include "symbolize/clock.h"
-#include "symbolize/crowds.h"
+#include "symbolize/deep_overlaps.h"
 #include "symbolize/name_rules.h"
 #include "symbolize/processes.h"
 #include "symbolize/query.h"

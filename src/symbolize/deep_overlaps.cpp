@@ -1,4 +1,4 @@
-#include "symbolize/crowds.h"
+#include "symbolize/deep_overlaps.h"
 
 #include <algorithm>
 #include <set>
