@@ -133,7 +133,7 @@ struct Format {
   /// Null for a format that is always a file.
   bool (*recognises_directory)(const fs::path& path) = nullptr;
   /// A short pattern for what only a rewritten profile holds; for a directory, in a file's name.
-  std::string_view mark_of_output = {};
+  std::string_view output_signature = {};
 };
 
 /// For a format that says nothing about processes or time.

@@ -22,7 +22,7 @@ std::string_view jit_name_without_suffix(std::string_view name, const Resolver& 
 /// One pass over the profile.
 class Flattener {
  public:
-  Flattener(const Job& job, Input& input, Attributor::Memory& memory)
+  Flattener(const Job& job, Input& input, KeptBetweenPasses& memory)
       : input_(input),
         resolver_(job.resolver),
         names_(memory.names),
@@ -112,8 +112,8 @@ class Flattener {
 }  // namespace
 
 FlatProfile name_and_flatten(const Job& job, Input& input) {
-  return until_right(
-      job, input, [&](Attributor::Memory& memory) { return Flattener(job, input, memory).run(); });
+  return retry_if_misclassified(
+      job, input, [&](KeptBetweenPasses& memory) { return Flattener(job, input, memory).run(); });
 }
 
 }  // namespace jitfix::callgrind

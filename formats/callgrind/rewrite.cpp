@@ -10,7 +10,7 @@ namespace {
 /// One pass over the profile.
 class Rewriter {
  public:
-  Rewriter(const Job& job, Input& input, Attributor::Memory& memory, const std::string& object)
+  Rewriter(const Job& job, Input& input, KeptBetweenPasses& memory, const std::string& object)
       : input_(input),
         names_(memory.names),
         reader_(input, memory.names, job.diagnostics),
@@ -55,7 +55,7 @@ class Rewriter {
   Writer writer_;
 };
 
-Named merge_parts(const Job& job, Input& input, Attributor::Memory& memory,
+Named merge_parts(const Job& job, Input& input, KeptBetweenPasses& memory,
                   const std::string& object) {
   Reader reader(input, memory.names, job.diagnostics);
   Attributor attributor(job, memory, reader.header(), object);
@@ -78,7 +78,7 @@ Named merge_parts(const Job& job, Input& input, Attributor::Memory& memory,
 }  // namespace
 
 Named rewrite_profile(const Job& job, Input& input, const std::string& object) {
-  return until_right(job, input, [&](Attributor::Memory& memory) {
+  return retry_if_misclassified(job, input, [&](KeptBetweenPasses& memory) {
     if (job.options.merge_parts) return merge_parts(job, input, memory, object);
     return Rewriter(job, input, memory, object).run(job.destination.open(input.encoding()));
   });

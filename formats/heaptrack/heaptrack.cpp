@@ -175,7 +175,7 @@ Rewritten rewrite(const Job& job) {
 
 Format format() {
   Format result{"heaptrack", recognise, nothing_to_inspect<rewrite>};
-  result.mark_of_output = R"(\ns (5 )?\[jit\]\r?\n)";
+  result.output_signature = R"(\ns (5 )?\[jit\]\r?\n)";
   return result;
 }
 

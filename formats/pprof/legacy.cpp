@@ -143,7 +143,7 @@ Format legacy_format() {
                 recognise_legacy,
                 nothing_to_inspect<rewrite_legacy>,
                 {.emit_elf = true, .to = "pprof"}};
-  result.mark_of_output = R"(\.[0-9a-f]{8}\.jit\.so\n)";
+  result.output_signature = R"(\.[0-9a-f]{8}\.jit\.so\n)";
   return result;
 }
 

@@ -255,7 +255,7 @@ Rewritten rewrite_proto(const Job& job, const ProtoIndex& index, const Encoding&
 
 Format proto_format() {
   Format result{"pprof", recognise_proto, inspect_proto, {.to = "pprof"}};
-  result.mark_of_output = R"(\x32\x05\[jit\])";
+  result.output_signature = R"(\x32\x05\[jit\])";
   return result;
 }
 

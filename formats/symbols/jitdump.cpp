@@ -59,7 +59,7 @@ class JitdumpReader {
         input.window().starts_with(kBigMagic) ? std::endian::big : std::endian::little;
     read_header(read_dump_header(input, order, sink_));
     read_dump_records(input, order, sink_, [&](DumpRecord& record) {
-      if (has_times_) sink_.mark(record.time);
+      if (has_times_) sink_.set_time(record.time);
       if (has_times_ && header_time_) note_opening(record.time);
       if (record.kind == kLoad) read_load(record);
       if (record.kind == kMove) read_move(record);

@@ -53,7 +53,7 @@ class LogPattern::Entry {
     if (!start || !time || (!is_unload && !end && !number("size"))) {
       return sink.skip(Place::line(line), "a bad number in " + excerpt(whole()));
     }
-    sink.mark(*time);
+    sink.set_time(*time);
     if (!is_unload) {
       const auto size = end && *end > *start ? *end - *start : number("size").value_or(0);
       sink.load({.extent = extent_of(*start, size), .name = text("name"), .details = details(sink)},

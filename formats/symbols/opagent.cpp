@@ -49,7 +49,7 @@ class OpagentReader {
     CodeDetails* details =
         sink_.keep({{}, has_code ? sink_.keep_code(body.bytes(size)) : "", machine_});
     symbol.details = details;
-    sink_.mark(record.time * kSecond);
+    sink_.set_time(record.time * kSecond);
     if (sink_.load(symbol, Place::byte(record.offset))) {
       by_code_pointer_[code_pointer != 0 ? code_pointer : start] = {start, details};
     }
@@ -57,7 +57,7 @@ class OpagentReader {
 
   void read_unload(DumpRecord& record) {
     // The code may have run until the end of that second.
-    sink_.mark((record.time + 1) * kSecond);
+    sink_.set_time((record.time + 1) * kSecond);
     sink_.unload(record.body.u64());
   }
 

@@ -10,7 +10,7 @@ void RangeNotes::read(std::string_view note, Place place) {
   bool is_sound = true;
   if (letter == "t") {
     const auto time = parse_decimal(note);
-    sink_.mark(time.value_or(0));
+    sink_.set_time(time.value_or(0));
     is_sound = time.has_value();
   } else if (letter == "u") {
     // An agent that was attached late hears of the end of code that it never saw.

@@ -41,7 +41,7 @@ class SymbolSink {
   void state_process(ProcessId process);
   void state_opening(const Extent& times) { entry_.opened_at = times; }
   void state_own_clock() { entry_.has_own_clock = true; }
-  void mark(Nanoseconds time) { timeline_.mark(time); }
+  void set_time(Nanoseconds time) { timeline_.set_time(time); }
   /// Skips a symbol that has no name or no extent. Returns whether it was loaded.
   bool load(Symbol symbol, Place place);
   /// The same, for a name that comes from `keep_name`.
@@ -49,8 +49,8 @@ class SymbolSink {
   /// False if no code starts at `start`.
   bool unload(Address start) { return timeline_.unload(start); }
   /// For a move at an unknown time between two marks.
-  void move_before_next_mark(Address start, Address to) {
-    timeline_.move_before_next_mark(start, to);
+  void move_before_next_time(Address start, Address to) {
+    timeline_.move_before_next_time(start, to);
   }
   void move(Address start, const Extent& to, Place place);
 

@@ -29,7 +29,7 @@ void blank_rows_before_changes(std::vector<LineRow>& rows) {
 }  // namespace
 
 void V8LineCheck::add_function(std::string_view name) {
-  const std::string_view mark = tier_mark_of(name);
+  const std::string_view mark = tier_prefix_of(name);
   if (mark.empty()) return;
   has_baseline_code_ = has_baseline_code_ || mark == "^";
   names_inlined_files_ = names_inlined_files_ || mark.size() > 1;
@@ -38,7 +38,8 @@ void V8LineCheck::add_function(std::string_view name) {
 }
 
 void V8LineCheck::add_table(std::string_view function, std::vector<LineRow>& rows) {
-  if (rows.empty() || tier_mark_of(function).find_first_of("+*") == std::string_view::npos) return;
+  if (rows.empty() || tier_prefix_of(function).find_first_of("+*") == std::string_view::npos)
+    return;
   names_inlined_files_ = names_inlined_files_ || has_several_files(rows);
   optimised_.push_back(&rows);
 }

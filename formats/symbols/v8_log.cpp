@@ -106,7 +106,7 @@ class V8LogReader {
                         place());
     if (function) latest_.function = &(functions_[*function] = {kept});
     // 0 would say that there is no time.
-    sink_.mark(*time * 1000 + 1);
+    sink_.set_time(*time * 1000 + 1);
     if (function && mark == "~") return;
     if (function) latest_.details = sink_.keep(CodeDetails{});
     sink_.load_kept({.extent = extent_of(*start, *size), .name = kept, .details = latest_.details},
@@ -125,7 +125,7 @@ class V8LogReader {
     const auto to = parse_hex(rest);
     if (!from || !to) return sink_.skip(place(), "not two addresses");
     latest_ = {};
-    if (kind == "code-move") return sink_.move_before_next_mark(*from, *to);
+    if (kind == "code-move") return sink_.move_before_next_time(*from, *to);
     auto function = functions_.extract(*from);
     functions_.erase(*to);
     if (!function) return;
@@ -198,7 +198,7 @@ class V8LogReader {
   std::string_view callee_name(SourceFunction& function) {
     if (!function.as_callee.empty()) return function.as_callee;
     std::string_view name = function.name;
-    const std::size_t mark = tier_mark_of(name).size();
+    const std::size_t mark = tier_prefix_of(name).size();
     take_until(name, ':');
     return function.as_callee = sink_.keep_name(fmt::format("JS:{}", name.substr(mark)), place());
   }

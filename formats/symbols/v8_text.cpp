@@ -28,7 +28,7 @@ void append_utf8(std::string& text, std::uint32_t code) {
 
 }  // namespace
 
-std::string_view tier_mark_of(std::string_view name) {
+std::string_view tier_prefix_of(std::string_view name) {
   take_until(name, ':');
   const std::size_t tier = name.starts_with('o') ? 1 : 0;
   if (tier >= name.size() || !contains("~^+*", name.substr(tier, 1))) return {};

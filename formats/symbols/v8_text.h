@@ -8,7 +8,7 @@
 namespace jitfix::symbols {
 
 /// `*` in `JS:*fib`, and the `o` and `'` that newer versions put around it.
-std::string_view tier_mark_of(std::string_view name);
+std::string_view tier_prefix_of(std::string_view name);
 
 // V8's log writes a UTF-16 unit as itself, as `\n`, `\\`, `\xE9` or `\u20AC`.
 

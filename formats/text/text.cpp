@@ -78,7 +78,7 @@ class TextRewriter {
                               .process = stack_.process(),
                               .is_return_address = stack_.is_return_address(*frame)});
     if (stack_.begins_stack(*frame)) tally_.end_stack();
-    if (answer || memory_of(frame->object) == Memory::kAnonymous) {
+    if (answer || memory_of(frame->object) == MemoryKind::kAnonymous) {
       tally_.add_frame(answer, frame->address);
     }
     if (stack_.is_first_frame() && awaits_culprit_) culprit_ = culprit_of(answer);

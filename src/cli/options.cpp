@@ -116,14 +116,14 @@ class Parser {
     app_.add_flag(names, value, description)->group(group_);
   }
 
-  void add_recording_options(record::Wish& wish) {
+  void add_recording_options(record::RecordOptions& options) {
     group_ = "Recording";
     app_.name("jitfix record");
     app_.description("Records COMMAND, which follows --, and names its JIT code.");
     app_.footer(wrapped_list("\nRuntimes:", names_in(record::all_runtimes())));
-    add("--tool", "NAME", wish.tool, "callgrind (the default), perf, cpu or heap")
+    add("--tool", "NAME", options.tool, "callgrind (the default), perf, cpu or heap")
         ->check(one_of(names_in(record::all_profilers())));
-    add("--runtime", "NAME", wish.runtime, "For a wrapper or a renamed binary")
+    add("--runtime", "NAME", options.runtime, "For a wrapper or a renamed binary")
         ->check(one_of(names_in(record::all_runtimes())));
   }
 

@@ -11,7 +11,7 @@ namespace jitfix::cli {
 /// The command line: what to do, and how to tell of it.
 struct Options {
   Request request;  ///< For a recording, without tasks.
-  std::optional<record::Wish> recording;
+  std::optional<record::RecordOptions> recording;
   std::optional<fs::path> report;
   std::size_t top = 10;
   bool quiet = false;

@@ -112,16 +112,16 @@ void add_requests(const RecordPlan& plan, Request request,
 
 }  // namespace
 
-RecordPlan plan_recording(const Wish& wish, const Request& request) {
-  if (!find_program(wish.command.front())) {
-    throw Error("{}: there is no such command", wish.command.front());
+RecordPlan plan_recording(const RecordOptions& options, const Request& request) {
+  if (!find_program(options.command.front())) {
+    throw Error("{}: there is no such command", options.command.front());
   }
   RecordPlan plan;
-  plan.profiler = &*std::ranges::find(all_profilers(), wish.tool, &Profiler::name);
-  plan.runtime = runtime_for({wish.command}, wish.runtime);
-  plan.output =
-      wish.output.value_or(request.output_directory.value_or("") / plan.profiler->default_output);
-  if (!wish.output) refuse_link(plan.output);
+  plan.profiler = &*std::ranges::find(all_profilers(), options.tool, &Profiler::name);
+  plan.runtime = runtime_for({options.command}, options.runtime);
+  plan.output = options.output.value_or(request.output_directory.value_or("") /
+                                        plan.profiler->default_output);
+  if (!options.output) refuse_link(plan.output);
   if (is_stream_path(plan.output) || fs::is_directory(plan.output)) {
     throw UsageError("record needs a file for -o: the command keeps its own standard output");
   }
@@ -130,10 +130,10 @@ RecordPlan plan_recording(const Wish& wish, const Request& request) {
     throw UsageError("--to {} needs --tool {}", to, tools_that_convert_to(to));
   }
   plan.raw = unused_folder(plan.output);
-  plan.command = under(
-      *plan.profiler,
-      with_symbols({wish.command}, plan.runtime, plan.raw, plan.profiler->has_parts, *plan.helpers),
-      plan.raw);
+  plan.command = under(*plan.profiler,
+                       with_symbols({options.command}, plan.runtime, plan.raw,
+                                    plan.profiler->has_parts, *plan.helpers),
+                       plan.raw);
   add_marks(plan);
   return plan;
 }

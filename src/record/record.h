@@ -12,7 +12,7 @@
 namespace jitfix::record {
 
 /// What the user has asked to be recorded.
-struct Wish {
+struct RecordOptions {
   std::vector<std::string> command;
   std::string tool = "callgrind";
   std::string runtime;  ///< Empty if it is to be recognised.
@@ -37,7 +37,7 @@ struct Recorded {
 };
 
 /// An Error if the command or the profiler is missing. `request` has the options for rewriting.
-RecordPlan plan_recording(const Wish& wish, const Request& request);
+RecordPlan plan_recording(const RecordOptions& options, const Request& request);
 
 Recorded record(const RecordPlan& plan, const Request& request);
 

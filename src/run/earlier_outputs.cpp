@@ -8,7 +8,7 @@
 namespace jitfix {
 namespace {
 
-bool holds_mark(Profile& profile, std::string_view pattern) {
+bool has_signature(Profile& profile, std::string_view pattern) {
   constexpr std::size_t kLongestMark = 64;
   if (pattern.empty()) return false;
   const auto mark = compile_pattern(std::string(pattern));
@@ -75,7 +75,7 @@ std::vector<fs::path> take_earlier_outputs(std::vector<std::string>& profiles,
 bool has_nothing_left(Profile& profile, const Format& format, const Rewritten& rewritten) {
   const Coverage& coverage = rewritten.coverage;
   if (coverage.named_anything() || coverage.anonymous() == 0) return false;
-  return lies_beside_its_original(profile.path) || holds_mark(profile, format.mark_of_output);
+  return lies_beside_its_original(profile.path) || has_signature(profile, format.output_signature);
 }
 
 }  // namespace jitfix

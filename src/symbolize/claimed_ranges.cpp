@@ -33,7 +33,7 @@ ClaimedRanges::Range& ClaimedRanges::at(Address address) {
   return range;
 }
 
-Share& ClaimedRanges::share_of(Range& range, ProcessId process) {
+ProcessClaims& ClaimedRanges::share_of(Range& range, ProcessId process) {
   if (const auto known = range.shares.find(process); known != range.shares.end()) {
     return known->second;
   }
@@ -51,7 +51,8 @@ Share& ClaimedRanges::share_of(Range& range, ProcessId process) {
     add(0);
   }
   if (range.by_owner.size() > 1) std::ranges::sort(ids, std::greater());
-  return range.shares.try_emplace(process, Share{{map_.symbols(), std::move(ids)}}).first->second;
+  return range.shares.try_emplace(process, ProcessClaims{{map_.symbols(), std::move(ids)}})
+      .first->second;
 }
 
 Nanoseconds ClaimedRanges::overwritten_at(SymbolId id, ProcessId process) {

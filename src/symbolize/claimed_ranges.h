@@ -19,7 +19,7 @@ struct Choice {
 };
 
 /// A process's part of a Range.
-struct Share {
+struct ProcessClaims {
   Occupants occupants;
   std::optional<Choice> among_all = std::nullopt;
   std::map<Address, Choice> by_entry = {};
@@ -32,7 +32,7 @@ class ClaimedRanges {
   struct Range {
     Extent extent;
     std::map<ProcessId, std::vector<SymbolId>> by_owner;
-    std::map<ProcessId, Share> shares = {};
+    std::map<ProcessId, ProcessClaims> shares = {};
     const Symbol* first_logged = nullptr;  ///< The earliest of a file with a clock of its own.
   };
 
@@ -44,7 +44,7 @@ class ClaimedRanges {
   bool has(Address address) const;
   Range& at(Address address);
   /// For process 0, the symbols of all processes.
-  Share& share_of(Range& range, ProcessId process);
+  ProcessClaims& share_of(Range& range, ProcessId process);
   /// When other code was first loaded over a part of the symbol.
   Nanoseconds overwritten_at(SymbolId id, ProcessId process);
 

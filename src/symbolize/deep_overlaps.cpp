@@ -22,11 +22,11 @@ class Present {
 
   std::size_t functions() const { return newest_of_each_.size(); }
 
-  Crowds::Crowd crowd(const Extent& extent) const {
-    Crowds::Crowd crowd{extent, functions(), {}, *all_.begin()};
+  DeepOverlapIndex::Overlap overlap(const Extent& extent) const {
+    DeepOverlapIndex::Overlap overlap{extent, functions(), {}, *all_.begin()};
     std::copy_n(newest_of_each_.rbegin(), std::min(functions(), FunctionTable::kListed),
-                std::back_inserter(crowd.newest));
-    return crowd;
+                std::back_inserter(overlap.newest));
+    return overlap;
   }
 
  private:
@@ -37,7 +37,7 @@ class Present {
 
 }  // namespace
 
-Crowds::Crowds(const SymbolTable& symbols, FunctionTable& functions) {
+DeepOverlapIndex::DeepOverlapIndex(const SymbolTable& symbols, FunctionTable& functions) {
   std::vector<std::pair<Wide, SymbolId>> edges;
   for (SymbolId id = 0; id < symbols.size(); ++id) {
     edges.emplace_back(symbols[id].extent.first, id);
@@ -49,16 +49,16 @@ Crowds::Crowds(const SymbolTable& symbols, FunctionTable& functions) {
     const auto [address, id] = edges[index];
     present.toggle(id, functions.of(id));
     if (const Wide next = edges[index + 1].first; next != address && present.functions() > 1) {
-      crowds_.push_back(
-          present.crowd({static_cast<Address>(address), static_cast<Address>(next - 1)}));
+      overlaps_.push_back(
+          present.overlap({static_cast<Address>(address), static_cast<Address>(next - 1)}));
     }
   }
 }
 
-const Crowds::Crowd* Crowds::at(Address address) const {
-  const auto crowd = std::ranges::partition_point(
-      crowds_, [&](const Crowd& one) { return one.extent.last < address; });
-  return crowd != crowds_.end() && crowd->extent.contains(address) ? &*crowd : nullptr;
+const DeepOverlapIndex::Overlap* DeepOverlapIndex::at(Address address) const {
+  const auto overlap = std::ranges::partition_point(
+      overlaps_, [&](const Overlap& one) { return one.extent.last < address; });
+  return overlap != overlaps_.end() && overlap->extent.contains(address) ? &*overlap : nullptr;
 }
 
 }  // namespace jitfix

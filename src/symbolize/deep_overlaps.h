@@ -8,9 +8,9 @@ namespace jitfix {
 
 /// For symbols that nest so deeply that listing those at each address would take quadratic time:
 /// what choosing without a time needs to know of them, from one sweep over all.
-class Crowds {
+class DeepOverlapIndex {
  public:
-  struct Crowd {
+  struct Overlap {
     Extent extent;
     std::size_t functions = 0;
     /// The newest symbol of each of the newest functions.
@@ -18,13 +18,13 @@ class Crowds {
     SymbolId oldest = 0;
   };
 
-  Crowds(const SymbolTable& symbols, FunctionTable& functions);
+  DeepOverlapIndex(const SymbolTable& symbols, FunctionTable& functions);
 
   /// Null where there are fewer than two functions.
-  const Crowd* at(Address address) const;
+  const Overlap* at(Address address) const;
 
  private:
-  std::vector<Crowd> crowds_;  ///< By address.
+  std::vector<Overlap> overlaps_;  ///< By address.
 };
 
 }  // namespace jitfix

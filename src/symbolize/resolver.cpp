@@ -31,8 +31,8 @@ Answer Resolver::symbolize(Query query) {
   ranges_.forget_if_many();
   const Address address = query.instruction();
   const ProcessId process = processes_.of_sample(query.process);
-  if (const Crowds::Crowd* crowd = crowd_for(query, process)) {
-    return answer_of(choose_in(*crowd), query, process, crowd->extent);
+  if (const DeepOverlapIndex::Overlap* overlap = deep_overlap_for(query, process)) {
+    return answer_of(choose_in(*overlap), query, process, overlap->extent);
   }
   if (!ranges_.has(address)) {
     // Most addresses leave nothing to choose, and need not be remembered.
@@ -54,22 +54,22 @@ Answer Resolver::symbolize(Query query) {
 }
 
 /// Null unless symbols nest deeply, and nothing but order can choose.
-const Crowds::Crowd* Resolver::crowd_for(const Query& query, ProcessId process) {
+const DeepOverlapIndex::Overlap* Resolver::deep_overlap_for(const Query& query, ProcessId process) {
   if (!ranges_.are_crowded()) return nullptr;
   const bool may_go_by_entry = query.entry && reuse_ == Reuse::kAuto;
   if (goes_by_time(query.when) || clock_.has_logs() || may_go_by_entry ||
       !processes_.owns_all(process)) {
     return nullptr;
   }
-  if (!crowds_) crowds_.emplace(map_.symbols(), functions_);
-  return crowds_->at(query.instruction());
+  if (!overlaps_) overlaps_.emplace(map_.symbols(), functions_);
+  return overlaps_->at(query.instruction());
 }
 
-Choice Resolver::choose_in(const Crowds::Crowd& crowd) {
+Choice Resolver::choose_in(const DeepOverlapIndex::Overlap& overlap) {
   if (reuse_ == Reuse::kAuto || reuse_ == Reuse::kError) {
-    return {{&functions_.listing_of(crowd.newest, crowd.functions), Certainty::kShared}};
+    return {{&functions_.listing_of(overlap.newest, overlap.functions), Certainty::kShared}};
   }
-  const SymbolId id = reuse_ == Reuse::kFirst ? crowd.oldest : crowd.newest.front();
+  const SymbolId id = reuse_ == Reuse::kFirst ? overlap.oldest : overlap.newest.front();
   return {{&functions_.of(id), Certainty::kInferred, Assumption::kOrder}, id};
 }
 
@@ -119,7 +119,7 @@ Choice Resolver::choose(Range& range, ProcessId process, const Query& query) {
   if (process == 0 && is_timed && range.by_owner.size() > 1) {
     return choose_in_any_process(range, query);
   }
-  Share& share = ranges_.share_of(range, process);
+  ProcessClaims& share = ranges_.share_of(range, process);
   Choice own = choose_own(share, process, query);
   const bool time_has_decided = is_timed && share.occupants.has_load_by(query.when.times.first);
   if (time_has_decided && own.verdict && clock_.is_verified()) return own;
@@ -173,7 +173,7 @@ Choice Resolver::choose_from_log(Range& range, ProcessId process, Query query) {
   return choice;
 }
 
-Choice Resolver::choose_own(Share& share, ProcessId process, const Query& query) {
+Choice Resolver::choose_own(ProcessClaims& share, ProcessId process, const Query& query) {
   if (goes_by_time(query.when)) return choose_by_time(share, query.when.times);
   const Choice& among_all = choose_among_all(share);
   if (among_all.symbol || !among_all.verdict || !query.entry || reuse_ != Reuse::kAuto) {
@@ -190,7 +190,7 @@ Choice Resolver::choose_inherited(Range& range, ProcessId process) {
       processes_.has_symbols(process) ? Assumption::kNone : Assumption::kOtherProcess;
   const Recording::Fork* fork = processes_.fork_of(process);
   for (int generation = 0; fork != nullptr && generation < kMostGenerations; ++generation) {
-    Share& share = ranges_.share_of(range, fork->parent);
+    ProcessClaims& share = ranges_.share_of(range, fork->parent);
     const When when = clock_.is_used() ? clock_.translate({fork->times}) : When{};
     Choice choice =
         goes_by_time(when) ? choose_by_time(share, when.times) : choose_among_all(share);
@@ -221,7 +221,7 @@ Choice Resolver::choose_foreign(Range& range, ProcessId process, const Query& qu
     if (!range.by_owner.contains(outsider) || !processes_.may_inherit(process, outsider)) {
       continue;
     }
-    Share& share = ranges_.share_of(range, outsider);
+    ProcessClaims& share = ranges_.share_of(range, outsider);
     const bool is_first = candidates.empty();
     candidates.insert(candidates.end(), share.occupants.all().begin(), share.occupants.all().end());
     if (is_first) choice = choose_own(share, outsider, query);
@@ -252,7 +252,7 @@ Choice Resolver::choose_in_any_process(Range& range, const Query& query) {
   return choice;
 }
 
-Choice Resolver::choose_by_time(Share& share, const Extent& times) {
+Choice Resolver::choose_by_time(ProcessClaims& share, const Extent& times) {
   const Occupants& occupants = share.occupants;
   if (occupants.timeless().size() == occupants.all().size()) return choose_among_all(share);
   std::vector<SymbolId> candidates = occupants.during(times);
@@ -268,7 +268,7 @@ Choice Resolver::choose_by_time(Share& share, const Extent& times) {
 }
 
 /// The one function that starts at `entry`, if it is among the occupants.
-Choice Resolver::choose_by_entry(Share& share, ProcessId process, Address entry) {
+Choice Resolver::choose_by_entry(ProcessClaims& share, ProcessId process, Address entry) {
   const auto starts_there = [&](SymbolId id) { return map_.symbols()[id].extent.first == entry; };
   std::vector<SymbolId> entered;
   std::ranges::copy_if(share.occupants.all(), std::back_inserter(entered), starts_there);
@@ -284,7 +284,7 @@ Choice Resolver::choose_by_entry(Share& share, ProcessId process, Address entry)
 }
 
 /// For a time at which nothing is known to have been there.
-Choice Resolver::choose_loaded_late(Share& share, const When& when) {
+Choice Resolver::choose_loaded_late(ProcessClaims& share, const When& when) {
   const Nanoseconds time = when.times.last;
   const SymbolId* next = share.occupants.next_after(time);
   if (next == nullptr || map_.symbols()[*next].loaded - time > Occupants::kLongestLogDelay) {
@@ -302,7 +302,7 @@ Choice Resolver::choose_loaded_late(Share& share, const When& when) {
   return choice;
 }
 
-const Choice& Resolver::choose_among_all(Share& share) {
+const Choice& Resolver::choose_among_all(ProcessClaims& share) {
   if (!share.among_all) share.among_all = choose_among(share.occupants.all());
   return *share.among_all;
 }
@@ -319,7 +319,7 @@ Choice Resolver::choose_among(const std::vector<SymbolId>& candidates) {
   return {{&functions_.listing_of(candidates), Certainty::kShared}};
 }
 
-void Resolver::test_clock(const Share& share, ProcessId process, Nanoseconds time) {
+void Resolver::test_clock(const ProcessClaims& share, ProcessId process, Nanoseconds time) {
   const Occupants& occupants = share.occupants;
   if (clock_.is_verified() || occupants.all().empty() || !occupants.timeless().empty()) return;
   if (!occupants.has_load_by(time + kClockTolerance)) return clock_.observe(true);

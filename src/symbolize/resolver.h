@@ -48,24 +48,24 @@ class Resolver {
   using Range = ClaimedRanges::Range;
 
   bool leaves_no_doubt(const Symbol& symbol, const When& when, const When& on_own_clock) const;
-  const Crowds::Crowd* crowd_for(const Query& query, ProcessId process);
+  const DeepOverlapIndex::Overlap* deep_overlap_for(const Query& query, ProcessId process);
   Answer answer_of(Choice choice, const Query& query, ProcessId process, const Extent& extent);
 
   Choice choose(Range& range, ProcessId process, const Query& query);
-  Choice choose_in(const Crowds::Crowd& crowd);
+  Choice choose_in(const DeepOverlapIndex::Overlap& overlap);
   Choice choose_from_log(Range& range, ProcessId process, Query query);
-  Choice choose_own(Share& share, ProcessId process, const Query& query);
+  Choice choose_own(ProcessClaims& share, ProcessId process, const Query& query);
   Choice choose_inherited(Range& range, ProcessId process);
   bool has_rival_process(Range& range, ProcessId process);
   Choice choose_foreign(Range& range, ProcessId process, const Query& query);
   Choice choose_in_any_process(Range& range, const Query& query);
-  Choice choose_by_time(Share& share, const Extent& times);
-  Choice choose_by_entry(Share& share, ProcessId process, Address entry);
-  Choice choose_loaded_late(Share& share, const When& when);
-  const Choice& choose_among_all(Share& share);
+  Choice choose_by_time(ProcessClaims& share, const Extent& times);
+  Choice choose_by_entry(ProcessClaims& share, ProcessId process, Address entry);
+  Choice choose_loaded_late(ProcessClaims& share, const When& when);
+  const Choice& choose_among_all(ProcessClaims& share);
   Choice choose_among(const std::vector<SymbolId>& candidates);
 
-  void test_clock(const Share& share, ProcessId process, Nanoseconds time);
+  void test_clock(const ProcessClaims& share, ProcessId process, Nanoseconds time);
   bool goes_by_time(const When& when) const { return reuse_ == Reuse::kAuto && when.is_known(); }
 
   const SymbolMap& map_;
@@ -76,7 +76,7 @@ class Resolver {
   std::optional<std::string> conflict_;
 
   ClaimedRanges ranges_;
-  std::optional<Crowds> crowds_;
+  std::optional<DeepOverlapIndex> overlaps_;
 };
 
 }  // namespace jitfix

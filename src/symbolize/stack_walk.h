@@ -10,10 +10,10 @@
 namespace jitfix {
 
 /// What the profile says of the memory that a frame lies in.
-enum class Memory { kAnonymous, kMayBeNative };
+enum class MemoryKind { kAnonymous, kMayBeNative };
 
-inline Memory memory_of(std::string_view object) {
-  return has_no_image(object) ? Memory::kAnonymous : Memory::kMayBeNative;
+inline MemoryKind memory_of(std::string_view object) {
+  return has_no_image(object) ? MemoryKind::kAnonymous : MemoryKind::kMayBeNative;
 }
 
 /// Names the frames of one stack, innermost first, and books the stack's cost once: to the
@@ -23,9 +23,9 @@ class StackWalk {
   StackWalk(Resolver& resolver, Coverage& coverage, Cost cost)
       : resolver_(&resolver), coverage_(&coverage), cost_(cost) {}
 
-  Answer name(const Query& frame, Memory memory = Memory::kAnonymous) {
+  Answer name(const Query& frame, MemoryKind memory = MemoryKind::kAnonymous) {
     const Answer answer = resolver_->symbolize(frame);
-    if (answer || memory == Memory::kAnonymous) add(answer, frame.address);
+    if (answer || memory == MemoryKind::kAnonymous) add(answer, frame.address);
     return answer;
   }
 

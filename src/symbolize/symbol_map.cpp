@@ -69,7 +69,7 @@ std::optional<SymbolId> symbol_in(std::span<const SymbolPiece> pieces, Address a
 
 class SymbolMap::Layers {
  public:
-  explicit Layers(const SymbolTable& symbols) : graves_(symbols.size()) {
+  explicit Layers(const SymbolTable& symbols) : covered_by_(symbols.size()) {
     std::vector<SymbolPiece> order = in_address_order(symbols);
     surface_.reserve(order.size());
     for (auto pile = order.begin(); pile != order.end();) {
@@ -93,15 +93,16 @@ class SymbolMap::Layers {
     return symbol_in(surface_, address, extent);
   }
 
-  /// The symbol that `upper` buried at `address`.
+  /// The symbol that `upper` covers at `address`.
   std::optional<SymbolId> beneath(SymbolId upper, Address address, Extent& extent) const {
-    return symbol_in(std::span(buried_).subspan(graves_[upper].first, graves_[upper].count),
-                     address, extent);
+    return symbol_in(
+        std::span(covered_).subspan(covered_by_[upper].first, covered_by_[upper].count), address,
+        extent);
   }
 
  private:
-  /// The stretch of `buried_` that lies under one symbol, in address order.
-  struct Grave {
+  /// The stretch of `covered_` that lies under one symbol, in address order.
+  struct CoveredPieces {
     std::uint32_t first = 0;
     std::uint32_t count = 0;
   };
@@ -111,7 +112,7 @@ class SymbolMap::Layers {
     std::ranges::sort(pile, {}, &SymbolPiece::symbol);
     Surface painted;
     for (const SymbolPiece& piece : pile) {
-      bury_under(piece, painted);
+      record_covered(piece, painted);
       painted.set({to_interval(piece.extent), piece.symbol});
     }
     for (const auto& [interval, symbol] : painted) {
@@ -119,20 +120,20 @@ class SymbolMap::Layers {
     }
   }
 
-  void bury_under(const SymbolPiece& upper, const Surface& painted) {
-    Grave& grave = graves_[upper.symbol];
-    grave.first = static_cast<std::uint32_t>(buried_.size());
+  void record_covered(const SymbolPiece& upper, const Surface& painted) {
+    CoveredPieces& covered = covered_by_[upper.symbol];
+    covered.first = static_cast<std::uint32_t>(covered_.size());
     const auto [begin, end] = painted.equal_range(to_interval(upper.extent));
-    for (auto segment = begin; segment != end; ++segment, ++grave.count) {
+    for (auto segment = begin; segment != end; ++segment, ++covered.count) {
       SymbolPiece& piece =
-          buried_.emplace_back(SymbolPiece{to_extent(segment->first), segment->second});
+          covered_.emplace_back(SymbolPiece{to_extent(segment->first), segment->second});
       piece.extent.narrow_to(upper.extent);
     }
   }
 
   std::vector<SymbolPiece> surface_;  ///< In address order.
-  std::vector<SymbolPiece> buried_;
-  std::vector<Grave> graves_;
+  std::vector<SymbolPiece> covered_;
+  std::vector<CoveredPieces> covered_by_;
 };
 
 SymbolMap::SymbolMap(std::unique_ptr<const SymbolTable> symbols)

@@ -19,7 +19,7 @@ struct Claims {
 /// Resolver's job. Never changes once built, so threads can share it.
 ///
 /// Symbols that overlap are painted onto an interval map from the oldest to the newest, and each
-/// remembers the pieces that it buried. That keeps time and memory near linear however deep the
+/// remembers the pieces that it covered. That keeps time and memory near linear however deep the
 /// overlaps are, where a set of symbols per interval would be quadratic.
 class SymbolMap {
  public:

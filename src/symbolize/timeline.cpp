@@ -2,7 +2,7 @@
 
 namespace jitfix {
 
-void Timeline::mark(Nanoseconds time) {
+void Timeline::set_time(Nanoseconds time) {
   now_ = time;
   if (time == 0) return;
   for (Symbol* symbol : leaving_) symbol->unloaded = time;
@@ -26,7 +26,7 @@ bool Timeline::move(Address start, const Extent& to) {
   return true;
 }
 
-void Timeline::move_before_next_mark(Address start, Address to) {
+void Timeline::move_before_next_time(Address start, Address to) {
   Symbol* original = take_live(start, false);
   if (original == nullptr) return;
   Symbol moved = *original;

@@ -8,13 +8,13 @@
 namespace jitfix {
 
 /// Turns the events of one symbol file, in the order in which they happened, into symbols that each
-/// have one place and one lifetime. Until the first mark, events have no time.
+/// have one place and one lifetime. Events have no time until one is set.
 class Timeline {
  public:
   explicit Timeline(SymbolTable& table) : table_(table), indexed_(table.size()) {}
 
   /// The events that follow happened at `time`; 0 is unknown.
-  void mark(Nanoseconds time);
+  void set_time(Nanoseconds time);
   Nanoseconds now() const { return now_; }
   /// All that `symbol` points to must be kept by the table.
   void load(Symbol symbol);
@@ -22,7 +22,7 @@ class Timeline {
   bool unload(Address start);
   bool move(Address start, const Extent& to);
   /// A move at some time before the next mark. Until then the code may be in either place.
-  void move_before_next_mark(Address start, Address to);
+  void move_before_next_time(Address start, Address to);
 
  private:
   Symbol* take_live(Address start, bool ends_life = true);

@@ -4,7 +4,7 @@
 
 namespace jitfix::callgrind {
 
-Attributor::Attributor(const Job& job, Memory& memory, const Header& header,
+Attributor::Attributor(const Job& job, KeptBetweenPasses& memory, const Header& header,
                        std::string_view object)
     : job_(job),
       classifier_(memory.classifier),

@@ -18,18 +18,18 @@ struct Named {
   image::ImageBuilder symbols;  ///< Only with `--emit-elf`.
 };
 
+struct KeptBetweenPasses {
+  Names names;
+  AddressClassifier classifier;
+};
+
 /// The stage between reading and writing, for one pass: learns from each block, has it planned, and
 /// keeps the books.
 class Attributor {
  public:
-  /// What lasts from one pass to the next.
-  struct Memory {
-    Names names;
-    AddressClassifier classifier;
-  };
-
   /// Named code goes into `object`.
-  Attributor(const Job& job, Memory& memory, const Header& header, std::string_view object);
+  Attributor(const Job& job, KeptBetweenPasses& memory, const Header& header,
+             std::string_view object);
 
   void follow_header(const Block& block);
   /// Takes the next block of a body, and adds its plan to `lists`. The plan lasts until the next.
@@ -69,8 +69,8 @@ class Attributor {
 
 /// Returns what `pass(memory)` does. If that has relied on a wrong guess, it runs once more.
 template <typename Pass>
-auto until_right(const Job& job, Input& input, Pass pass) {
-  Attributor::Memory memory{{}, AddressClassifier(job.resolver.map())};
+auto retry_if_misclassified(const Job& job, Input& input, Pass pass) {
+  KeptBetweenPasses memory{{}, AddressClassifier(job.resolver.map())};
   if (auto result = pass(memory); memory.classifier.guesses_were_right()) return result;
   input.rewind();
   job.resolver.forget_conflict();

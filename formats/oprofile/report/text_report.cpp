@@ -170,7 +170,7 @@ Format text_format() {
   return {.name = "opreport",
           .recognise = recognise_text,
           .inspect = inspect_report<rewrite_text>,
-          .mark_of_output = R"(\s\[jit\]\s)"};
+          .output_signature = R"(\s\[jit\]\s)"};
 }
 
 }  // namespace jitfix::oprofile

@@ -220,7 +220,7 @@ Format xml_format() {
   return {.name = "opreport-xml",
           .recognise = recognise_xml,
           .inspect = inspect_report<rewrite_xml>,
-          .mark_of_output = R"(name="\[jit\]")"};
+          .output_signature = R"(name="\[jit\]")"};
 }
 
 }  // namespace jitfix::oprofile

@@ -29,7 +29,7 @@ std::string name_of(const image::Image& stub) {
 }
 
 /// Tells a rewritten copy from a session that was fixed in place, which may be the only one.
-constexpr std::string_view kCopyMark = ".jitfix-copy";
+constexpr std::string_view kCopyLabel = ".jitfix-copy";
 
 bool have_same_bytes(const fs::path& a, const fs::path& b) {
   std::ifstream one(a, std::ios::binary);
@@ -41,7 +41,7 @@ bool have_same_bytes(const fs::path& a, const fs::path& b) {
 bool may_be_replaced(const fs::path& output, const SessionTree& input) {
   if (!fs::exists(output) || (fs::is_directory(output) && fs::is_empty(output))) return true;
   if (!SessionTree::is_one(output)) return false;
-  if (fs::exists(output / kCopyMark) || same_file(output, input.root)) return true;
+  if (fs::exists(output / kCopyLabel) || same_file(output, input.root)) return true;
   const SessionTree old(output);
   // Releases before 1.2 left no mark.
   const auto is_stub = [](const fs::path& file) {
@@ -101,8 +101,8 @@ class SessionRewriter {
       earlier_names_.set_aside(writer, replaced_, job_.diagnostics);
       write_tables(writer, write_stub(writer));
       if (!same_file(job_.destination.path(), tree_.root)) {
-        writer.write(kCopyMark, "A copy with names, which jitfix may replace.\n");
-        replaced_.insert(kCopyMark);
+        writer.write(kCopyLabel, "A copy with names, which jitfix may replace.\n");
+        replaced_.insert(kCopyLabel);
       }
     }
     writer.finish(tree_, replaced_);
@@ -223,7 +223,7 @@ Format session_format() {
           .recognise = nullptr,
           .inspect = inspect_session,
           .recognises_directory = SessionTree::is_one,
-          .mark_of_output = kStubNamePattern};
+          .output_signature = kStubNamePattern};
 }
 
 }  // namespace jitfix::oprofile

@@ -152,7 +152,7 @@ Format data_format() {
   format.advice.one_clock = "record with 'perf record -k mono'";
   format.advice.reuse = script_format().advice.reuse;
   format.recognises_directory = is_data_directory;
-  format.mark_of_output = R"(\.[0-9a-f]{8}\.jit/jit\.so\x00)";
+  format.output_signature = R"(\.[0-9a-f]{8}\.jit/jit\.so\x00)";
   return format;
 }
 

@@ -15,17 +15,17 @@ namespace {
 /// What the kernel has said of some memory.
 enum class Content : std::uint8_t { kNative, kData, kRunTimeCode };
 
-/// What jitfix has told perf of some addresses.
-struct Told {
+/// What jitfix has mapped perf of some addresses.
+struct MappedPiece {
   std::uint32_t piece = 0;
   Address origin = 0;  ///< The address that the piece's first byte would have.
 
-  bool operator==(const Told&) const = default;
+  bool operator==(const MappedPiece&) const = default;
 };
 
 struct AddressSpace {
   ExtentMap<Content> kernel;
-  ExtentMap<Told> told;
+  ExtentMap<MappedPiece> mapped;
   bool has_headers = false;
   std::optional<Nanoseconds> executed_at;
 };
@@ -147,14 +147,14 @@ class MappingPlanner {
   void apply(const MemoryEvent& event) {
     AddressSpace& space = spaces_[event.process];
     space.kernel.set(event.extent, event.content);
-    space.told.erase(event.extent);
+    space.mapped.erase(event.extent);
     space.has_headers = false;
   }
 
   void apply(const TaskEvent& event) {
     AddressSpace& space = spaces_[event.process];
     if (event.type == Record::kComm) space.executed_at = event.time;
-    if (event.type == Record::kExit && space.told.empty()) spaces_.erase(event.process);
+    if (event.type == Record::kExit && space.mapped.empty()) spaces_.erase(event.process);
     if (event.type != Record::kFork) return;
     space = spaces_[event.parent];
     space.executed_at.reset();
@@ -182,8 +182,9 @@ class MappingPlanner {
     // addresses.
     for (const bool is_exact : {false, true}) {
       const std::size_t before = plan_.mappings.size();
-      std::for_each(answers_.rbegin(), answers_.rend(),
-                    [&](const auto& one) { tell(sample, space, one.first, one.second, is_exact); });
+      std::for_each(answers_.rbegin(), answers_.rend(), [&](const auto& one) {
+        ensure_mapped(sample, space, one.first, one.second, is_exact);
+      });
       if (plan_.mappings.size() == before) break;
     }
   }
@@ -205,13 +206,13 @@ class MappingPlanner {
     return answer;
   }
 
-  void tell(const SampleEvent& sample, AddressSpace& space, Address address, const Answer& answer,
-            bool is_exact) {
-    const auto told = space.told.find({address, address});
+  void ensure_mapped(const SampleEvent& sample, AddressSpace& space, Address address,
+                     const Answer& answer, bool is_exact) {
+    const auto mapped = space.mapped.find({address, address});
     if (!answer) {
-      if (!told) return;
-      const Extent extent = is_exact ? Extent{address, address} : told->first;
-      space.told.erase(extent);
+      if (!mapped) return;
+      const Extent extent = is_exact ? Extent{address, address} : mapped->first;
+      space.mapped.erase(extent);
       plan_.mappings.push_back(
           {sample.record, sample.sample_type, extent, 0, 0, AddedMapping::Kind::kAnonymous});
       return;
@@ -220,15 +221,15 @@ class MappingPlanner {
     // perf looks a return address up as it is, even if the call was its function's last
     // instruction.
     const bool is_past_end = !answer.code.contains(address);
-    const Told wanted{static_cast<std::uint32_t>(plan_.stub.add(answer)),
-                      answer.code.first + (is_past_end ? 1 : 0)};
+    const MappedPiece wanted{static_cast<std::uint32_t>(plan_.stub.add(answer)),
+                             answer.code.first + (is_past_end ? 1 : 0)};
     if (sample.is_unwound && !std::exchange(space.has_headers, true)) {
       plan_.mappings.push_back(
           {sample.record, sample.sample_type, {}, 0, 0, AddedMapping::Kind::kHeaders});
     }
-    if (told && told->second == wanted) return;
+    if (mapped && mapped->second == wanted) return;
     const Extent extent = is_exact || is_past_end ? Extent{address, address} : answer.code;
-    space.told.set(extent, wanted);
+    space.mapped.set(extent, wanted);
     plan_.mappings.push_back(
         {sample.record, sample.sample_type, extent, extent.first - wanted.origin, wanted.piece});
   }
