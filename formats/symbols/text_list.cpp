@@ -102,6 +102,8 @@ class TextListReader {
         sink_.skip(Place::line(line), fmt::format("its size of {} bytes is absurd; the line may be "
                                                   "torn (--symbols-format takes it as it is)",
                                                   with_commas(extent.last - extent.first + 1)));
+      } else if (has_notes_ && entries_.size() == 1) {
+        notes_.load(extent, name, Place::line(line));
       } else {
         sink_.load_kept({extent, has_extra_column ? after_first_column(name) : name},
                         Place::line(line));
@@ -131,8 +133,8 @@ class TextListReader {
     std::string_view rest = trim(line);
     if (take_prefix(rest, "#+") && rest.size() > 1 && is_letter(rest[0]) && is_blank(rest[1])) {
       // Only range files have notes, so there is nothing left to decide.
-      finish(SecondNumber::kEnd, false);
       has_notes_ = true;
+      finish(SecondNumber::kEnd, false);
       return notes_.read(rest, Place::line(number));
     }
     rest = trim(line);

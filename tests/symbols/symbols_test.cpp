@@ -259,6 +259,16 @@ TEST_F(Symbols, AV8LogWithCarriageReturnsAloneIsRefusedForThat) {
   EXPECT_THAT(jitfix("profile -s log"), ExitsWith(1, "its lines end in CR alone"));
 }
 
+using RangeFile = Sandbox;
+
+TEST_F(RangeFile, TheRangeBeforeTheFirstNoteHasItsPositions) {
+  EXPECT_EQ(rewrite("main;0x1004 3\n",
+                    "0x2000 0x2010 other\n0x1000 0x1010 run\n#+f 1 a.js\trun\n#+f 2 b.js\tmix\n"
+                    "#+p 0 10 1:3 2:4\n",
+                    "--strict"),
+            "main;run;mix_[i] 3\n");
+}
+
 using ElfObject = Sandbox;
 
 TEST_F(ElfObject, MayBeCalledRelocatableAndHaveAbsoluteLines) {
