@@ -11,8 +11,15 @@ using Json = nlohmann::ordered_json;
 
 constexpr int kReportVersion = 1;
 
-/// Messages keep their line breaks; bytes that JSON cannot hold are written `\xNN`.
-Json text(std::string_view bytes) { return replace_all(printable(bytes), "\\x0a", "\n"); }
+/// Bytes that JSON cannot hold are written `\xNN`.
+Json text(std::string_view bytes) { return printable(bytes); }
+
+/// A message or a path keeps its line breaks.
+Json message(std::string_view lines) {
+  std::string result = printable(take_until(lines, '\n'));
+  while (!lines.empty()) result += "\n" + printable(take_until(lines, '\n'));
+  return result;
+}
 
 template <typename Items, typename Convert>
 Json list(const Items& items, Convert convert) {
@@ -43,7 +50,7 @@ Json describe(const Coverage& coverage, bool estimated, std::size_t top) {
 }
 
 Json describe(const symbols::LoadedFile& file) {
-  return {{"path", text(file.path.native())},
+  return {{"path", message(file.path.native())},
           {"format", file.format},
           {"loaded", file.symbols},
           {"skipped", file.skipped}};
@@ -51,7 +58,7 @@ Json describe(const symbols::LoadedFile& file) {
 
 Json describe(const Outcome& outcome, const Options& options) {
   const bool is_written = !outcome.error && !options.request.dry_run;
-  const auto path = [](const fs::path& one) { return text(one.native()); };
+  const auto path = [](const fs::path& one) { return message(one.native()); };
   const char* status = !outcome.failed_gates.empty() ? "low-coverage" : "ok";
   return {
       {"input", path(outcome.task.input)},
@@ -63,9 +70,9 @@ Json describe(const Outcome& outcome, const Options& options) {
        list(outcome.symbol_files->list, [](const auto& file) { return describe(file); })},
       {"coverage",
        outcome.error ? Json() : describe(outcome.coverage, outcome.estimated, options.top)},
-      {"notes", list(outcome.diagnostics.notes(), text)},
-      {"warnings", list(outcome.diagnostics.warnings(), text)},
-      {"error", outcome.error ? text(*outcome.error) : Json()},
+      {"notes", list(outcome.diagnostics.notes(), message)},
+      {"warnings", list(outcome.diagnostics.warnings(), message)},
+      {"error", outcome.error ? message(*outcome.error) : Json()},
   };
 }
 
@@ -79,7 +86,7 @@ std::string build_report(const std::vector<Outcome>& outcomes, const Options& op
       {"exit_status", exit_status},
       {"profiles", list(outcomes, [&](const Outcome& one) { return describe(one, options); })},
   };
-  if (error) report["error"] = text(*error);
+  if (error) report["error"] = message(*error);
   return report.dump(2) + "\n";
 }
 

@@ -62,6 +62,12 @@ TEST_F(Safety, FormatsWhoseViewersNeedUtf8HaveNothingElse) {
               testing::AllOf(HasSubstr("gr\\xfc"), HasSubstr("d\\xe4tei"), HasSubstr("/caf\\xe9")));
 }
 
+TEST_F(Safety, ABackslashInANameIsNoEscapeInTheReport) {
+  write("folded", "main;0x1004 3\n");
+  write("symbols", "1000 10 RegExp:[^\\x0a]+\n");
+  EXPECT_EQ(hottest(fix("folded -s symbols")), (Costs{{"RegExp:[^\\x0a]+", 3}}));
+}
+
 TEST_F(Safety, OnlyACopyOfASessionIsReplaced) {
   const fs::path recording = testdata("oprofile/mmap");
   const std::string symbols = " -s " + quote(files_in(recording, "*.@(ranges|map)").at(0));
