@@ -40,12 +40,17 @@ set(test_files
   perf/data_test.cpp
   perf/perf_test.cpp
   pprof/pprof_test.cpp
+  simulation/other_formats_test.cpp
+  simulation/profiles.cpp
+  simulation/scenario.cpp
+  simulation/simulation_test.cpp
+  simulation/symbol_files.cpp
+  simulation/world.cpp
   support/callgrind_model.cpp
+  support/perf_data_builder.cpp
   support/sandbox.cpp
-  support/simulation.cpp
   support/totals_test.cpp
   support/workload.cpp
-  symbolize/certainty_test.cpp
   symbols/symbols_test.cpp
   text/text_test.cpp
   valgrind/valgrind_test.cpp)

@@ -1,15 +1,24 @@
-// The promise that whatever may be wrong is declared. Each function's samples are a profile of
-// their own, so every other name in it is a wrong one.
+// The promise that whatever may be wrong is declared, for every format. Each function's samples
+// are a profile of their own, so every other name in it is a wrong one.
 
 #include <protozero/pbf_writer.hpp>
 
+#include "simulation/symbol_files.h"
 #include "support/case.h"
-#include "support/simulation.h"
 
 namespace jitfix::test {
 namespace {
 
-using Sample = Simulation::Sample;
+using simulation::Event;
+using simulation::kCache;
+using simulation::SymbolKind;
+
+struct Sample {
+  std::uint32_t process = 0;
+  std::uint64_t time = 0;
+  std::uint64_t entry = 0;
+  std::uint64_t address = 0;
+};
 using Samples = std::vector<Sample>;
 
 std::string each(const Samples& samples, const std::string& pattern) {
@@ -19,7 +28,7 @@ std::string each(const Samples& samples, const std::string& pattern) {
         fmt::runtime(pattern), fmt::arg("pid", one.process),
         fmt::arg("time", fmt::format("{}.{:09}", one.time / kSecond, one.time % kSecond)),
         fmt::arg("entry", one.entry), fmt::arg("at", one.address),
-        fmt::arg("after", one.address + 1), fmt::arg("key", one.address - Simulation::kCache),
+        fmt::arg("after", one.address + 1), fmt::arg("key", one.address - kCache),
         fmt::arg("n", &one - samples.data()));
   }
   return text;
@@ -60,11 +69,12 @@ std::string sample_file_of(std::uint64_t key) {
 
 /// A profile of each format that has addresses, but for OProfile's directories.
 std::map<std::string, std::string> profiles_of(const Samples& samples, const std::string& forks) {
-  const std::string perf = each(
-      samples, "vm {pid}/{pid} {time}: 1 cpu-clock:     {at:12x} [unknown] (/tmp/perf-100.map)\n");
+  const std::string perf =
+      each(samples,
+           "vm {pid}/{pid} {time}: 1 cpu-clock:     {at:12x} [unknown] (/tmp/perf-5000000.map)\n");
   const std::string heap =
       "heap profile: 1: 1 [1: 1] @ heapprofile\n" + each(samples, "1: 1 [1: 1] @ {after:#x}\n");
-  const std::string label = "anon (tgid:{pid} range:0x50000000-0x50000fff)";
+  const std::string label = "anon (tgid:{pid} range:0x7f0050000000-0x7f0050000fff)";
   return {
       {"perf", perf},
       {"perf-forks", forks + perf},
@@ -103,16 +113,27 @@ std::map<std::string, std::string> profiles_of(const Samples& samples, const std
 
 class SimulatedJit : public Case, public testing::WithParamInterface<unsigned> {
  protected:
+  SimulatedJit() {
+    for (const Event& event : world_.events) {
+      if (event.kind != Event::Kind::kSample) continue;
+      const simulation::Hit& leaf = event.stack.front();
+      samples_[leaf.truth.front().function].push_back(
+          {world_.process_of(event), event.time, leaf.entry, leaf.address});
+    }
+  }
+
   void write_profiles(std::int64_t skew) const {
     const auto skewed = [&](std::uint64_t time) { return time + static_cast<std::uint64_t>(skew); };
     std::string forks;
-    for (const auto& [parent, child, time] : jit_.forks) {
+    for (const Event& event : world_.events) {
+      if (event.kind != Event::Kind::kFork) continue;
+      const std::uint32_t parent = world_.lives[*world_.lives[event.life].parent].process;
       forks +=
-          each({{parent, skewed(time)}},
+          each({{parent, skewed(event.time)}},
                fmt::format("vm {{pid}}/{{pid}} {{time}}: PERF_RECORD_FORK({0}:{0}):({1}:{1})\n",
-                           child, parent));
+                           world_.process_of(event), parent));
     }
-    for (auto [function, samples] : jit_.samples) {
+    for (auto [function, samples] : samples_) {
       for (Sample& sample : samples) sample.time = skewed(sample.time);
       const auto profiles = profiles_of(samples, forks);
       for (const auto& [format, text] : profiles) {
@@ -124,19 +145,26 @@ class SimulatedJit : public Case, public testing::WithParamInterface<unsigned> {
       }
       for (const Sample& one : samples) {
         write(fmt::format("profiles/oprofile/{}/samples/current/{{root}}/vm/{{dep}}/{{anon:anon}}/"
-                          "{}.0x50000000.0x50000fff/E.1.0.all.all.{}",
+                          "{}.0x7f0050000000.0x7f0050000fff/E.1.0.all.all.{}",
                           function, one.process, &one - samples.data()),
-              sample_file_of(one.address - Simulation::kCache));
+              sample_file_of(one.address - kCache));
       }
     }
   }
 
   void write_symbols() const {
-    for (const Simulation::Process& process : jit_.processes) {
-      const std::size_t cut = process.record_ends[process.record_ends.size() / 2];
-      write(fmt::format("dumps/jit-{}.dump", process.id), process.dump.bytes);
-      write(fmt::format("cut/jit-{}.dump", process.id), process.dump.bytes.substr(0, cut + 20));
-      write(fmt::format("maps/perf-{}.map", process.id), process.map);
+    for (const auto& [name, dump] : symbol_files_of(world_, SymbolKind::kDump)) {
+      write("dumps/" + name, dump);
+      // In the middle of a record, after the first load.
+      std::size_t cut = 40;
+      for (bool has_load = false; !has_load || cut < dump.size() / 2;
+           cut += get(dump, cut + 4, 4)) {
+        has_load = has_load || get(dump, cut, 4) == 0;
+      }
+      write("cut/" + name, dump.substr(0, cut + 20));
+    }
+    for (const auto& [name, map] : symbol_files_of(world_, SymbolKind::kPerfMap)) {
+      write("maps/" + name, map);
     }
   }
 
@@ -153,15 +181,15 @@ class SimulatedJit : public Case, public testing::WithParamInterface<unsigned> {
         return row.first == input.filename() || contains(row.first, " | ");
       });
       EXPECT_LE(total(wrong), profile["coverage"]["inferred"]) << input << " with " << symbols;
-      EXPECT_EQ(profile["coverage"]["anonymous"], jit_.samples.at(input.filename()).size())
-          << input;
+      EXPECT_EQ(profile["coverage"]["anonymous"], samples_.at(input.filename()).size()) << input;
       if (contains(input.native(), "verified")) verified.push_back(profile);
     }
     return verified;
   }
 
  private:
-  Simulation jit_{GetParam()};
+  simulation::World world_{GetParam(), {.moves = true, .forks = GetParam() % 3 != 0}, 80};
+  std::map<std::string, Samples> samples_;  ///< By the function that ran.
 };
 
 TEST_P(SimulatedJit, WrongNamesNeverCostMoreThanIsInferred) {
