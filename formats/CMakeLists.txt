@@ -52,9 +52,9 @@ add_folder(pprof
   proto_additions.cpp proto_index.cpp symbolized.cpp)
 add_folder(symbols
   dump_records.cpp dwarf_lines.cpp elf_object.cpp jitdump.cpp jitdump_lines.cpp join_logs.cpp
-  list_line.cpp load.cpp log_pattern.cpp opagent.cpp range_notes.cpp readers.cpp stray_moves.cpp
+  list_line.cpp load.cpp log_pattern.cpp opagent.cpp range_notes.cpp readers.cpp
   symbol_sink.cpp text_list.cpp v8_line_check.cpp v8_log.cpp v8_text.cpp)
 add_folder(text
   frame_styles.cpp loose_addresses.cpp plain_line.cpp stack_follower.cpp text.cpp)
 add_folder(valgrind
-  dhat.cpp frame.cpp log.cpp massif.cpp xml.cpp)
+  dhat.cpp frame.cpp massif.cpp xml.cpp)

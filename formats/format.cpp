@@ -34,14 +34,11 @@ Output& Job::open_filter(LineReader& lines) const {
   if (!input.file().is_pipe()) return destination.open(input.encoding());
   input.file().stop_spooling();
   Output& output = destination.open_live(input.encoding());
-  lines.before_waiting([&output] { output.flush(); });
+  lines.before_waiting([&output, this] {
+    output.flush();
+    lookup.expect_new_symbols();
+  });
   return output;
-}
-
-void ProfileInfo::complete_recording(Profile& profile) {
-  if (read_whole_recording == nullptr) return;
-  recording = std::exchange(read_whole_recording, nullptr)(profile.input());
-  profile.input().rewind();
 }
 
 }  // namespace jitfix

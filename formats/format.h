@@ -13,9 +13,7 @@
 #include "io/line_reader.h"
 #include "support/diagnostics.h"
 #include "support/text.h"
-#include "symbolize/coverage.h"
-#include "symbolize/memory_map.h"
-#include "symbolize/resolver.h"
+#include "symbolize/lookup.h"
 
 namespace jitfix {
 
@@ -50,7 +48,8 @@ struct Job {
   /// The output's path, for a command line.
   std::string output_word() const { return shell_word(destination.path().native()); }
 
-  /// Opens the output so that, between two pipes, lines pass on as they arrive.
+  /// Opens the output so that, between two pipes, lines pass on as they arrive, and are named by
+  /// the symbols that have been logged by then.
   Output& open_filter(LineReader& lines) const;
 
   void add_elf_file(const fs::path& path, std::string_view content,
@@ -60,41 +59,39 @@ struct Job {
 
   Profile& profile;
   const FormatOptions& options;
-  Resolver& resolver;
+  Lookup& lookup;
   Destination& destination;
   Diagnostics& diagnostics;
   Batch& batch;
-  /// For a format that `follows_symbols`: takes the place of `resolver`, until it is called again.
-  std::function<Resolver&(std::optional<ProcessId>)> newest_resolver = {};
 };
 
-/// What a rewrite has found. The files that it wrote are with the job's destination.
+/// What a rewrite has found. Its cost is booked with the job's lookup, and the files that it wrote
+/// are with the job's destination.
 struct Rewritten {
-  Coverage coverage;
   /// The command that shows the result.
   std::string viewer;
   /// Whether the names were shared out in another run's proportions.
   bool is_estimate = false;
   /// Why no name could be given, if the format knows.
   std::string obstacle = {};
+  /// Set if the rewrite has relied on a wrong guess. Its results are dropped, and this is run.
+  std::function<Rewritten(const Job&)> again = {};
 };
 
-/// What a format has found out about a profile before its symbols are loaded.
-struct ProfileInfo {
-  /// Reads all that the profile says of its run, if only the first header has been read.
-  void complete_recording(Profile& profile);
-
-  /// Goes on with whatever else was found.
+/// What a format has found out about a profile before it is rewritten.
+struct Survey {
+  /// Rewrites the profile, using what the survey has already read.
   std::function<Rewritten(const Job&)> rewrite;
   Recording recording = {};
   bool needs_symbols = true;
-  /// If `recording` comes from the first header alone: how to read them all, which takes time.
-  Recording (*read_whole_recording)(Input& input) = nullptr;
   /// The file of the run that has the addresses, if that is not the profile itself.
   std::optional<fs::path> run_file = std::nullopt;
-  bool wants_machine_code = false;
-  /// Whether symbols are to be read only when they are needed, since the program may still run.
-  bool follows_symbols = false;
+};
+
+struct SurveyOptions {
+  const FormatOptions& format;
+  /// Null if the symbols are to be found, for which all of the profile's processes must be known.
+  const SymbolMap* given_symbols = nullptr;
 };
 
 /// How surely a file is of a format. The format that is surest gets the file.
@@ -125,11 +122,12 @@ struct Format {
   /// For a file that begins with `head`, damaged or not. Null for a format of directories alone.
   Likeness (*recognise)(std::string_view head);
   /// It may read on; the input is rewound afterwards.
-  ProfileInfo (*inspect)(Profile& profile, const FormatOptions& options);
+  Survey (*survey)(Profile& profile, const SurveyOptions& options);
   Takes takes = {};
   Advice advice = {};
   /// Whether it passes lines on as they arrive, and so must be recognised from its first ones.
   bool is_filter = false;
+  bool wants_machine_code = false;
   /// Null for a format that is always a file.
   bool (*recognises_directory)(const fs::path& path) = nullptr;
   /// A short pattern for what only a rewritten profile holds; for a directory, in a file's name.
@@ -138,7 +136,7 @@ struct Format {
 
 /// For a format that says nothing about processes or time.
 template <Rewritten (*rewrite)(const Job&)>
-ProfileInfo nothing_to_inspect(Profile& /*profile*/, const FormatOptions& /*options*/) {
+Survey nothing_to_survey(Profile& /*profile*/, const SurveyOptions& /*options*/) {
   return {rewrite};
 }
 

@@ -19,12 +19,12 @@ namespace jitfix {
 
 std::vector<Format> all_formats() {
   return {
-      oprofile::session_format(), pprof::legacy_format(),  pprof::symbolized_format(),
-      valgrind::log_format(),     pprof::proto_format(),   oprofile::xml_format(),
-      valgrind::xml_format(),     valgrind::dhat_format(), valgrind::massif_format(),
-      cachegrind::format(),       callgrind::format(),     oprofile::text_format(),
-      perf::script_format(),      perf::folded_format(),   perf::data_format(),
-      heaptrack::format(),        text::format(),
+      oprofile::session_format(),  pprof::legacy_format(),  pprof::symbolized_format(),
+      text::valgrind_log_format(), pprof::proto_format(),   oprofile::xml_format(),
+      valgrind::xml_format(),      valgrind::dhat_format(), valgrind::massif_format(),
+      cachegrind::format(),        callgrind::format(),     oprofile::text_format(),
+      perf::script_format(),       perf::folded_format(),   perf::data_format(),
+      heaptrack::format(),         text::format(),
   };
 }
 

@@ -16,6 +16,7 @@ add_library(jitfix_symbolize STATIC
   symbolize/coverage.cpp
   symbolize/deep_overlaps.cpp
   symbolize/function.cpp
+  symbolize/lookup.cpp
   symbolize/memory_map.cpp
   symbolize/name_rules.cpp
   symbolize/occupants.cpp
@@ -24,7 +25,8 @@ add_library(jitfix_symbolize STATIC
   symbolize/stable_files.cpp
   symbolize/symbol.cpp
   symbolize/symbol_map.cpp
-  symbolize/timeline.cpp)
+  symbolize/timeline.cpp
+  symbolize/versions.cpp)
 target_link_libraries(jitfix_symbolize PUBLIC jitfix_support PRIVATE Boost::headers PkgConfig::RE2)
 
 add_library(jitfix_io STATIC
@@ -55,14 +57,13 @@ add_library(jitfix_image STATIC
 target_link_libraries(jitfix_image PUBLIC jitfix_io jitfix_symbolize PRIVATE PkgConfig::Elfutils PkgConfig::Isal)
 
 add_library(jitfix_run STATIC
-  run/debug_file.cpp
   run/diagnosis.cpp
   run/discovery.cpp
   run/earlier_outputs.cpp
   run/fix.cpp
   run/job.cpp
   run/job_symbols.cpp
-  run/symbol_cache.cpp
+  run/symbol_store.cpp
   run/tasks.cpp)
 target_link_libraries(jitfix_run PUBLIC jitfix_formats PRIVATE jitfix_image PkgConfig::RE2)
 

@@ -26,6 +26,7 @@ set(test_files
   cli/cli_test.cpp
   cli/install_test.cpp
   symbolize/name_rules_test.cpp
+  symbolize/resolver_test.cpp
   support/ordered_pipeline_test.cpp
   symbolize/symbol_map_test.cpp
   fuzz/robustness_test.cpp

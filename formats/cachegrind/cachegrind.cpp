@@ -74,7 +74,8 @@ void write_splits(Input& input, Output& output, const Contents& contents,
 }
 
 /// Says how the profile's own unnamed cost was shared out, in place of the companion's.
-void book(const Job& job, const Split& split, const FlatProfile& companion, Coverage& coverage) {
+void book(const Job& job, const Split& split, const FlatProfile& companion) {
+  Coverage& coverage = job.lookup.coverage();
   for (const auto& [key, lines] : split.functions) {
     Cost cost = 0;
     for (const auto& [line, sums] : lines) cost += static_cast<Cost>(sums.front());
@@ -89,7 +90,7 @@ void book(const Job& job, const Split& split, const FlatProfile& companion, Cove
     for (const auto& [kind, weight] : known->second) {
       const Cost share =
           weight_left == 0 ? cost : static_cast<Cost>(Wide{cost} * weight / weight_left);
-      Verdict verdict{job.resolver.functions().named(key.function), kind.first, kind.second};
+      Verdict verdict{job.lookup.functions().named(key.function), kind.first, kind.second};
       if (split.is_estimate()) verdict.assume(Assumption::kProportions);
       coverage.add(verdict, 0, share);
       cost -= share;
@@ -100,19 +101,20 @@ void book(const Job& job, const Split& split, const FlatProfile& companion, Cove
 
 std::string viewer(const Job& job) { return "cg_annotate " + job.output_word(); }
 
-Rewritten pass_on(const Job& job, Coverage coverage) {
+Rewritten pass_on(const Job& job) {
   Input& input = job.profile.input();
   job.destination.open(input.encoding()).copy_rest_of(input);
-  return {std::move(coverage), viewer(job)};
+  return {viewer(job)};
 }
 
 Rewritten leave_unsplit(const Job& job, const Contents& contents) {
   job.diagnostics.append(contents.diagnostics);
   job.diagnostics.note("{}: has nothing to split, and is passed on as it is", job.profile.name());
-  return pass_on(job, {});
+  return pass_on(job);
 }
 
-Rewritten split_by(const Job& job, const Contents& contents, Input& companion_input) {
+Rewritten split_by(const Job& job, const Contents& contents, Input& companion_input,
+                   callgrind::KeptBetweenPasses& kept) {
   Input& input = job.profile.input();
   if (!contents.has_summary) throw Error("{}: is cut off: it has no 'summary:' line", input.name());
   if (!contents.has_only_lines) {
@@ -121,16 +123,16 @@ Rewritten split_by(const Job& job, const Contents& contents, Input& companion_in
   }
   job.diagnostics.append(contents.diagnostics);
   companion_input.rewind();
-  const FlatProfile companion = callgrind::name_and_flatten(job, companion_input);
+  const FlatProfile companion = callgrind::name_and_flatten(job, companion_input, kept);
   const auto is_jit = [](const auto& function) { return function.first.is_jit; };
-  if (std::ranges::none_of(companion.functions, is_jit)) return pass_on(job, companion.coverage);
+  if (std::ranges::none_of(companion.functions, is_jit)) return pass_on(job);
 
-  Rewritten rewritten{{}, viewer(job)};
-  rewritten.coverage.set_unit(contents.header.layout.events.front());
-  for (const std::string& object : companion.coverage.objects()) {
-    rewritten.coverage.add_object(object);
-  }
-  if (companion.coverage.percent() > kNearlyAll) {
+  Rewritten rewritten{viewer(job)};
+  Coverage& coverage = job.lookup.coverage();
+  const Coverage of_companion = std::exchange(coverage, {});
+  coverage.set_unit(contents.header.layout.events.front());
+  for (const std::string& object : of_companion.objects()) coverage.add_object(object);
+  if (of_companion.percent() > kNearlyAll) {
     rewritten.obstacle =
         "the JIT's code has its names; the rest is native code without symbols, which Cachegrind "
         "lists as ??? too";
@@ -140,30 +142,33 @@ Rewritten split_by(const Job& job, const Contents& contents, Input& companion_in
     const Split& split =
         splits.emplace_back(split_unnamed(contents.header.layout.events, part.unnamed, companion));
     report(job.diagnostics, split, contents.header, companion.header);
-    book(job, split, companion, rewritten.coverage);
+    book(job, split, companion);
     rewritten.is_estimate = rewritten.is_estimate || split.is_estimate();
   }
   write_splits(input, job.destination.open(input.encoding()), contents, splits);
   return rewritten;
 }
 
-ProfileInfo inspect(Profile& profile, const FormatOptions& options) {
+Survey survey(Profile& profile, const SurveyOptions& options) {
   const Contents contents(profile.input());
   if (!contents.can_be_split()) {
     return {[=](const Job& job) { return leave_unsplit(job, contents); }, {}, false};
   }
-  if (!options.companion) throw needs_companion(profile, contents.header);
+  if (!options.format.companion) throw needs_companion(profile, contents.header);
 
   // It is kept open, since a pipe opens only once.
-  const auto companion = std::make_shared<Input>(*options.companion);
+  const auto companion = std::make_shared<Input>(*options.format.companion);
   companion->fill_to(1 << 16);
   if (callgrind::format().recognise(companion->window()) <= recognise(companion->window())) {
     throw Error("{}: --companion needs a Callgrind profile; record one with:\n  {}",
                 companion->name(), record_command(contents.header));
   }
-  return {.rewrite = [=](const Job& job) { return split_by(job, contents, *companion); },
-          .recording = callgrind::recording_of(*companion),
-          .run_file = options.companion};
+  const auto pass = [=](const Job& job, callgrind::KeptBetweenPasses& kept) {
+    return split_by(job, contents, *companion, kept);
+  };
+  return {.rewrite = callgrind::retry_if_misclassified(pass),
+          .recording = callgrind::recording_of(*companion, options.given_symbols),
+          .run_file = options.format.companion};
 }
 
 }  // namespace
@@ -171,7 +176,7 @@ ProfileInfo inspect(Profile& profile, const FormatOptions& options) {
 Format format() {
   return {"cachegrind",
           recognise,
-          inspect,
+          survey,
           {.companion = true, .to = "cachegrind"},
           callgrind::format().advice};
 }

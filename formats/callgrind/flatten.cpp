@@ -1,6 +1,5 @@
 #include "callgrind/flatten.h"
 
-#include "callgrind/attribute/attributor.h"
 #include "callgrind/read/function_name.h"
 #include "callgrind/read/reader.h"
 
@@ -8,9 +7,9 @@ namespace jitfix::callgrind {
 namespace {
 
 /// A JIT function's name may hold apostrophes itself, so the known names say where it ends.
-std::string_view jit_name_without_suffix(std::string_view name, const Resolver& resolver) {
+std::string_view jit_name_without_suffix(std::string_view name, const FunctionTable& functions) {
   for (std::string_view head = name;; head = head.substr(0, head.rfind('\''))) {
-    if (resolver.functions().named(head) != nullptr) return head;
+    if (functions.named(head) != nullptr) return head;
     if (!contains(head, "'")) break;
   }
   const std::size_t level = name.rfind('\'');
@@ -24,7 +23,7 @@ class Flattener {
  public:
   Flattener(const Job& job, Input& input, KeptBetweenPasses& memory)
       : input_(input),
-        resolver_(job.resolver),
+        functions_(job.lookup.functions()),
         names_(memory.names),
         reader_(input, memory.names, job.diagnostics),
         attributor_(job, memory, reader_.header(), kJitObject) {}
@@ -34,7 +33,7 @@ class Flattener {
       if (block.starts_part) begin_part();
       block.kind == Block::Kind::kHeader ? attributor_.follow_header(block) : add(block);
     });
-    result_.coverage = attributor_.finish(input_.name()).coverage;
+    attributor_.finish(input_.name());
     return std::move(result_);
   }
 
@@ -74,12 +73,12 @@ class Flattener {
   FlatProfile::Key key_of(const Attribution& attribution) const {
     const std::string file(names_[attribution.file].text);
     if (attribution.verdict) {
-      return {std::string(resolver_.functions().comparable_file(file)),
-              attribution.verdict.function->name, true};
+      return {std::string(functions_.comparable_file(file)), attribution.verdict.function->name,
+              true};
     }
     const std::string_view text = names_[attribution.owner.function].text;
     if (names_[attribution.owner.object].text == kJitObject) {
-      return {file, std::string(jit_name_without_suffix(text, resolver_)), true};
+      return {file, std::string(jit_name_without_suffix(text, functions_)), true};
     }
     const FunctionName name(text);
     if (name.is_unnamed()) return {"???", "???"};
@@ -101,7 +100,7 @@ class Flattener {
   }
 
   Input& input_;
-  const Resolver& resolver_;
+  const FunctionTable& functions_;
   const Names& names_;
   Reader reader_;
   Attributor attributor_;
@@ -111,9 +110,8 @@ class Flattener {
 
 }  // namespace
 
-FlatProfile name_and_flatten(const Job& job, Input& input) {
-  return retry_if_misclassified(
-      job, input, [&](KeptBetweenPasses& memory) { return Flattener(job, input, memory).run(); });
+FlatProfile name_and_flatten(const Job& job, Input& input, KeptBetweenPasses& kept) {
+  return Flattener(job, input, kept).run();
 }
 
 }  // namespace jitfix::callgrind

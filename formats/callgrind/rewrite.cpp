@@ -77,11 +77,10 @@ Named merge_parts(const Job& job, Input& input, KeptBetweenPasses& memory,
 
 }  // namespace
 
-Named rewrite_profile(const Job& job, Input& input, const std::string& object) {
-  return retry_if_misclassified(job, input, [&](KeptBetweenPasses& memory) {
-    if (job.options.merge_parts) return merge_parts(job, input, memory, object);
-    return Rewriter(job, input, memory, object).run(job.destination.open(input.encoding()));
-  });
+Named rewrite_profile(const Job& job, KeptBetweenPasses& kept, const std::string& object) {
+  Input& input = job.profile.input();
+  if (job.options.merge_parts) return merge_parts(job, input, kept, object);
+  return Rewriter(job, input, kept, object).run(job.destination.open(input.encoding()));
 }
 
 }  // namespace jitfix::callgrind

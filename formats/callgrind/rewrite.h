@@ -5,7 +5,7 @@
 
 namespace jitfix::callgrind {
 
-/// Rewrites the Callgrind profile in `input`, with named code in `object`.
-Named rewrite_profile(const Job& job, Input& input, const std::string& object);
+/// Rewrites the job's profile, with named code in `object`.
+Named rewrite_profile(const Job& job, KeptBetweenPasses& kept, const std::string& object);
 
 }  // namespace jitfix::callgrind

@@ -28,7 +28,7 @@ class Rewriter {
   explicit Rewriter(const Job& job)
       : job_(job), lines_(job.profile.input()), output_(job.destination.open(encoding_for(job))) {}
 
-  Coverage run() {
+  void run() {
     coverage_.set_unit("bytes");
     while (lines_.next()) {
       rest_ = lines_.text();
@@ -44,7 +44,6 @@ class Rewriter {
     for (const auto& [verdict, address, bytes] : anonymous_) {
       if (bytes) coverage_.add(verdict, address, *bytes);
     }
-    return std::move(coverage_);
   }
 
  private:
@@ -112,7 +111,7 @@ class Rewriter {
     const Address address = number();
     const std::uint64_t module = entry_of(new_strings_);
     const bool is_anonymous = module == 0 && trim(rest_).empty();
-    const Answer answer = is_anonymous ? job_.resolver.symbolize({address}) : Answer{};
+    const Answer answer = is_anonymous ? job_.lookup.at({address}) : Answer{};
     if (is_anonymous) anonymous_.push_back({answer, address});
     instructions_.push_back(is_anonymous ? anonymous_.size() : 0);
     if (!answer && own_strings_.empty()) return output_.write(lines_.raw());
@@ -132,7 +131,7 @@ class Rewriter {
   std::string names_of(const Answer& answer) {
     coverage_.add_mention();
     std::string names = fmt::format(" {:x}", string_for(std::string(kJitObject)));
-    for (const auto& [function, source] : answer.frames) {
+    for (const auto& [function, source, declared] : answer.frames) {
       const std::uint64_t name = string_for(function->printable_name());
       names +=
           fmt::format(" {:x} {:x} {:x}", name, string_for(printable(source.file)), source.line);
@@ -154,7 +153,7 @@ class Rewriter {
   Output& output_;
   std::string_view rest_;  ///< Of the line.
   bool has_lengths_ = false;
-  Coverage coverage_;
+  Coverage& coverage_ = job_.lookup.coverage();
 
   std::uint64_t string_count_ = 0;                ///< In the output.
   std::vector<std::uint64_t> new_strings_ = {0};  ///< By the number in the input.
@@ -168,13 +167,14 @@ class Rewriter {
 };
 
 Rewritten rewrite(const Job& job) {
-  return {Rewriter(job).run(), "heaptrack_print " + job.output_word()};
+  Rewriter(job).run();
+  return {"heaptrack_print " + job.output_word()};
 }
 
 }  // namespace
 
 Format format() {
-  Format result{"heaptrack", recognise, nothing_to_inspect<rewrite>};
+  Format result{"heaptrack", recognise, nothing_to_survey<rewrite>};
   result.output_signature = R"(\ns (5 )?\[jit\]\r?\n)";
   return result;
 }

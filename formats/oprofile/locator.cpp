@@ -33,7 +33,7 @@ void Locator::observe(const Image& image, const std::vector<std::uint64_t>& keys
   }
   if (image.may_hold_jit_code()) {
     const auto is_covered = [&](std::uint64_t key) {
-      return job_.resolver.map().covers(image.mapping->first + key);
+      return job_.lookup.map().covers(image.mapping->first + key);
     };
     has_anonymous_samples_ = has_anonymous_samples_ || !keys.empty();
     names_anonymous_samples_ =
@@ -52,7 +52,7 @@ void Locator::settle() {
     if (keys.empty()) continue;
     std::sort(keys.begin(), keys.end());
     keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
-    const auto base = infer_base(keys, job_.resolver.map());
+    const auto base = infer_base(keys, job_.lookup.map());
     if (base && fits_the_session(*base)) {
       inferred_[image] = *base;
       job_.diagnostics.note("{}: inferred the load address {:#x}; --base or --maps would make sure",
@@ -100,11 +100,12 @@ Locator::Found Locator::find(const Image& image, std::uint64_t key) {
   if (!base) return found;
   found.is_placed = true;
   found.address = *base + key;
-  if (!is_own_code(image, key, found.address)) {
-    found.answer = job_.resolver.symbolize({found.address, image.process});
-  }
+  if (is_own_code(image, key, found.address)) return found;
   const bool is_inferred = !image.mapping && !job_.options.load_addresses.base(image.name, key);
-  if (is_inferred) found.answer.assume(Assumption::kLoadAddress);
+  found.answer =
+      job_.lookup.at({.address = found.address,
+                      .process = image.process,
+                      .assumption = is_inferred ? Assumption::kLoadAddress : Assumption::kNone});
   return found;
 }
 

@@ -36,7 +36,6 @@ class Locator {
   Found find(const Image& image, std::uint64_t key);
   /// Books samples to the coverage.
   void count(const Image& image, const Found& found, Cost samples);
-  const Coverage& coverage() const { return coverage_; }
 
  private:
   using ImageKey = std::pair<std::string, std::optional<ProcessId>>;
@@ -46,7 +45,7 @@ class Locator {
   bool is_own_code(const Image& image, std::uint64_t key, Address address) const;
 
   const Job& job_;
-  Coverage coverage_;
+  Coverage& coverage_ = job_.lookup.coverage();
   std::map<ImageKey, std::vector<std::uint64_t>> strays_;
   std::map<ImageKey, Address> inferred_;
   /// Where the process had its memory, and whether the symbols know any of it.

@@ -5,7 +5,6 @@
 #include "perf/perf.h"
 #include "perf/script_line.h"
 #include "support/text.h"
-#include "symbolize/stack_walk.h"
 
 namespace jitfix::perf {
 namespace {
@@ -101,7 +100,8 @@ std::string folded_names(std::span<const Frame> frames) {
   return names;
 }
 
-void rewrite_line(std::string_view raw, const FoldedLine& line, StackWalk walk, Output& output) {
+void rewrite_line(std::string_view raw, const FoldedLine& line, Lookup& lookup, Output& output) {
+  lookup.begin_stack(line.count);
   std::vector<std::string_view> frames;
   for (std::string_view rest = line.stack; !rest.empty();) {
     frames.push_back(without_annotation(take_until(rest, ';')));
@@ -109,11 +109,11 @@ void rewrite_line(std::string_view raw, const FoldedLine& line, StackWalk walk, 
   std::vector<Answer> answers(frames.size());
   for (std::size_t index = frames.size(); index-- > 0;) {
     if (const auto frame = parse_frame(frames[index])) {
-      answers[index] = walk.name({.address = frame->address,
-                                  .process = frame->process,
-                                  .is_return_address = index + 1 < frames.size()});
+      answers[index] = lookup.name_frame({.address = frame->address,
+                                          .process = frame->process,
+                                          .is_return_address = index + 1 < frames.size()});
     } else if (has_lost_its_address(frames[index], index + 1 == frames.size())) {
-      walk.add_unplaced(kUnknownFrame);
+      lookup.add_unplaced_frame(kUnknownFrame);
     }
   }
   Splicer named(output, raw);
@@ -127,24 +127,22 @@ void rewrite_line(std::string_view raw, const FoldedLine& line, StackWalk walk, 
 Rewritten rewrite_folded(const Job& job) {
   Input& input = job.profile.input();
   Output& output = job.destination.open(input.encoding());
-  Coverage coverage;
   std::uint64_t others = 0;
   std::uint64_t first_other = 0;
   for (LineReader lines(input); lines.next();) {
     const bool filler = is_filler(lines.text());
     const auto line = filler ? std::nullopt : parse_line(lines.text());
     if (!line && !filler && others++ == 0) first_other = lines.number();
-    const FoldedLine stack = line.value_or(FoldedLine{});
-    rewrite_line(lines.raw(), stack, {job.resolver, coverage, stack.count}, output);
+    rewrite_line(lines.raw(), line.value_or(FoldedLine{}), job.lookup, output);
   }
   if (others > 0) {
     job.diagnostics.warn("{}: left {} without a count as they were, the first at line {}",
                          input.name(), counted(others, "line"), first_other);
   }
-  return {std::move(coverage), fmt::format("flamegraph.pl {} > flame.svg", job.output_word())};
+  return {fmt::format("flamegraph.pl {} > flame.svg", job.output_word())};
 }
 
-ProfileInfo inspect_folded(Profile& profile, const FormatOptions& /*options*/) {
+Survey survey_folded(Profile& profile, const SurveyOptions& /*options*/) {
   Recording recording;
   for (LineReader lines(profile.input()); lines.next();) {
     if (!contains(lines.text(), "[perf-")) continue;
@@ -160,7 +158,7 @@ ProfileInfo inspect_folded(Profile& profile, const FormatOptions& /*options*/) {
 }  // namespace
 
 Format folded_format() {
-  Format format{"folded", recognise_folded, inspect_folded};
+  Format format{"folded", recognise_folded, survey_folded};
   format.advice.lost_addresses =
       "the stacks were folded without their addresses; give jitfix the text of 'perf script' and "
       "fold the result, or fold with 'stackcollapse-perf.pl --addrs'";

@@ -4,6 +4,13 @@
 
 namespace jitfix::perf {
 
+/// When a sample was taken. The sums that `perf record --off-cpu` adds have made-up times.
+inline When when_of(std::optional<Nanoseconds> time) {
+  constexpr Nanoseconds kFirstOffCpuTime = 0xffffffff00000000;
+  // perf's text rounds a time down to microseconds.
+  return time < kFirstOffCpuTime - kSecond ? When::at(time) : When{};
+}
+
 /// perf.data; see data/container.h. It holds no names, so functions are mapped from a stub ELF
 /// file.
 Format data_format();

@@ -10,7 +10,6 @@
 #include "support/log_line.h"
 #include "support/re2.h"
 #include "support/text.h"
-#include "symbolize/stack_walk.h"
 
 namespace jitfix::perf {
 namespace {
@@ -64,7 +63,7 @@ class ScriptRewriter {
         lines_(input),
         output_(job.destination.open(input.encoding())) {}
 
-  Coverage run() {
+  void run() {
     while (lines_.next()) {
       const std::string_view line = undecorated(lines_.text());
       write_held_header(is_frame_line(line));
@@ -76,7 +75,6 @@ class ScriptRewriter {
       }
     }
     write_held_header(false);
-    return std::move(coverage_);
   }
 
  private:
@@ -101,7 +99,7 @@ class ScriptRewriter {
   void begin_sample(const SampleHeader& header) {
     header_ = header;
     depth_ = 0;
-    walk_ = {job_.resolver, coverage_, 1};
+    lookup_.begin_stack(1);
     in_user_space_ = is_unwind_broken_ = false;
   }
 
@@ -144,7 +142,7 @@ class ScriptRewriter {
     Splicer named(output_, raw);
     name(is_branch ? line.substr(0, branch) : line, role, named);
     if (is_branch) {
-      walk_ = {job_.resolver, coverage_, 0};
+      lookup_.begin_stack(0);
       name(line.substr(branch + kBranch.size() - 1), role, named);
     }
     named.finish();
@@ -154,9 +152,10 @@ class ScriptRewriter {
     const auto frame = parse_unnamed_frame(place);
     const auto address = frame ? address_of(*frame, role) : std::nullopt;
     if (!address) return;
-    const Query query{*address, process_of(*frame), When::at(header_.time), std::nullopt,
-                      role.is_return_address};
-    const Answer answer = walk_.name(query, memory_of(frame->object.value_or("")));
+    Query query = query_of(header_, *frame);
+    query.address = *address;
+    query.is_return_address = role.is_return_address;
+    const Answer answer = lookup_.name_frame(query);
     if (!answer && frame->object == kUnknownFrame) is_unwind_broken_ = true;
     if (!answer) return;
     const bool has_offset =
@@ -171,7 +170,8 @@ class ScriptRewriter {
           lines_.raw().substr(0, offset_in(lines_.raw(), frame->placeholder));
       const std::string_view prefix = before.substr(0, offset_in(before, place));
       const std::string_view ending = lines_.ending().empty() ? "\n" : lines_.ending();
-      for (const auto& [function, source] : answer.frames.first(answer.frames.size() - 1)) {
+      for (const auto& [function, source, declared] :
+           answer.frames.first(answer.frames.size() - 1)) {
         const std::string position =
             shows_source_lines_ ? fmt::format("{}{}{}", ending, prefix, source_line(source)) : "";
         output_.write(
@@ -189,12 +189,12 @@ class ScriptRewriter {
     if (*frame.object == kUnknownFrame) {
       return is_unwind_broken_ ? std::nullopt : std::optional(frame.address);
     }
-    coverage_.add_object(*frame.object);
+    lookup_.coverage().add_object(*frame.object);
     const auto base = base_of(*frame.object, frame.address);
     if (!base && !is_memory_file(*frame.object)) return std::nullopt;
     if (!role.is_in_call_graph || is_address(frame.address, base)) return frame.address;
     if (base) return *base + frame.address;
-    walk_.add_unplaced(*frame.object);
+    lookup_.add_unplaced_frame(*frame.object);
     return std::nullopt;
   }
 
@@ -203,8 +203,8 @@ class ScriptRewriter {
     constexpr Address kLowestMapping = 1 << 28;
     constexpr Address kHighMappings = Address{1} << 44;
     if (value >= kHighMappings) return true;
-    return base ? value >= *base && !job_.resolver.map().covers(*base + value)
-                : value >= kLowestMapping && job_.resolver.map().covers(value);
+    return base ? value >= *base && !job_.lookup.map().covers(*base + value)
+                : value >= kLowestMapping && job_.lookup.map().covers(value);
   }
 
   std::optional<Address> base_of(std::string_view object, std::uint64_t offset) const {
@@ -214,17 +214,6 @@ class ScriptRewriter {
     return found != memory_files_.end() ? found->second.base(object, offset) : std::nullopt;
   }
 
-  std::optional<ProcessId> process_of(const UnnamedFrame& frame) const {
-    if (header_.process) return header_.process;
-    // A main thread has its process's id.
-    if (header_.thread && job_.resolver.processes().has_symbols(*header_.thread)) {
-      return header_.thread;
-    }
-    const auto of_map = process_of_object(frame.object.value_or(""));
-    return header_.thread && job_.resolver.processes().is_forked(*header_.thread) ? header_.thread
-                                                                                  : of_map;
-  }
-
   const Job& job_;
   bool shows_offsets_;
   bool shows_source_lines_;
@@ -232,9 +221,8 @@ class ScriptRewriter {
   Output& output_;
   std::map<ProcessId, LoadAddresses> memory_files_;
 
-  Coverage coverage_;
+  Lookup& lookup_ = job_.lookup;
   SampleHeader header_;
-  StackWalk walk_{job_.resolver, coverage_, 1};
   std::string held_header_;
   std::size_t depth_ = 0;
   bool in_user_space_ = false;
@@ -245,19 +233,18 @@ class ScriptRewriter {
 };
 
 Rewritten rewrite_script(const Job& job) {
-  Coverage coverage = ScriptRewriter(job, job.profile.input()).run();
-  return {std::move(coverage),
-          fmt::format("stackcollapse-perf.pl {} | flamegraph.pl > flame.svg", job.output_word())};
+  ScriptRewriter(job, job.profile.input()).run();
+  return {fmt::format("stackcollapse-perf.pl {} | flamegraph.pl > flame.svg", job.output_word())};
 }
 
-ProfileInfo inspect_script(Profile& profile, const FormatOptions& /*options*/) {
+Survey survey_script(Profile& profile, const SurveyOptions& /*options*/) {
   return {rewrite_script, recording_in_script(profile.input())};
 }
 
 }  // namespace
 
 Format script_format() {
-  Format format{"perf-script", recognise_script, inspect_script};
+  Format format{"perf-script", recognise_script, survey_script};
   format.advice.one_clock =
       "record with 'perf record -k mono', and print with 'perf script --header --ns'";
   format.advice.reuse =

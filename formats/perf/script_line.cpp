@@ -1,5 +1,6 @@
 #include "perf/script_line.h"
 
+#include "perf/perf.h"
 #include "support/text.h"
 
 namespace jitfix::perf {
@@ -147,17 +148,34 @@ std::optional<ProcessId> process_of_object(std::string_view object) {
   return parse_process_id(take_until(name, '.'));
 }
 
-// PERF_RECORD_FORK(8:8):(7:7)
-std::optional<std::pair<ProcessId, ProcessId>> parse_fork_event(std::string_view line) {
-  const std::size_t event = line.find("PERF_RECORD_FORK(");
-  if (event == std::string_view::npos) return std::nullopt;
-  line.remove_prefix(event);
-  take_until(line, '(');
-  const auto child = parse_process_id(take_until(line, ':'));
+// PERF_RECORD_FORK(8:8):(7:7), with process and thread of the child and then of the parent
+// PERF_RECORD_COMM exec: vm:8/8
+std::optional<std::pair<ProcessId, Recording::Start>> parse_task_event(std::string_view line) {
+  using Kind = Recording::Start::Kind;
+  line.remove_prefix(std::min(line.find("PERF_RECORD_"), line.size()));
+  if (take_prefix(line, "PERF_RECORD_COMM exec:")) {
+    line.remove_prefix(line.rfind(':') + 1);
+    const auto process = parse_process_id(take_until(line, '/'));
+    return process ? std::optional(std::pair(*process, Recording::Start{Kind::kExec}))
+                   : std::nullopt;
+  }
+  if (!take_prefix(line, "PERF_RECORD_FORK(")) return std::nullopt;
+  const auto process = parse_process_id(take_until(line, ':'));
+  const auto thread = parse_process_id(take_until(line, ')'));
   take_until(line, '(');
   const auto parent = parse_process_id(take_until(line, ':'));
-  return child && parent && child != parent ? std::optional(std::pair(*parent, *child))
-                                            : std::nullopt;
+  if (!thread || !parent) return std::nullopt;
+  return {{*thread, {process == parent ? Kind::kThread : Kind::kFork, {}, *parent}}};
+}
+
+Query query_of(const SampleHeader& header, const UnnamedFrame& frame) {
+  const std::string_view object = frame.object.value_or("");
+  Query query{frame.address, header.process, when_of(header.time)};
+  query.memory = memory_of(object);
+  if (header.process) return query;
+  query.process = process_of_object(object);
+  query.thread = header.thread;
+  return query;
 }
 
 // PERF_RECORD_MMAP2 7/7: [0x7f00(0x1000) @ 0x1000 00:01 1026 0]: r-xp /memfd:jit (deleted)

@@ -6,6 +6,7 @@
 
 #include "support/address.h"
 #include "symbolize/memory_map.h"
+#include "symbolize/recording.h"
 
 /// The text of `perf script`. A sample is one line, or a header and a line per frame, leaf first:
 ///
@@ -50,8 +51,12 @@ std::optional<UnnamedFrame> parse_unnamed_frame(std::string_view line);
 /// The process that `/tmp/perf-PID.map`, the object of all anonymous code, stands for.
 std::optional<ProcessId> process_of_object(std::string_view object);
 
-/// The parent and the child of a line of `--show-task-events`, unless the child is a thread.
-std::optional<std::pair<ProcessId, ProcessId>> parse_fork_event(std::string_view line);
+/// For a line of `--show-task-events` that shows a fork, a new thread or an exec: the id that it is
+/// about, and the event without its time.
+std::optional<std::pair<ProcessId, Recording::Start>> parse_task_event(std::string_view line);
+
+/// What to ask about a frame of the sample with that header.
+Query query_of(const SampleHeader& header, const UnnamedFrame& frame);
 
 struct MmapEvent {
   ProcessId process = 0;

@@ -1,6 +1,7 @@
 #include "perf/script_recording.h"
 
 #include "io/line_reader.h"
+#include "perf/perf.h"
 #include "perf/script_line.h"
 #include "support/log_line.h"
 #include "support/text.h"
@@ -24,7 +25,7 @@ class RecordingReader {
 
   Recording finish() {
     if (recording_.processes.empty() && threads_.size() == 1) recording_.processes = threads_;
-    recording_.shows_forks = shows_maps_ || !recording_.forks.empty();
+    recording_.shows_forks = shows_maps_ || !recording_.starts.empty();
     return std::move(recording_);
   }
 
@@ -33,13 +34,15 @@ class RecordingReader {
     header_ = parse_header(line);
     // perf makes up events at time 0 for what was there before it started.
     if (header_.time == 0U) header_.time.reset();
-    if (header_.time) recording_.sample_times.include(*header_.time);
+    const When when = when_of(header_.time);
+    if (when.is_known()) recording_.sample_times.include(when.times.first);
+    if (auto event = parse_task_event(line); event && when.is_known()) {
+      event->second.times = when.times;
+      recording_.starts[event->first].push_back(event->second);
+    }
+    if (contains(line, "PERF_RECORD_")) return;
     if (header_.process) recording_.processes.insert(*header_.process);
     if (header_.thread && threads_.size() < 2) threads_.insert(*header_.thread);
-    if (const auto fork = parse_fork_event(line); fork && header_.time) {
-      recording_.forks[fork->second] = {fork->first, {*header_.time, *header_.time}};
-      recording_.processes.insert({fork->first, fork->second});
-    }
   }
 
   /// Memory that a child has inherited keeps the name of its parent's map.
@@ -47,10 +50,11 @@ class RecordingReader {
     shows_maps_ = true;
     recording_.processes.insert(process);
     const auto id = header_.process ? header_.process : header_.thread;
-    if (id && id != process) {
-      recording_.forks.try_emplace(*id,
-                                   Recording::Fork{process, {0, header_.time.value_or(kForever)}});
-    }
+    if (!id || id == process) return;
+    const Extent times{0, when_of(header_.time).times.last};
+    std::vector<Recording::Start>& starts = recording_.starts[*id];
+    if (starts.empty()) starts.push_back({Recording::Start::Kind::kFork, times, process});
+    if (starts.front().times.first == 0) starts.front().times.narrow_to(times);
   }
 
   Recording recording_;
@@ -59,12 +63,31 @@ class RecordingReader {
   std::set<ProcessId> threads_;
 };
 
+void for_each_printed_frame(Input& input, const Recording::FrameVisitor& visit) {
+  input.rewind();
+  SampleHeader header;
+  bool is_caller = false;
+  for (LineReader lines(input); lines.next();) {
+    const std::string_view line = undecorated(lines.text());
+    if (is_sample_header(line)) header = parse_header(line);
+    if (is_sample_header(line)) is_caller = false;
+    if (const auto frame = parse_unnamed_frame(line)) {
+      Query query = query_of(header, *frame);
+      query.is_return_address = is_caller;
+      visit(query);
+    }
+    is_caller = is_caller || is_frame_line(line);
+  }
+}
+
 }  // namespace
 
 Recording recording_in_script(Input& input) {
   RecordingReader reader;
   for (LineReader lines(input); lines.next();) reader.read(undecorated(lines.text()));
-  return reader.finish();
+  Recording recording = reader.finish();
+  recording.for_each_frame = std::bind_front(for_each_printed_frame, std::ref(input));
+  return recording;
 }
 
 }  // namespace jitfix::perf

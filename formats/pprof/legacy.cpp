@@ -5,7 +5,6 @@
 #include "pprof/pprof.h"
 #include "pprof/proto.h"
 #include "support/text.h"
-#include "symbolize/stack_walk.h"
 
 namespace jitfix::pprof {
 namespace {
@@ -31,14 +30,14 @@ class LegacyRewriter {
     coverage_.named_anything() ? write(stub_for(job_, profile_)) : output_.write(profile_.bytes);
     const char* viewer =
         body_.kind() == LegacyBody::Kind::kJemalloc ? "jeprof --text" : "pprof -top";
-    return {std::move(coverage_), fmt::format("{} PROGRAM {}", viewer, job_.output_word())};
+    return {fmt::format("{} PROGRAM {}", viewer, job_.output_word())};
   }
 
  private:
   void book(const LegacyBody::Stack& stack) {
-    StackWalk walk(job_.resolver, coverage_, stack.cost);
+    job_.lookup.begin_stack(stack.cost);
     for (std::size_t depth = 0; depth < stack.frames.size(); ++depth) {
-      if (const auto query = profile_.query_of(stack, depth)) walk.name(*query);
+      if (const auto query = profile_.query_of(stack, depth)) job_.lookup.name_frame(*query);
     }
   }
 
@@ -113,7 +112,7 @@ class LegacyRewriter {
   LegacyProfile profile_;
   const LegacyBody& body_;
   Output& output_;
-  Coverage coverage_;
+  Coverage& coverage_ = job_.lookup.coverage();
 };
 
 Rewritten convert_to_proto(const Job& job) {
@@ -141,7 +140,7 @@ Likeness recognise_legacy(std::string_view head) {
 Format legacy_format() {
   Format result{"pprof-legacy",
                 recognise_legacy,
-                nothing_to_inspect<rewrite_legacy>,
+                nothing_to_survey<rewrite_legacy>,
                 {.emit_elf = true, .to = "pprof"}};
   result.output_signature = R"(\.[0-9a-f]{8}\.jit\.so\n)";
   return result;

@@ -37,7 +37,7 @@ Address place_stub(const std::vector<Extent>& used, std::uint64_t size, std::uin
 
 class StubBuilder {
  public:
-  explicit StubBuilder(const Job& job) : resolver_(job.resolver) {}
+  explicit StubBuilder(const Job& job) : lookup_(job.lookup) {}
 
   void add(const LegacyProfile& profile) {
     used_.insert(used_.end(), profile.mapped.begin(), profile.mapped.end());
@@ -52,7 +52,7 @@ class StubBuilder {
 
   LegacyStub build(fs::path named_after) {
     image::Image image =
-        builder_.build_packed(image::machine_of(resolver_.map().symbols(), machine_));
+        builder_.build_packed(image::machine_of(lookup_.map().symbols(), machine_));
     const std::uint32_t fingerprint = image.fingerprint();
     for (const Address page : unnamed_pages_) used_.push_back(extent_of(page * kPage, kPage));
     const std::uint64_t size = align_up(image.code_size + 1, kPage);
@@ -69,14 +69,14 @@ class StubBuilder {
   void add(const Query& query) {
     const auto key = std::pair(query.address, query.is_return_address);
     if (answers_.contains(key)) return;
-    if (const Answer answer = resolver_.symbolize(query)) {
+    if (const Answer answer = lookup_.at(query)) {
       builder_.add(answers_[key] = answer, query.address);
     } else {
       unnamed_pages_.insert(query.address / kPage);
     }
   }
 
-  Resolver& resolver_;
+  Lookup& lookup_;
   image::ImageBuilder builder_;
   std::map<std::pair<Address, bool>, Answer> answers_;
   std::vector<Extent> used_;
@@ -123,7 +123,7 @@ const LegacyStub& stub_for(const Job& job, const LegacyProfile& profile) {
     });
   }
   std::string key = "legacy stub " + process->first;
-  for (const SymbolFile& file : job.resolver.map().symbols().files()) key += "\n" + file.name;
+  for (const SymbolFile& file : job.lookup.map().symbols().files()) key += "\n" + file.name;
   return job.batch.once(key, [&] {
     StubBuilder builder(job);
     for (const Task* task : process->second) {

@@ -8,7 +8,6 @@
 #include "pprof/proto_index.h"
 #include "support/re2.h"
 #include "support/text.h"
-#include "symbolize/stack_walk.h"
 
 namespace jitfix::pprof {
 namespace {
@@ -29,22 +28,25 @@ Likeness recognise_proto(std::string_view head) {
                      Likeness::kStructure);
 }
 
-Recording recording_in(const ProtoIndex& index) {
-  Recording recording;
-  if (!index.has_context_labels()) return recording;
+void for_each_frame(const ProtoIndex& index, const Recording::FrameVisitor& visit) {
   ProtoIndex::Sample sample;
   index.for_each_field([&](const Fields& field) {
     if (field.tag() != profile_field::kSample) return;
     index.read_sample(field.bytes(), sample);
-    if (sample.process) recording.processes.insert(*sample.process);
-    if (sample.time) recording.sample_times.include(*sample.time);
+    for (const std::size_t location : sample.locations) {
+      visit({index.locations()[location].address, sample.process, When::at(sample.time)});
+    }
   });
-  return recording;
 }
 
-bool is_built_in(const Answer& answer) {
-  return describes_native_code(answer.symbol != nullptr ? answer.symbol->name
-                                                        : answer.function->name);
+Recording recording_in(const ProtoIndex& index) {
+  Recording recording{.for_each_frame = std::bind_front(for_each_frame, std::cref(index))};
+  if (!index.has_context_labels()) return recording;
+  recording.for_each_frame([&](const Query& frame) {
+    if (frame.process) recording.processes.insert(*frame.process);
+    if (frame.when.is_known()) recording.sample_times.include(frame.when.times.first);
+  });
+  return recording;
 }
 
 class ProtoRewriter {
@@ -61,7 +63,7 @@ class ProtoRewriter {
     }
   }
 
-  Coverage run() {
+  void run() {
     coverage_.set_unit(std::string(index_.unit()));
     Output& output = job_.destination.open(encoding_);
     index_.for_each_field([&](const Fields& field) {
@@ -73,7 +75,6 @@ class ProtoRewriter {
     } else {
       job_.destination.open(encoding_).write(index_.bytes());
     }
-    return std::move(coverage_);
   }
 
  private:
@@ -139,9 +140,11 @@ class ProtoRewriter {
     const bool timeless = !sample_.process && !sample_.time && !is_less_one;
     if (timeless && state.timeless_variant) return state.variants[*state.timeless_variant];
 
-    Answer answer = job_.resolver.symbolize(
-        {*state.address + (is_less_one ? 1 : 0), sample_.process, When::at(sample_.time)});
-    if (state.is_in_library && answer && is_built_in(answer)) answer = {};
+    const Answer answer = lookup_.at(
+        {.address = *state.address + (is_less_one ? 1 : 0),
+         .process = sample_.process,
+         .when = When::at(sample_.time),
+         .memory = state.is_in_library ? MemoryKind::kInLibrary : MemoryKind::kAnonymous});
     const Naming naming{answer.function, answer.frames};
     const std::size_t index = index_of_variant(location, naming);
     if (index == state.variants.size()) {
@@ -155,25 +158,25 @@ class ProtoRewriter {
 
   void write_sample(const Fields& field, Output& output) {
     index_.read_sample(field.bytes(), sample_);
-    StackWalk walk(job_.resolver, coverage_, sample_.cost);
+    lookup_.begin_stack(sample_.cost);
     copies_.clear();
     for (std::size_t depth = 0; depth < sample_.locations.size(); ++depth) {
       const std::size_t location = sample_.locations[depth];
-      if (!is_settled_[location] || !walk.is_booked()) name_frame(depth, location, walk);
+      if (!is_settled_[location] || !lookup_.has_anonymous_frame()) name_frame(depth, location);
     }
     output.write(copies_.empty() ? field.raw() : with_new_ids(field.bytes()));
   }
 
-  void name_frame(std::size_t depth, std::size_t location, StackWalk& walk) {
+  void name_frame(std::size_t depth, std::size_t location) {
     const State& state = states_[location];
     const bool is_less_one = depth == 0 && sample_.locations.size() > 1 && state.address &&
                              is_below_foreign_leaf_[sample_.locations[1]];
     is_settled_[location] = !index_.has_context_labels();
-    if (!state.unplaced_in.empty()) walk.add_unplaced(state.unplaced_in);
+    if (!state.unplaced_in.empty()) lookup_.add_unplaced_frame(state.unplaced_in);
     if (!state.address) return;
     const Variant& variant = variant_for(location, is_less_one);
     if (is_less_one || state.variants.size() > 1) is_settled_[location] = false;
-    if (variant.verdict || state.is_anonymous) walk.add(variant.verdict, *state.address);
+    if (variant.verdict || state.is_anonymous) lookup_.add_frame(variant.verdict, *state.address);
     if (variant.id != state.variants.front().id) copies_.emplace_back(depth, variant.id);
   }
 
@@ -226,7 +229,8 @@ class ProtoRewriter {
   const Job& job_;
   Encoding encoding_;
   const ProtoIndex& index_;
-  Coverage coverage_;
+  Lookup& lookup_ = job_.lookup;
+  Coverage& coverage_ = lookup_.coverage();
   std::vector<State> states_;  ///< By location.
   std::map<std::pair<std::size_t, const Function*>, std::vector<std::size_t>> later_variants_;
   /// Whether no later sample can change a location's state. It spares most frames a cache miss.
@@ -239,7 +243,7 @@ class ProtoRewriter {
   std::string rewritten_;
 };
 
-ProfileInfo inspect_proto(Profile& profile, const FormatOptions& /*options*/) {
+Survey survey_proto(Profile& profile, const SurveyOptions& /*options*/) {
   const auto index = std::make_shared<const ProtoIndex>(profile.input().read_all(), profile.name());
   const auto rewrite = [index](const Job& job) {
     return rewrite_proto(job, *index, job.profile.input().encoding());
@@ -250,11 +254,12 @@ ProfileInfo inspect_proto(Profile& profile, const FormatOptions& /*options*/) {
 }  // namespace
 
 Rewritten rewrite_proto(const Job& job, const ProtoIndex& index, const Encoding& encoding) {
-  return {ProtoRewriter(job, index, encoding).run(), "pprof -top " + job.output_word()};
+  ProtoRewriter(job, index, encoding).run();
+  return {"pprof -top " + job.output_word()};
 }
 
 Format proto_format() {
-  Format result{"pprof", recognise_proto, inspect_proto, {.to = "pprof"}};
+  Format result{"pprof", recognise_proto, survey_proto, {.to = "pprof"}};
   result.output_signature = R"(\x32\x05\[jit\])";
   return result;
 }

@@ -33,10 +33,10 @@ void ProtoAdditions::add_location(const ProtoIndex::Location& location, std::uin
     if (!replaced) message += field.raw();
   }
   if (named) jit_addresses_.include(location.address);
-  for (const auto& [function, source] : naming.frames) {
+  for (const Frame& frame : naming.frames) {
     pbf_writer line(writer, location_field::kLine);
-    line.add_uint64(line_field::kFunctionId, function_id(*function, source.file));
-    if (source.line != 0) line.add_uint64(line_field::kLine, source.line);
+    line.add_uint64(line_field::kFunctionId, function_id(frame));
+    if (frame.source.line != 0) line.add_uint64(line_field::kLine, frame.source.line);
   }
   pbf_writer(locations_).add_message(profile_field::kLocation, message);
 }
@@ -52,9 +52,12 @@ std::uint64_t ProtoAdditions::string_index(std::string_view text) {
 
 /// A line has no file of its own, so a function is listed once per file that it has lines in. Ids
 /// stay dense, because pprof numbers the functions that it adds by their count.
-std::uint64_t ProtoAdditions::function_id(const Function& function, std::string_view file) {
+std::uint64_t ProtoAdditions::function_id(const Frame& frame) {
+  const Function& function = *frame.function;
+  const std::string_view file = frame.source.file;
+  const std::uint32_t start_line = file == frame.declared.file ? frame.declared.line : 0;
   const auto [entry, is_new] = function_ids_.try_emplace(
-      {function.index, file}, index_.last_ids().function + function_ids_.size() + 1);
+      {function.index, {file, start_line}}, index_.last_ids().function + function_ids_.size() + 1);
   if (!is_new) return entry->second;
 
   pbf_writer profile(functions_);
@@ -66,9 +69,7 @@ std::uint64_t ProtoAdditions::function_id(const Function& function, std::string_
     writer.add_uint64(function_field::kSystemName, string_index(function.linker_name()));
   }
   if (!file.empty()) writer.add_uint64(function_field::kFile, string_index(file));
-  if (file == function.source.file && function.source.line != 0) {
-    writer.add_uint64(function_field::kStartLine, function.source.line);
-  }
+  if (start_line != 0) writer.add_uint64(function_field::kStartLine, start_line);
   return entry->second;
 }
 

@@ -34,7 +34,7 @@ class ProtoAdditions {
 
  private:
   std::uint64_t string_index(std::string_view text);
-  std::uint64_t function_id(const Function& function, std::string_view file);
+  std::uint64_t function_id(const Frame& frame);
   void add_mapping(std::uint64_t id, const Extent& extent, bool is_jit);
 
   const ProtoIndex& index_;
@@ -48,7 +48,7 @@ class ProtoAdditions {
   std::string functions_;
   std::string strings_;
   std::unordered_map<std::string_view, std::uint64_t> string_indices_;
-  std::map<std::pair<std::uint32_t, std::string_view>, std::uint64_t> function_ids_;
+  std::map<std::pair<std::uint32_t, SourceLine>, std::uint64_t> function_ids_;
 };
 
 }  // namespace jitfix::pprof

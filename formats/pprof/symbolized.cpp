@@ -5,7 +5,6 @@
 #include "pprof/placeholder.h"
 #include "pprof/pprof.h"
 #include "support/text.h"
-#include "symbolize/stack_walk.h"
 
 namespace jitfix::pprof {
 namespace {
@@ -32,16 +31,15 @@ class SymbolizedRewriter {
         bytes_(input.read_all()),
         output_(job.destination.open(input.encoding())) {}
 
-  Coverage run() {
+  void run() {
     std::string_view rest = bytes_;
     const std::size_t table_end = read_table(rest);
     // `--- profile` or `--- heap` comes next, unless that is the first line of the profile itself.
     if (rest.starts_with("--- ") && !LegacyBody::recognises(rest)) take_line(rest);
     const LegacyBody body(bytes_, offset_in(bytes_, rest), file_);
-    coverage_.set_unit(std::string(body.unit()));
+    job_.lookup.coverage().set_unit(std::string(body.unit()));
     body.for_each_stack([&](const LegacyBody::Stack& stack) { collect(stack, body.kind()); });
     write(table_end);
-    return std::move(coverage_);
   }
 
  private:
@@ -66,7 +64,7 @@ class SymbolizedRewriter {
   /// lists them less one.
   void collect(const LegacyBody::Stack& stack, LegacyBody::Kind kind) {
     const bool is_cpu = kind == LegacyBody::Kind::kCpu;
-    StackWalk walk(job_.resolver, coverage_, stack.cost);
+    job_.lookup.begin_stack(stack.cost);
     for (std::size_t depth = 0; depth < stack.frames.size(); ++depth) {
       const Address stored = stack.frames[depth].address;
       const bool listed_less_one =
@@ -75,7 +73,8 @@ class SymbolizedRewriter {
               : !is_cpu && !entries_.contains(stored) && entries_.contains(stored - 1);
       Entry& entry = entries_[listed_less_one ? stored - 1 : stored];
       if (!is_placeholder(entry.name)) continue;
-      const Answer answer = walk.name({.address = stored, .is_return_address = !is_cpu});
+      const Answer answer =
+          job_.lookup.name_frame({.address = stored, .is_return_address = !is_cpu});
       if (answer) entry.frames = answer.frames;
     }
   }
@@ -103,19 +102,18 @@ class SymbolizedRewriter {
   std::string file_;
   std::string_view bytes_;
   Output& output_;
-  Coverage coverage_;
   std::map<Address, Entry> entries_;
 };
 
 Rewritten rewrite_symbolized(const Job& job) {
-  Coverage coverage = SymbolizedRewriter(job, job.profile.input()).run();
-  return {std::move(coverage), "google-pprof --text " + job.output_word()};
+  SymbolizedRewriter(job, job.profile.input()).run();
+  return {"google-pprof --text " + job.output_word()};
 }
 
 }  // namespace
 
 Format symbolized_format() {
-  return {"pprof-symbolized", recognise_symbolized, nothing_to_inspect<rewrite_symbolized>};
+  return {"pprof-symbolized", recognise_symbolized, nothing_to_survey<rewrite_symbolized>};
 }
 
 }  // namespace jitfix::pprof

@@ -111,11 +111,12 @@ class JitdumpReader {
   }
 
   void read_move(DumpRecord& record) {
-    record.body.skip(4 + 4 + 8);
+    const ProcessId process = record.body.u32();
+    record.body.skip(4 + 8);
     const Address from = record.body.u64();
     const Address to = record.body.u64();
     const std::uint64_t size = record.body.u64();
-    sink_.move(from, extent_of(to, size), Place::byte(record.offset));
+    sink_.move(process, from, extent_of(to, size), Place::byte(record.offset));
   }
 
   void note_opening(Nanoseconds first_record) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <map>
 #include <utility>
 
 #include "support/text.h"
@@ -83,11 +82,16 @@ class Loader {
                                counted(unusable_objects_.size(), "object"),
                                unusable_objects_.front());
     }
-    settle_stray_moves();
     join_logs_with_dumps(*table_);
     if (!options_.keep_inlining) table_->forget_inlining();
     table_->sort_lines();
-    result_.map = std::make_unique<const SymbolMap>(std::move(table_));
+    result_.map = std::make_shared<const SymbolMap>(std::move(table_));
+    if (result_.map->has_nameless_symbols() && result_.map->owners().size() == 1) {
+      result_.diagnostics.warn(
+          "{}: moves code that it never loaded; if the process is a fork, pass its parent's file "
+          "too",
+          files_.list.front().path.string());
+    }
     for (const LoadedFile& file : files_.list) files_.places.add(file.path);
     result_.files = std::make_shared<const LoadedFiles>(std::move(files_));
     return std::move(result_);
@@ -112,7 +116,6 @@ class Loader {
     }
     if (input.cut_short()) sink.cut_off(input.offset());
     sink.finish();
-    stray_moves_.insert(stray_moves_.end(), sink.stray_moves().begin(), sink.stray_moves().end());
     files_.list.push_back(
         {path, format, sink.loaded(), sink.skipped(), sink.is_cut_off(), format == "ranges"});
   }
@@ -151,19 +154,6 @@ class Loader {
                     : result_.diagnostics.warn("{}", message);
   }
 
-  void settle_stray_moves() {
-    std::map<std::uint32_t, std::vector<std::uint64_t>> offsets_by_file;
-    for (const StrayMove& move : adopt_stray_moves(stray_moves_, *table_)) {
-      offsets_by_file[move.moved.file].push_back(move.offset);
-    }
-    for (const auto& [file, offsets] : offsets_by_file) {
-      files_.list[file].skipped += offsets.size();
-      result_.diagnostics.warn(
-          "{}: skipped {}, the first at byte {}: it moves code that was never loaded",
-          table_->files()[file].name, counted(offsets.size(), "record"), offsets.front());
-    }
-  }
-
   /// Leaves only a note of a file that is cut off or unusable.
   bool try_whole(const fs::path& path) {
     const SymbolId first = table_->size();
@@ -173,9 +163,6 @@ class Loader {
       if (!files_.list.back().is_cut_off) return true;
       files_.list.pop_back();
       table_->files().pop_back();
-      std::erase_if(stray_moves_, [&](const StrayMove& move) {
-        return move.moved.file == table_->files().size();
-      });
       before.note("{}: not used: it is cut off", path.string());
     } catch (const Error& error) {
       before.note("not used: {}", error.what());
@@ -197,7 +184,6 @@ class Loader {
   const LoadOptions& options_;
   std::optional<ProcessId> given_process_;
   std::unique_ptr<SymbolTable> table_ = std::make_unique<SymbolTable>();
-  std::vector<StrayMove> stray_moves_;
   std::vector<std::string> unusable_objects_;
   LoadedFiles files_;
   LoadedSymbols result_;

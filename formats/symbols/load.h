@@ -37,7 +37,7 @@ struct LoadedFiles {
 };
 
 struct LoadedSymbols {
-  std::unique_ptr<const SymbolMap> map;
+  std::shared_ptr<const SymbolMap> map;
   std::shared_ptr<const LoadedFiles> files;  ///< They outlive the map, for the report.
   Diagnostics diagnostics;
 };

@@ -11,6 +11,11 @@ namespace {
 
 constexpr std::string_view kBadRange = "an empty or impossible range";
 
+/// Any JVMTI agent hears of HotSpot's code after it has begun to run, once by as much as 0.4 s. The
+/// files of all agents give themselves away by listing its interpreter.
+constexpr std::string_view kInterpreterOfHotSpot = "Interpreter";
+constexpr Nanoseconds kLogDelayOfHotSpot = kSecond / 2;
+
 }  // namespace
 
 std::string path_of_url(std::string_view name) {
@@ -63,22 +68,29 @@ bool SymbolSink::load_kept(Symbol symbol, Place place) {
     skip(place, symbol.name.empty() ? "no name" : kBadRange);
     return false;
   }
-  if (symbol.process == 0 || options_.given_process) symbol.process = entry_.stated_process;
-  symbol.file = static_cast<std::uint32_t>(table_.files().size());
-  timeline_.load(symbol);
+  if (symbol.name == kInterpreterOfHotSpot) entry_.log_delay = kLogDelayOfHotSpot;
+  add(symbol);
   return true;
 }
 
-void SymbolSink::move(Address start, const Extent& to, Place place) {
-  if (to.empty()) {
-    timeline_.unload(start);
+void SymbolSink::add(Symbol symbol) {
+  symbol.process = stated(symbol.process);
+  symbol.file = static_cast<std::uint32_t>(table_.files().size());
+  timeline_.load(symbol);
+}
+
+void SymbolSink::move(ProcessId process, Address start, const Extent& to, Place place) {
+  const Timeline::Start code{stated(process), start};
+  const Extent from = extent_of(start, to.last - to.first + 1);
+  if (to.empty() || from.empty()) {
+    timeline_.unload(code);
     skip(place, kBadRange);
-  } else if (!timeline_.move(start, to)) {
-    const auto file = static_cast<std::uint32_t>(table_.files().size());
-    stray_moves_.push_back(
-        {start,
-         {to, {}, timeline_.now(), kForever, nullptr, entry_.stated_process, file},
-         place.number});
+  } else if (!timeline_.move(code, to)) {
+    add({.extent = from,
+         .name = {},
+         .details = keep({.lines = {}, .bytes = {}, .inherited_from = from}),
+         .process = process});
+    timeline_.move(code, to);
   }
 }
 

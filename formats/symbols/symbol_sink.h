@@ -8,7 +8,6 @@
 
 #include "support/diagnostics.h"
 #include "symbolize/timeline.h"
-#include "symbols/stray_moves.h"
 
 namespace jitfix::symbols {
 
@@ -47,12 +46,13 @@ class SymbolSink {
   /// The same, for a name that comes from `keep_name`.
   bool load_kept(Symbol symbol, Place place);
   /// False if no code starts at `start`.
-  bool unload(Address start) { return timeline_.unload(start); }
-  /// For a move at an unknown time between two marks.
+  bool unload(Address start) { return timeline_.unload({entry_.stated_process, start}) != nullptr; }
+  /// For a move at an unknown moment between two times.
   void move_before_next_time(Address start, Address to) {
-    timeline_.move_before_next_time(start, to);
+    timeline_.move_before_next_time({entry_.stated_process, start}, to);
   }
-  void move(Address start, const Extent& to, Place place);
+  /// `process` is 0 if the record does not name it.
+  void move(ProcessId process, Address start, const Extent& to, Place place);
 
   void skip(Place place, std::string_view reason);
   /// Warns that the file is of no use from `position` on.
@@ -75,7 +75,6 @@ class SymbolSink {
   CodeDetails* keep(CodeDetails details) { return table_.keep(std::move(details)); }
 
   std::size_t loaded() const { return table_.size() - first_; }
-  const std::vector<StrayMove>& stray_moves() const { return stray_moves_; }
   bool is_cut_off() const { return is_cut_off_; }
   std::uint64_t skipped() const { return skipped_; }
   /// Where the first skipped entry stands, and why it was skipped.
@@ -84,6 +83,11 @@ class SymbolSink {
   Diagnostics& diagnostics() { return diagnostics_; }
 
  private:
+  void add(Symbol symbol);
+  ProcessId stated(ProcessId process) const {
+    return process == 0 || options_.given_process ? entry_.stated_process : process;
+  }
+
   SymbolTable& table_;
   Timeline timeline_;
   Diagnostics& diagnostics_;
@@ -91,7 +95,6 @@ class SymbolSink {
   Options options_;
   SymbolId first_;
   SymbolFile entry_;
-  std::vector<StrayMove> stray_moves_;
   bool is_torn_ = false;
   bool is_cut_off_ = false;
   std::uint64_t skipped_ = 0;

@@ -36,9 +36,11 @@ constexpr std::array kStyles = {
                "[jit]({name}+{offset:#x}){source} ", " at {file}:{line}"},
     FrameStyle{R"([^)\s]\s+(?P<gap>)\[0xADDRESS\]$)", Stack::kCallers,
                "[jit]({name}+{offset:#x}){source} ", " at {file}:{line}", "", Needs::kGlibcFrame},
-    // Valgrind, where another tool's stack comes first:  ==77==    at 0x4852065: ???
-    FrameStyle{R"(== +(?:at|by) 0xADDRESS: (?P<gap>\?\?\?)(?: \(in (?P<object>.*)\))?$)",
-               Stack::kTree, "{name}{source}", " ({file}:{line})"},
+    // Valgrind:  ==77==    at 0x4852065: ???
+    FrameStyle{R"(\d== +(?P<verb>at|by) 0xADDRESS: (?P<gap>\?\?\?)$)", Stack::kAtAndBy,
+               "{name}{source}", " ({base}:{line})"},
+    FrameStyle{R"(\d== +(?P<verb>at|by) 0xADDRESS: (?P<gap>\?\?\?) \((?:in )?(?P<object>.*)\)$)",
+               Stack::kAtAndBy, "{name}", ""},
     // ms_print:  ->99.99% (100,000B) 0x7F0000001004: ???
     FrameStyle{R"(->\d+\.\d+% \([\d,]+B\) 0xADDRESS: (?P<gap>\?\?\?)(?: \(in (?P<object>.*)\))?$)",
                Stack::kTree, "{name}{source}", " ({file}:{line})"},
@@ -70,9 +72,11 @@ std::vector<std::shared_ptr<const re2::RE2>> compile_styles() {
 std::string FrameStyle::spell(const Answer& answer, const Frame& frame, Address address) const {
   // It must not read as gdb's frame without a name.
   const std::string name = replace_all(frame.function->printable_name(), "?? (", "?\\x3f (");
-  const std::string position = fmt::format(
-      fmt::runtime(frame.source.file.empty() ? no_source : source),
-      fmt::arg("file", printable(frame.source.file)), fmt::arg("line", frame.source.line));
+  const std::string position =
+      fmt::format(fmt::runtime(frame.source.file.empty() ? no_source : source),
+                  fmt::arg("file", printable(frame.source.file)),
+                  fmt::arg("base", printable(base_name(frame.source.file))),
+                  fmt::arg("line", frame.source.line));
   return fmt::format(fmt::runtime(named), fmt::arg("name", name),
                      fmt::arg("offset", address - answer.code.first), fmt::arg("source", position));
 }
@@ -88,11 +92,12 @@ std::optional<UnnamedFrame> find_unnamed_frame(std::string_view line, const Fram
     }
     std::optional<Match> match = Match::find(*kPatterns[index], line);
     if (!match) continue;
-    const std::string_view object =
-        match->group("object") != nullptr ? *match->group("object") : "";
-    const bool is_unknown = object == "[unknown]" || object == "unknown";
-    return UnnamedFrame{&style, parse_hex(*match->group("address")).value_or(0),
-                        *match->group("gap"), is_unknown ? "" : object};
+    const auto group = [&](const char* name) {
+      return match->group(name) != nullptr ? *match->group(name) : "";
+    };
+    const bool is_unknown = group("object") == "[unknown]" || group("object") == "unknown";
+    return UnnamedFrame{&style, parse_hex(group("address")).value_or(0), group("gap"),
+                        is_unknown ? "" : group("object"), group("verb")};
   }
   return std::nullopt;
 }

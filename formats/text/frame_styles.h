@@ -16,16 +16,18 @@ struct FrameStyle {
     kNumbered,  ///< All but number 0.
     kIndented,  ///< All but the first of some indented lines.
     kCallers,   ///< All.
+    kAtAndBy,   ///< None, and `at` begins a stack.
     kTree,      ///< None, and each line has its own share of the cost.
   };
 
   /// For a pattern that says too little by itself.
   enum class Needs { kNothing, kBpftrace, kGlibcFrame };
 
-  /// Captures the `address`, the `gap` that a name goes into, and perhaps an `object`.
+  /// Captures the `address`, the `gap` that a name goes into, and perhaps an `object` and a `verb`.
   const char* pattern;
   Stack stack;
-  /// With `{name}`, `{offset}` and `{source}`; the last is one of the two that follow.
+  /// With `{name}`, `{offset}` and `{source}`; the last is one of the two that follow, which
+  /// take `{file}`, its `{base}` name and `{line}`.
   const char* named;
   const char* source;
   const char* no_source = "";
@@ -41,6 +43,7 @@ struct UnnamedFrame {
   Address address = 0;
   std::string_view gap;
   std::string_view object;
+  std::string_view verb;  ///< Valgrind's `at` or `by`.
 };
 
 /// What the lines before a frame have shown.

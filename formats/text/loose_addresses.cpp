@@ -59,7 +59,7 @@ bool has_name_beside(const LooseAddress& address, const Answer& answer, std::str
 
 std::string remark_on(Address address, const Answer& answer) {
   std::string remark;
-  for (const auto& [function, source] : answer.frames) {
+  for (const auto& [function, source, declared] : answer.frames) {
     remark += (remark.empty() ? " <" : ", inlined in ") + function->printable_name();
     if (&function == &answer.frames.back().function) {
       remark += fmt::format("+{:#x}", address - answer.code.first);

@@ -12,6 +12,7 @@ std::size_t indentation_of(std::string_view line) {
 }
 
 std::optional<std::uint64_t> frame_number_in(std::string_view line) {
+  if (contains(line, "==    at 0x")) return 0;
   // Strict, since the prefix of a CI log may have a number like it.
   static const RE2 kNumber(R"(#(\d+):? +(?:0x[0-9a-f]+(?: |$)|<null> <null>))", RE2::Latin1);
   std::uint64_t number = 0;
@@ -21,10 +22,10 @@ std::optional<std::uint64_t> frame_number_in(std::string_view line) {
   return is_frame ? std::optional(number) : std::nullopt;
 }
 
-/// As sanitizers, lldb and gdb announce it.
+/// As Valgrind, sanitizers, lldb and gdb announce it.
 std::optional<ProcessId> process_in(std::string_view line) {
   static const RE2 kMention(
-      R"((==\d+==(?:ERROR|WARNING)|\(pid=\d+\)|\bProcess \d+ (?:stopped|launched)|(?:\(|  )process \d+[) ]))",
+      R"(([= ]\d+==(?: |$|ERROR|WARNING)|\(pid=\d+\)|\bProcess \d+ (?:stopped|launched)|(?:\(|  )process \d+[) ]))",
       RE2::Latin1);
   static const RE2 kNumber(R"((\d+))");
   std::string mention;
@@ -54,6 +55,7 @@ bool StackFollower::begins_stack(const UnnamedFrame& frame) const {
       return indentation_of(previous_) != indentation_of(line_) ||
              previous_.ends_with("from stack") || trim(previous_) == "--";
     case FrameStyle::Stack::kCallers: return !previous_.ends_with(']');
+    case FrameStyle::Stack::kAtAndBy: return frame.verb == "at";
     case FrameStyle::Stack::kTree: break;
   }
   return true;
@@ -67,7 +69,10 @@ bool StackFollower::follows_signal() const {
 
 bool StackFollower::is_return_address(const UnnamedFrame& frame) const {
   const FrameStyle::Stack stack = frame.style->stack;
-  if (stack == FrameStyle::Stack::kAdjusted || follows_signal()) return false;
+  if (stack == FrameStyle::Stack::kAdjusted || stack == FrameStyle::Stack::kAtAndBy ||
+      follows_signal()) {
+    return false;
+  }
   return stack == FrameStyle::Stack::kCallers || !begins_stack(frame);
 }
 

@@ -5,11 +5,9 @@
 #include "support/pattern.h"
 #include "support/re2.h"
 #include "support/text.h"
-#include "symbolize/stack_walk.h"
 #include "text/loose_addresses.h"
 #include "text/plain_line.h"
 #include "text/stack_follower.h"
-#include "text/stack_tally.h"
 
 namespace jitfix::text {
 namespace {
@@ -37,50 +35,40 @@ Likeness recognise(std::string_view head) {
   return likeness_if(matches_part(head, *kHint), Likeness::kFaint);
 }
 
+/// The program's own output may come before one of Valgrind's lines, or in it.
+Likeness recognise_valgrind_log(std::string_view head) {
+  static const auto kOwnLine =
+      with_colours(R"((?m)^(?:\S+ )?~==(?:[\d:.]+ )?\d+== |==(?:[\d:.]+ )?\d+== +(?:at|by) 0x)");
+  return likeness_if(matches_part(head, *kOwnLine), Likeness::kSignature);
+}
+
 class TextRewriter {
  public:
-  explicit TextRewriter(const Job& job)
-      : job_(job), input_(job.profile.input()), lines_(input_), output_(job.open_filter(lines_)) {}
+  TextRewriter(const Job& job, bool names_any_address)
+      : lookup_(job.lookup),
+        lines_(job.profile.input()),
+        output_(job.open_filter(lines_)),
+        names_any_address_(names_any_address) {}
 
-  Coverage run() {
+  void run() {
     while (lines_.next()) {
       line_.assign(lines_.raw());
       stack_.follow(line_.text());
-      if (const auto count = stack_.count()) tally_.end_stack(*count);
-      if (stack_.is_first_frame()) tally_.end_stack();
+      if (const auto count = stack_.count()) lookup_.set_stack_cost(*count);
+      if (stack_.count() || stack_.is_first_frame()) lookup_.begin_stack(1);
       if (!name_frame() && !name_summary()) remark_on_addresses();
     }
-    return tally_.finish();
   }
 
  private:
-  /// A program that still runs may have added symbols since it last wrote to the pipe.
-  Resolver& resolver() {
-    const std::uint64_t arrived = input_.offset() + input_.window().size();
-    const std::pair state(arrived, stack_.process());
-    if (input_.file().is_pipe() && job_.newest_resolver &&
-        std::exchange(refreshed_at_, state) != state) {
-      resolver_ = &job_.newest_resolver(stack_.process());
-    }
-    return *resolver_;
-  }
-
-  void write_with(std::string_view part, std::string replacement) {
-    const PlainLine::Edit edit{part, std::move(replacement)};
-    output_.write(line_.edited({&edit, 1}));
-  }
-
   bool name_frame() {
     const auto frame = find_unnamed_frame(line_.text(), stack_.context());
     if (!frame) return false;
-    const Answer answer =
-        resolver().symbolize({.address = frame->address,
-                              .process = stack_.process(),
-                              .is_return_address = stack_.is_return_address(*frame)});
-    if (stack_.begins_stack(*frame)) tally_.end_stack();
-    if (answer || memory_of(frame->object) == MemoryKind::kAnonymous) {
-      tally_.add_frame(answer, frame->address);
-    }
+    if (stack_.begins_stack(*frame)) lookup_.begin_stack(1);
+    const Answer answer = lookup_.name_frame({.address = frame->address,
+                                              .process = stack_.process(),
+                                              .is_return_address = stack_.is_return_address(*frame),
+                                              .memory = memory_of(frame->object)});
     if (stack_.is_first_frame() && awaits_culprit_) culprit_ = culprit_of(answer);
     awaits_culprit_ = false;
     answer ? write_frames(*frame, answer) : output_.write(lines_.raw());
@@ -97,14 +85,18 @@ class TextRewriter {
         names += " inlined in ";
         continue;
       }
-      write_with(unnamed.gap, std::exchange(names, {}));
+      std::vector<PlainLine::Edit> edits = {{unnamed.gap, std::exchange(names, {})}};
+      if (!unnamed.verb.empty() && &frame != answer.frames.data()) {
+        edits.insert(edits.begin(), {unnamed.verb, "by"});
+      }
+      output_.write(line_.edited(edits));
       if (!is_last && lines_.ending().empty()) output_.write("\n");
     }
   }
 
   static std::string culprit_of(const Answer& answer) {
     if (!answer) return {};
-    const auto& [function, source] = answer.frames.front();
+    const auto& [function, source, declared] = answer.frames.front();
     return fmt::format(
         "{} in {}",
         source.file.empty() ? "([jit])" : fmt::format("{}:{}", printable(source.file), source.line),
@@ -120,49 +112,55 @@ class TextRewriter {
     const std::string culprit = std::exchange(culprit_, {});
     awaits_culprit_ = !contains(text, "SUMMARY: ");
     if (awaits_culprit_ || culprit.empty() || !contains(text, kUnknown)) return false;
-    write_with(text.substr(text.find(kUnknown), kUnknown.size()), culprit);
+    const PlainLine::Edit edit{text.substr(text.find(kUnknown), kUnknown.size()), culprit};
+    output_.write(line_.edited({&edit, 1}));
     return true;
   }
 
   /// A number that no symbol covers is taken for data, and does not count.
   void remark_on_addresses() {
-    if (!job_.options.is_format_given) return output_.write(lines_.raw());
+    if (!names_any_address_) return output_.write(lines_.raw());
     std::vector<PlainLine::Edit> edits;
     for (const LooseAddress& address : loose_addresses_in(line_.text())) {
-      const Answer answer = resolver().symbolize({address.value, stack_.process()});
+      const Answer answer = lookup_.at({address.value, stack_.process()});
       if (!answer || has_name_beside(address, answer, line_.text())) continue;
-      const Answer as_caller = resolver().symbolize({call_before(address.value), stack_.process()});
+      const Answer as_caller = lookup_.at({call_before(address.value), stack_.process()});
       if (has_name_beside(address, as_caller, line_.text())) continue;
       edits.push_back({address.word.substr(address.word.size()), remark_on(address.value, answer)});
-      tally_.end_stack();
-      tally_.add_frame(answer, address.value);
-      tally_.end_stack();
+      lookup_.begin_stack(1);
+      lookup_.add_frame(answer, address.value);
+      lookup_.begin_stack(1);
     }
     output_.write(line_.edited(edits));
   }
 
-  const Job& job_;
-  Input& input_;
+  Lookup& lookup_;
   LineReader lines_;
   Output& output_;
-  Resolver* resolver_ = &job_.resolver;
-  std::pair<std::uint64_t, std::optional<ProcessId>> refreshed_at_;
+  bool names_any_address_;
 
   PlainLine line_;
   StackFollower stack_;
-  StackTally tally_;
   bool awaits_culprit_ = false;
   std::string culprit_;
 };
 
 Rewritten rewrite(const Job& job) {
-  return {TextRewriter(job).run(), "less -R " + job.output_word()};
+  job.lookup.coverage().set_unit("stacks");
+  TextRewriter(job, job.options.is_format_given).run();
+  return {"less -R " + job.output_word()};
 }
 
-ProfileInfo inspect(Profile& profile, const FormatOptions& /*options*/) {
-  ProfileInfo info{rewrite};
-  info.recording.open_ended = info.follows_symbols = profile.input().file().is_pipe();
-  if (info.follows_symbols) return info;
+Rewritten rewrite_valgrind_log(const Job& job) {
+  job.lookup.coverage().set_unit("frames");
+  TextRewriter(job, false).run();
+  return {"less " + job.output_word()};
+}
+
+template <Rewritten (*rewrite)(const Job&)>
+Survey survey(Profile& profile, const SurveyOptions& /*options*/) {
+  Survey info{rewrite, {.is_live = profile.input().file().is_pipe()}};
+  if (info.recording.is_live) return info;
   PlainLine line;
   StackFollower stack;
   for (LineReader lines(profile.input()); lines.next();) {
@@ -176,7 +174,14 @@ ProfileInfo inspect(Profile& profile, const FormatOptions& /*options*/) {
 }  // namespace
 
 Format format() {
-  return {.name = "text", .recognise = recognise, .inspect = inspect, .is_filter = true};
+  return {.name = "text", .recognise = recognise, .survey = survey<rewrite>, .is_filter = true};
+}
+
+Format valgrind_log_format() {
+  return {.name = "valgrind-log",
+          .recognise = recognise_valgrind_log,
+          .survey = survey<rewrite_valgrind_log>,
+          .is_filter = true};
 }
 
 }  // namespace jitfix::text

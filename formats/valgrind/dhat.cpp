@@ -57,19 +57,19 @@ std::uint64_t whole_number(const json& value, std::string_view file) {
 }
 
 /// A stack lists indices into the table of frames, innermost first.
-void book_stacks(const json& document, std::string_view file, FrameNamer& namer) {
+void book_stacks(const json& document, std::string_view file, Lookup& lookup) {
   const auto frames = document.find("ftbl");
   const auto stacks = document.find("pps");
   if (frames == document.end() || stacks == document.end() || !frames->is_array()) return;
   for (const json& stack : *stacks) {
     if (!stack.contains("fs")) continue;
-    namer.begin_stack(stack.contains("tb") ? whole_number(stack["tb"], file) : 0);
+    lookup.begin_stack(stack.contains("tb") ? whole_number(stack["tb"], file) : 0);
     for (const json& entry : stack["fs"]) {
       const std::uint64_t index = whole_number(entry, file);
-      if (namer.is_booked() || index >= frames->size()) continue;
+      if (lookup.has_anonymous_frame() || index >= frames->size()) continue;
       const auto* text = (*frames)[index].get_ptr<const std::string*>();
       if (const auto frame = text != nullptr ? find_text_frame(*text) : std::nullopt) {
-        namer.names_of(*frame, std::nullopt);
+        names_of(*frame, lookup);
       }
     }
   }
@@ -79,7 +79,7 @@ void book_stacks(const json& document, std::string_view file, FrameNamer& namer)
 /// innermost, and the others go to the end of the table.
 class DhatEdits {
  public:
-  DhatEdits(std::string_view document, FrameNamer& namer) {
+  DhatEdits(std::string_view document, Lookup& lookup) {
     std::string_view key;
     std::vector<std::string_view> stacks;
     while (!document.empty()) {
@@ -88,7 +88,7 @@ class DhatEdits {
         key = text;
         if (key == "fs") stacks.push_back(document.substr(0, document.find(']')));
       } else if (key == "ftbl" && !document.empty()) {
-        add_frame(text, namer);
+        add_frame(text, lookup);
       }
     }
     if (added_.empty()) return;
@@ -100,13 +100,13 @@ class DhatEdits {
   std::map<const char*, std::pair<std::string_view, std::string>> edits;
 
  private:
-  void add_frame(std::string_view text, FrameNamer& namer) {
+  void add_frame(std::string_view text, Lookup& lookup) {
     const std::size_t index = frames_++;
     last_end_ = text.data() + text.size() + 1;
     const auto frame = find_text_frame(text);
     if (!frame) return;
-    namer.begin_stack(0);
-    for (const std::string& name : namer.names_of(*frame, std::nullopt)) {
+    lookup.begin_stack(0);
+    for (const std::string& name : names_of(*frame, lookup)) {
       const std::string quoted = json(name).dump();
       const std::string escaped = quoted.substr(1, quoted.size() - 2);
       if (edits.try_emplace(frame->placeholder.data(), frame->placeholder, escaped).second) {
@@ -138,17 +138,18 @@ class DhatEdits {
 };
 
 Rewritten rewrite_dhat(const Job& job, const json& outline) {
-  FrameNamer namer(job.resolver, "bytes");
-  book_stacks(outline, job.profile.name(), namer);
+  Lookup& lookup = job.lookup;
+  lookup.coverage().set_unit("bytes");
+  book_stacks(outline, job.profile.name(), lookup);
   Input& input = job.profile.input();
-  const DhatEdits found(input.read_all(), namer);
+  const DhatEdits found(input.read_all(), lookup);
   Splicer document(job.destination.open(input.encoding()), input.window());
   for (const auto& [place, edit] : found.edits) document.replace(edit.first, edit.second);
   document.finish();
-  return {namer.coverage(), "dh_view.html, and load " + job.output_word()};
+  return {"dh_view.html, and load " + job.output_word()};
 }
 
-ProfileInfo inspect_dhat(Profile& profile, const FormatOptions& /*options*/) {
+Survey survey_dhat(Profile& profile, const SurveyOptions& /*options*/) {
   json document = parse_outline(profile.input());
   Recording recording;
   if (document.contains("pid")) {
@@ -161,6 +162,6 @@ ProfileInfo inspect_dhat(Profile& profile, const FormatOptions& /*options*/) {
 
 }  // namespace
 
-Format dhat_format() { return {"dhat", recognise_dhat, inspect_dhat}; }
+Format dhat_format() { return {"dhat", recognise_dhat, survey_dhat}; }
 
 }  // namespace jitfix::valgrind

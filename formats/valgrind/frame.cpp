@@ -27,20 +27,15 @@ std::optional<TextFrame> find_text_frame(std::string_view text) {
   }
   const std::string_view after = undecorated(after_colours(text.substr(colon + 5)));
   if (!address || !(trim(after).empty() || after.starts_with(" ("))) return std::nullopt;
-  return TextFrame{*address, text.substr(0, start), text.substr(colon + 2, 3), trim(after)};
+  return TextFrame{*address, text.substr(colon + 2, 3), trim(after)};
 }
 
-Answer FrameNamer::name(Address address, std::string_view object,
-                        std::optional<ProcessId> process) {
-  return walk_.name({address, process}, memory_of(object));
-}
-
-std::vector<std::string> FrameNamer::names_of(const TextFrame& frame,
-                                              std::optional<ProcessId> process) {
+std::vector<std::string> names_of(const TextFrame& frame, Lookup& lookup) {
   std::string_view object = frame.after;
   take_prefix(object, "(in ");
   std::vector<std::string> names;
-  for (const auto& [function, source] : name(frame.address, object, process).frames) {
+  for (const auto& [function, source, declared] :
+       lookup.name_frame({.address = frame.address, .memory = memory_of(object)}).frames) {
     const bool adds_source = !source.file.empty() && frame.after.empty();
     names.push_back(function->printable_name() +
                     (adds_source

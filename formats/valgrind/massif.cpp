@@ -29,7 +29,7 @@ bool is_known_line(std::string_view line) {
 /// Writes the nodes of trees, which grow from the allocator towards its callers.
 class NodeWriter {
  public:
-  NodeWriter(FrameNamer& namer, Output& output) : namer_(namer), output_(output) {}
+  NodeWriter(Lookup& lookup, Output& output) : lookup_(lookup), output_(output) {}
 
   void write(const LineReader& lines) {
     std::string_view node = lines.text();
@@ -37,16 +37,16 @@ class NodeWriter {
     while (!path_.empty() && path_.back().depth >= depth) path_.pop_back();
     Ancestor own = path_.empty() ? Ancestor{} : path_.back();
     const std::string_view children = take_word(node);
-    namer_.begin_stack(own.is_booked ? 0 : parse_decimal(take_word(node)).value_or(0));
+    lookup_.begin_stack(own.is_booked ? 0 : parse_decimal(take_word(node)).value_or(0));
     const auto frame = find_text_frame(lines.text());
-    const auto names = frame ? namer_.names_of(*frame, std::nullopt) : std::vector<std::string>();
+    const auto names = frame ? names_of(*frame, lookup_) : std::vector<std::string>();
     if (names.empty()) output_.write(std::string(own.added_depth, ' ').append(lines.raw()));
     for (const std::string& name : names) {
       std::string line = std::string(own.added_depth, ' ') + with_name(lines.raw(), *frame, name);
       if (&name != &names.back()) line.replace(own.added_depth++ + depth, children.size(), "n1:");
       output_.write(line + (&name != &names.back() && lines.ending().empty() ? "\n" : ""));
     }
-    path_.push_back({depth, own.added_depth, own.is_booked || namer_.is_booked()});
+    path_.push_back({depth, own.added_depth, own.is_booked || lookup_.has_anonymous_frame()});
   }
 
  private:
@@ -56,16 +56,17 @@ class NodeWriter {
     bool is_booked = false;
   };
 
-  FrameNamer& namer_;
+  Lookup& lookup_;
   Output& output_;
   std::vector<Ancestor> path_;
 };
 
 Rewritten rewrite_massif(const Job& job) {
-  FrameNamer namer(job.resolver, "bytes");
+  Lookup& lookup = job.lookup;
+  lookup.coverage().set_unit("bytes");
   Input& input = job.profile.input();
   Output& output = job.destination.open(input.encoding());
-  NodeWriter nodes(namer, output);
+  NodeWriter nodes(lookup, output);
   bool in_snapshots = false;
   Wide nodes_to_come = 0;
   LineReader lines(input);
@@ -81,11 +82,11 @@ Rewritten rewrite_massif(const Job& job) {
   if (nodes_to_come > 0) {
     throw error_at_line(input.name(), lines.number(), "a tree lacks nodes; the file is cut off");
   }
-  return {namer.coverage(), "ms_print " + job.output_word()};
+  return {"ms_print " + job.output_word()};
 }
 
 }  // namespace
 
-Format massif_format() { return {"massif", recognise_massif, nothing_to_inspect<rewrite_massif>}; }
+Format massif_format() { return {"massif", recognise_massif, nothing_to_survey<rewrite_massif>}; }
 
 }  // namespace jitfix::valgrind

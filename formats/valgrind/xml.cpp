@@ -28,8 +28,8 @@ struct FrameElement {
 /// Copies the document, adding elements to the frames that get a name.
 class XmlRewriter final : public XmlParser {
  public:
-  XmlRewriter(FrameNamer& namer, Input& input, Output& output)
-      : XmlParser(input.name()), namer_(namer), output_(output) {}
+  XmlRewriter(Lookup& lookup, Input& input, Output& output)
+      : XmlParser(input.name()), lookup_(lookup), output_(output) {}
 
   void add(const LineReader& lines) {
     if (held_.size() > limits::kLineBytes) throw lines.error("a frame or a comment never ends");
@@ -48,7 +48,7 @@ class XmlRewriter final : public XmlParser {
 
  private:
   void on_start(std::string_view name, XmlAttributes /*attributes*/) override {
-    if (name == "stack") namer_.begin_stack(1);
+    if (name == "stack") lookup_.begin_stack(1);
     if (name == "frame") frame_.emplace().begin = event_begin();
     if (frame_ && name == "ip" && trim(replace_all(text_, "\n", "")).empty()) {
       frame_->spacing = replace_all(text_, "\n", line_ending_);
@@ -57,11 +57,12 @@ class XmlRewriter final : public XmlParser {
   }
 
   void on_text(std::string_view text) override {
-    if (frame_) text_ += text;
+    if (frame_ || !process_) text_ += text;
     if (!frame_) parsed_up_to_ = event_end();
   }
 
   void on_end(std::string_view name) override {
+    if (name == "pid") process_ = parse_process_id(trim(text_));
     if (frame_ && name == "frame") finish_frame();
     if (frame_) note_field(name);
     if (!frame_) parsed_up_to_ = event_end();
@@ -79,7 +80,8 @@ class XmlRewriter final : public XmlParser {
   void finish_frame() {
     const FrameElement frame = *std::exchange(frame_, std::nullopt);
     if (frame.has_name || !frame.address) return;
-    const Answer answer = namer_.name(*frame.address, frame.object, std::nullopt);
+    const Answer answer = lookup_.name_frame(
+        {.address = *frame.address, .process = process_, .memory = memory_of(frame.object)});
     if (!answer) return;
     write_up_to(frame.begin);
     const std::string_view text =
@@ -110,7 +112,7 @@ class XmlRewriter final : public XmlParser {
     written_ = offset;
   }
 
-  FrameNamer& namer_;
+  Lookup& lookup_;
   Output& output_;
   std::string held_;
   std::uint64_t held_from_ = 0;  ///< Like the next two, an offset into the input.
@@ -118,21 +120,23 @@ class XmlRewriter final : public XmlParser {
   std::uint64_t parsed_up_to_ = 0;
   std::string line_ending_ = "\n";
   std::optional<FrameElement> frame_;
+  std::optional<ProcessId> process_;
   std::string text_;
 };
 
 Rewritten rewrite_xml(const Job& job) {
-  FrameNamer namer(job.resolver, "frames");
+  Lookup& lookup = job.lookup;
+  lookup.coverage().set_unit("frames");
   Input& input = job.profile.input();
   LineReader lines(input);
-  XmlRewriter rewriter(namer, input, job.open_filter(lines));
+  XmlRewriter rewriter(lookup, input, job.open_filter(lines));
   while (lines.next()) rewriter.add(lines);
   rewriter.finish();
-  return {namer.coverage(), "less " + job.output_word()};
+  return {"less " + job.output_word()};
 }
 
-ProfileInfo inspect_xml(Profile& profile, const FormatOptions& /*options*/) {
-  Recording recording;
+Survey survey_xml(Profile& profile, const SurveyOptions& /*options*/) {
+  Recording recording{.is_live = profile.input().file().is_pipe()};
   std::string_view head = profile.input().window();
   head.remove_prefix(std::min(head.find("<pid>"), head.size()));
   take_prefix(head, "<pid>");
@@ -145,10 +149,8 @@ ProfileInfo inspect_xml(Profile& profile, const FormatOptions& /*options*/) {
 }  // namespace
 
 Format xml_format() {
-  return {.name = "valgrind-xml",
-          .recognise = recognise_xml,
-          .inspect = inspect_xml,
-          .is_filter = true};
+  return {
+      .name = "valgrind-xml", .recognise = recognise_xml, .survey = survey_xml, .is_filter = true};
 }
 
 }  // namespace jitfix::valgrind

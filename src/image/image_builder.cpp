@@ -23,19 +23,19 @@ std::string_view code_of(const Symbol& symbol) {
   return whole ? symbol.details->bytes : "";
 }
 
-/// A symbol that has the code of `symbol` (a perf map's entry has none, its twin in a jitdump has),
-/// or null if there is none or the addresses were reused.
-const Symbol* sole_code_for(const Symbol& symbol, const SymbolMap& map) {
+/// A symbol that has the code of `symbol` (a perf map's entry has none, its twin in a jitdump has).
+/// Nothing if there is none, or the addresses were reused.
+std::optional<SymbolId> sole_code_for(const Symbol& symbol, const SymbolMap& map) {
   Claims claims;
   map.find(symbol.extent.first, claims);
-  if (claims.extent != symbol.extent) return nullptr;
-  const Symbol* found = nullptr;
+  if (claims.extent != symbol.extent) return std::nullopt;
+  std::optional<SymbolId> found;
   for (const SymbolId id : claims.newest_first) {
     const Symbol& other = map.symbols()[id];
-    if (other.extent != symbol.extent) return nullptr;
+    if (other.extent != symbol.extent) return std::nullopt;
     if (code_of(other).empty()) continue;
-    if (found != nullptr && code_of(*found) != code_of(other)) return nullptr;
-    found = &other;
+    if (found && code_of(map.symbols()[*found]) != code_of(other)) return std::nullopt;
+    found = id;
   }
   return found;
 }
@@ -55,21 +55,19 @@ std::uint32_t Image::fingerprint() const {
 }
 
 std::size_t ImageBuilder::add(const Answer& answer) {
+  const Extent& code = answer.piece();
+  const auto stretch = std::tuple(answer.frames.data(), code.first, code.last);
   const std::size_t number =
-      answer.symbol != nullptr
-          ? symbol_numbers_.try_emplace(answer.symbol, pieces_.size()).first->second
-          : stretch_numbers_.try_emplace({answer.function, answer.code.first}, pieces_.size())
-                .first->second;
-  if (number == pieces_.size()) pieces_.push_back({answer.symbol, answer.function, answer.code});
+      answer.symbol ? symbol_numbers_.try_emplace(*answer.symbol, pieces_.size()).first->second
+                    : stretch_numbers_.try_emplace(stretch, pieces_.size()).first->second;
+  if (number == pieces_.size()) pieces_.push_back({answer.symbol, code, answer.frames});
   return number;
 }
 
 void ImageBuilder::add(const Answer& answer, Address address) {
   Slots& slots = slots_.try_emplace(answer.function, Slots{answer.code, {}}).first->second;
   if (slots.home != answer.code || !answer.code.contains(address)) slots.home = {};
-  if (!slots.by_address.try_emplace(address, Slot{answer.frames}).second) return;
-  add(answer);
-  ++slot_count_;
+  if (slots.by_address.try_emplace(address, Slot{answer.frames}).second) ++slot_count_;
 }
 
 std::vector<ImageBuilder::Placed> ImageBuilder::place_slots(bool keeps_addresses) const {
@@ -108,8 +106,10 @@ Image ImageBuilder::build_slots(bool keeps_addresses, std::uint16_t machine) {
   const std::vector<Placed> order = place_slots(keeps_addresses);
   std::vector<ImageFunction> images;
   for (const Placed& placed : order) {
-    ImageFunction image{speller_(*placed.function), placed.address, 0, placed.function->source};
-    for (auto& [address, slot] : slots_.at(placed.function).by_address) {
+    std::map<Address, Slot>& slots = slots_.at(placed.function).by_address;
+    ImageFunction image{speller_(*placed.function), placed.address, 0,
+                        slots.begin()->second.frames.back().declared};
+    for (auto& [address, slot] : slots) {
       const std::uint64_t begin = placed.is_packed ? image.size : address - placed.address;
       slot.offset = begin + (placed.is_packed ? kInSlot : 0);
       image.size = begin + (placed.is_packed ? kSlotBytes : 1);
@@ -139,19 +139,19 @@ std::uint64_t ImageBuilder::file_offset(const Answer& answer, Address address) c
   return entry.file_offset + entry.by_address.at(address).offset;
 }
 
-Image ImageBuilder::build_code(Resolver& resolver) const {
+Image ImageBuilder::build_code(Lookup& lookup) const {
   Image image;
   std::vector<ImageFunction> functions;
   std::uint16_t machine = host_machine();
   for (const Piece& piece : pieces_) {
-    if (piece.symbol == nullptr) continue;
-    const Symbol* code = sole_code_for(*piece.symbol, resolver.map());
-    if (code == nullptr) {
+    if (!piece.symbol) continue;
+    const auto code = sole_code_for(lookup.map().symbols()[*piece.symbol], lookup.map());
+    if (!code) {
       ++image.left_out;
       continue;
     }
-    functions.push_back(whole({code, piece.function, code->extent}, resolver));
-    machine = code->details->machine;
+    functions.push_back(whole({code, piece.code, piece.frames}, lookup));
+    machine = lookup.map().symbols()[*code].details->machine;
   }
   std::ranges::stable_sort(functions, {}, &ImageFunction::address);
   const auto is_twin = [](const auto& a, const auto& b) { return a.address == b.address; };
@@ -160,15 +160,15 @@ Image ImageBuilder::build_code(Resolver& resolver) const {
   return image;
 }
 
-Image ImageBuilder::build_debug_file(Resolver& resolver, Coverage& coverage) const {
-  coverage.set_unit("bytes");
+Image ImageBuilder::build_debug_file(Lookup& lookup) const {
+  lookup.coverage().set_unit("bytes");
   Image image;
   std::vector<ImageFunction> functions;
-  const Extent& span = resolver.map().span();
+  const Extent& span = lookup.map().span();
   Answer previous;
   for (Wide next = span.first; next <= span.last; next = Wide{previous.extent.last} + 1) {
     const auto address = static_cast<Address>(next);
-    const Answer answer = resolver.symbolize({address});
+    const Answer answer = lookup.at({address});
     const bool goes_on = answer.function == previous.function && answer.symbol == previous.symbol;
     previous = answer;
     if (!answer) continue;
@@ -178,29 +178,36 @@ Image ImageBuilder::build_debug_file(Resolver& resolver, Coverage& coverage) con
     }
     if (!goes_on && !functions.empty()) fill_gap_before(address, functions);
     if (!goes_on) {
-      functions.push_back({speller_(*answer.function), address, 0, answer.function->source});
+      functions.push_back({speller_(*answer.function), address, 0, answer.frames.back().declared});
     }
     ImageFunction& function = functions.back();
     function.lines.push_back({address - function.address, answer.frames});
     function.size = answer.extent.last - function.address + 1;
-    coverage.add(answer, address, answer.extent.last - address + 1);
+    lookup.coverage().add(answer, address, answer.extent.last - address + 1);
   }
-  image.bytes = write_elf(functions, machine_of(resolver.map().symbols())).bytes;
+  image.bytes = write_elf(functions, machine_of(lookup.map().symbols())).bytes;
   return image;
 }
 
-ImageFunction ImageBuilder::whole(const Piece& piece, Resolver& resolver) const {
-  ImageFunction function{speller_(*piece.function), piece.code.first,
-                         piece.code.last - piece.code.first + 1, piece.function->source};
-  if (piece.symbol == nullptr || piece.symbol->details == nullptr) return function;
-  for (const LineRow& row : piece.symbol->details->lines) {
-    function.lines.push_back({row.offset, resolver.functions().frames_of(*piece.function, row)});
+ImageFunction ImageBuilder::whole(const Piece& piece, Lookup& lookup) const {
+  const Frame& own = piece.frames.back();
+  ImageFunction function{speller_(*own.function), piece.code.first,
+                         piece.code.last - piece.code.first + 1, own.declared};
+  if (!piece.symbol) {
+    if (&own != &own.function->as_frame) function.lines.push_back({0, piece.frames});
+    return function;
   }
-  function.code = code_of(*piece.symbol);
+  const Symbol& symbol = lookup.functions().symbol(*piece.symbol);
+  if (symbol.details == nullptr) return function;
+  for (const LineRow& row : symbol.details->lines) {
+    function.lines.push_back({row.offset, lookup.functions().frames_of(*piece.symbol, &row)});
+  }
+  function.code = code_of(symbol);
+  function.unwinding = symbol.details->unwinding;
   return function;
 }
 
-MappableImage ImageBuilder::build_mappable(Resolver& resolver, const RoomFinder& room_below,
+MappableImage ImageBuilder::build_mappable(Lookup& lookup, const RoomFinder& room_below,
                                            std::uint16_t machine) const {
   std::vector<ImageFunction> functions;
   functions.reserve(pieces_.size());
@@ -208,10 +215,10 @@ MappableImage ImageBuilder::build_mappable(Resolver& resolver, const RoomFinder&
   std::vector<Extent> extents;
   std::uint64_t unwind_bytes = 0;
   for (const Piece& piece : pieces_) {
-    if (functions.emplace_back(whole(piece, resolver)).code.empty()) continue;
+    if (functions.emplace_back(whole(piece, lookup)).code.empty()) continue;
     with_code.push_back(functions.size() - 1);
     extents.push_back(piece.code);
-    unwind_bytes += piece.symbol->details->unwinding.size();
+    unwind_bytes += functions.back().unwinding.size();
   }
   const MirrorLayout layout = mirror(extents);
   // An unwinder takes the file to lie at one place, which its lowest mapping gives away.
@@ -228,7 +235,6 @@ MappableImage ImageBuilder::build_mappable(Resolver& resolver, const RoomFinder&
   for (std::size_t n = 0; n < with_code.size(); ++n) {
     ImageFunction& function = functions[with_code[n]];
     function.address = first_offset + layout.offsets[n].value_or(0);
-    if (base) function.unwinding = pieces_[with_code[n]].symbol->details->unwinding;
     // Packed code would have its calls labelled with wrong names.
     if (!layout.offsets[n]) function.code = {};
     if (!layout.offsets[n]) ++image.code_left_out;
@@ -236,6 +242,7 @@ MappableImage ImageBuilder::build_mappable(Resolver& resolver, const RoomFinder&
   std::uint64_t next_packed = first_offset + layout.size;
   for (std::size_t n = 0; n < functions.size(); ++n) {
     ImageFunction& function = functions[n];
+    if (!base) function.unwinding = {};
     if (function.code.empty()) {
       function.address = std::exchange(next_packed, next_packed + function.size + kSlotBytes);
     }

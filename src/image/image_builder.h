@@ -10,9 +10,7 @@
 
 #include "image/elf_writer.h"
 #include "image/machine.h"
-#include "symbolize/coverage.h"
-#include "symbolize/query.h"
-#include "symbolize/resolver.h"
+#include "symbolize/lookup.h"
 
 namespace jitfix::image {
 
@@ -44,9 +42,9 @@ class ImageBuilder {
   explicit ImageBuilder(Speller speller = [](const Function& one) { return one.linker_name(); })
       : speller_(speller) {}
 
-  /// Asks for the symbol of `answer`, and returns the number of that piece.
+  /// Asks for the piece of code that `answer` is about, and returns its number.
   std::size_t add(const Answer& answer);
-  /// The same, and for a slot that stands for `address`, as the profile stores it.
+  /// Asks for a slot that stands for `address`, as the profile stores it.
   void add(const Answer& answer, Address address);
   bool empty() const { return pieces_.empty(); }
 
@@ -63,24 +61,24 @@ class ImageBuilder {
   /// The machine code at the addresses where it ran, for disassembly. A symbol is left out if it
   /// has no code, or if other code ran at its addresses too: a viewer would show that code's cost
   /// beside the wrong instructions.
-  Image build_code(Resolver& resolver) const;
+  Image build_code(Lookup& lookup) const;
 
-  /// The names and lines of all that `resolver` knows, at run-time addresses, for debuggers.
-  /// Code that has a name in its executable is left out. The rest is booked to `coverage` by size.
-  Image build_debug_file(Resolver& resolver, Coverage& coverage) const;
+  /// The names and lines of all symbols, at run-time addresses, for debuggers.
+  /// Code that has a name in its executable is left out. The rest is booked by its size.
+  Image build_debug_file(Lookup& lookup) const;
 
   /// Whole symbols with their lines and code, at their run-time distances where that is affordable.
   /// `room_below` finds that many unused addresses below an address, if unwinding is wanted.
   using RoomFinder = std::function<std::optional<Address>(Address below, std::uint64_t size)>;
-  MappableImage build_mappable(Resolver& resolver, const RoomFinder& room_below,
+  MappableImage build_mappable(Lookup& lookup, const RoomFinder& room_below,
                                std::uint16_t machine) const;
 
  private:
   /// A symbol, or a stretch that several share.
   struct Piece {
-    const Symbol* symbol = nullptr;
-    const Function* function = nullptr;
+    std::optional<SymbolId> symbol;
     Extent code;
+    std::span<const Frame> frames;  ///< Of one of its instructions; without a symbol, of all.
   };
   struct Slot {
     std::span<const Frame> frames;
@@ -97,15 +95,14 @@ class ImageBuilder {
     bool is_packed = true;
   };
 
-  ImageFunction whole(const Piece& piece, Resolver& resolver) const;
+  ImageFunction whole(const Piece& piece, Lookup& lookup) const;
   std::vector<Placed> place_slots(bool keeps_addresses) const;
   Image build_slots(bool keeps_addresses, std::uint16_t machine);
 
   Speller speller_;
   std::vector<Piece> pieces_;  ///< In the order in which they were first asked for.
-  /// A shared stretch has no symbol.
-  std::unordered_map<const Symbol*, std::size_t> symbol_numbers_;
-  std::map<std::pair<const Function*, Address>, std::size_t> stretch_numbers_;
+  std::unordered_map<SymbolId, std::size_t> symbol_numbers_;
+  std::map<std::tuple<const Frame*, Address, Address>, std::size_t> stretch_numbers_;
   std::unordered_map<const Function*, Slots> slots_;
   std::size_t slot_count_ = 0;
 };

@@ -43,7 +43,8 @@ std::string listing_of(const fs::path& path) {
 
 std::string stamp_of(const fs::path& path) {
   struct stat status {};
-  if (::stat(path.c_str(), &status) != 0) return {};
+  if (path == kStandardStream || ::stat(path.c_str(), &status) != 0) return {};
+  if (!S_ISREG(status.st_mode)) return listing_of(path);
   return fmt::format("{} {} {} {}\n", path.native(), status.st_size, status.st_mtim.tv_sec,
                      status.st_mtim.tv_nsec);
 }

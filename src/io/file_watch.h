@@ -7,7 +7,7 @@
 
 namespace jitfix {
 
-/// A line that changes whenever the file does. Empty if there is no such file.
+/// A text that changes whenever the file does, or a file in the folder. Empty for anything else.
 std::string stamp_of(const fs::path& path);
 
 /// Tells what has happened to a regular file since it was looked at. A directory can only grow, and

@@ -21,12 +21,7 @@ constexpr Address kLowMemory = 16 << 20;
 /// About the size of a code cache.
 constexpr Address kNearby = 128 << 20;
 
-struct Evidence {
-  const Coverage& coverage;
-  const symbols::LoadedSymbols& symbols;
-  const Resolver& resolver;
-  const Advice& advice;
-
+struct Evidence : Findings {
   const SymbolMap& map() const { return *symbols.map; }
   Cost missing() const { return coverage.anonymous() - coverage.named(); }
 
@@ -87,7 +82,7 @@ Cause covered_otherwise(const Evidence& evidence) {
   const auto is_covered = [&](Address address) { return evidence.map().covers(address); };
   if (!evidence.mostly(is_covered)) return std::nullopt;
   if (!evidence.coverage.processes_without_symbols().empty()) return lacks_symbol_file(evidence);
-  if (!evidence.resolver.clock().is_used()) return std::nullopt;
+  if (evidence.resolver.clock().state == Clock::State::kUnused) return std::nullopt;
   return fmt::format(
       "symbols cover the addresses, but not at the time of the samples; {}, or ignore time with "
       "--reuse last",
@@ -155,8 +150,8 @@ std::string likely_cause(const Evidence& evidence) {
   return another_run(evidence);
 }
 
-void warn_of_missing_names(const Evidence& evidence, const std::string& obstacle,
-                           Diagnostics& diagnostics) {
+void warn_of_missing_names(const Evidence& evidence, Diagnostics& diagnostics) {
+  const std::string& obstacle = evidence.obstacle;
   const Coverage& coverage = evidence.coverage;
   const auto cause = [&] { return obstacle.empty() ? likely_cause(evidence) : obstacle; };
   const bool has_nothing_to_name = coverage.anonymous() == 0 && obstacle.empty();
@@ -168,14 +163,27 @@ void warn_of_missing_names(const Evidence& evidence, const std::string& obstacle
     diagnostics.warn("only {:.1f}% of the anonymous cost got a name: {}",
                      shown_percent(coverage.percent()), cause());
   }
-  const Cause lacking =
-      evidence.resolver.processes().outsiders().size() == evidence.symbols.files->list.size()
-          ? std::nullopt
-          : lacks_symbol_file(evidence);
+  const Cause lacking = evidence.resolver.processes().unprofiled_processes().size() ==
+                                evidence.symbols.files->list.size()
+                            ? std::nullopt
+                            : lacks_symbol_file(evidence);
   const auto has_said_it = [&](const std::string& warning) { return warning.ends_with(*lacking); };
   if (lacking && std::ranges::none_of(diagnostics.warnings(), has_said_it)) {
     diagnostics.note("{}", *lacking);
   }
+}
+
+void warn_of_other_process(const Findings& findings, Diagnostics& diagnostics) {
+  const std::set<ProcessId>& others = findings.resolver.processes().unprofiled_processes();
+  if (findings.recording.processes.size() != 1 || others.size() != 1 ||
+      !findings.resolver.processes().has_one_owner()) {
+    return;
+  }
+  diagnostics.warn(
+      "the symbols are those of process {0}, and the profile is of process {1}; the names are "
+      "right only if that is the same run, as with a container or a fork. If it is, say so with "
+      "--symbols {1}=PATH",
+      *others.begin(), *findings.recording.processes.begin());
 }
 
 std::string explain(Assumption assumption, const Advice& advice) {
@@ -201,6 +209,9 @@ std::string explain(Assumption assumption, const Advice& advice) {
           "a process ran its own code where it may have inherited other code; unless it is a fork, "
           "pass only its own symbols, or else {}",
           advice.reuse);
+    case Assumption::kOtherLife:
+      return "the symbols are those of the program that ran, although the process id stood for "
+             "several programs in turn; use a symbol file with times, and 'perf record -k mono'";
     case Assumption::kOtherProcess:
       return "a process ran the code of another one; pass its own symbols with --symbols PID=PATH";
     case Assumption::kOrder:
@@ -215,11 +226,13 @@ std::string explain(Assumption assumption, const Advice& advice) {
 }  // namespace
 
 void diagnose(const Findings& findings, Diagnostics& diagnostics) {
-  const Coverage& coverage = findings.rewritten.coverage;
-  warn_of_missing_names({coverage, findings.symbols, findings.resolver, findings.advice},
-                        findings.rewritten.obstacle, diagnostics);
-  const std::string& objection = findings.resolver.clock().objection();
-  if (!objection.empty() && coverage.shared() > 0) return diagnostics.warn("{}", objection);
+  const Coverage& coverage = findings.coverage;
+  warn_of_other_process(findings, diagnostics);
+  warn_of_missing_names({findings}, diagnostics);
+  const std::string& objection = findings.resolver.clock().objection;
+  if (!objection.empty() && coverage.shared() > 0) {
+    return diagnostics.warn("{}, so time is not used; {}", objection, findings.advice.one_clock);
+  }
   if (const auto cut = coverage.assumptions().find(Assumption::kCutOffFile);
       cut != coverage.assumptions().end()) {
     diagnostics.warn(
@@ -239,7 +252,7 @@ void diagnose(const Findings& findings, Diagnostics& diagnostics) {
 }
 
 std::string main_assumption(const Findings& findings) {
-  const std::map<Assumption, Cost>& assumptions = findings.rewritten.coverage.assumptions();
+  const std::map<Assumption, Cost>& assumptions = findings.coverage.assumptions();
   const auto main =
       std::ranges::max_element(assumptions, {}, [](const auto& one) { return one.second; });
   return main == assumptions.end() ? "" : explain(main->first, findings.advice);

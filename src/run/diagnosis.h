@@ -9,10 +9,12 @@ namespace jitfix {
 
 /// All that is known once a profile has been rewritten.
 struct Findings {
-  const Rewritten& rewritten;
+  const Coverage& coverage;
+  const Recording& recording;
   const symbols::LoadedSymbols& symbols;
   const Resolver& resolver;
   const Advice& advice;
+  const std::string& obstacle;  ///< See Rewritten.
 };
 
 /// When little or nothing got a name, or much is in doubt, says the likely cause and the cure.

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <map>
 
 #include "support/limits.h"
 #include "support/text.h"
@@ -40,9 +39,40 @@ std::set<ProcessId> processes_in_name(const fs::path& path) {
   return processes;
 }
 
+FolderListing list(const fs::path& folder) {
+  FolderListing listing;
+  std::error_code absent;
+  for (const fs::path& path : std::set<fs::path>(fs::directory_iterator(folder, absent), {})) {
+    for (const symbols::Reader& reader : symbols::all_readers()) {
+      const auto named = reader.parse_file_name(base_name(path.native()));
+      if (named && (named->second.empty() || named->second == ".gz" || named->second == ".zst")) {
+        listing.emplace(named->first, std::pair(path, &reader));
+      }
+    }
+  }
+  return listing;
+}
+
+/// Ancestors matter even without cost of their own, and other children do not.
+std::set<ProcessId> with_ancestors(const Recording& recording) {
+  std::set<ProcessId> processes;
+  for (std::vector<ProcessId> open(recording.processes.begin(), recording.processes.end());
+       !open.empty();) {
+    const auto starts = recording.starts.find(open.back());
+    const bool is_new = processes.insert(open.back()).second;
+    open.pop_back();
+    if (!is_new || starts == recording.starts.end()) continue;
+    for (const Recording::Start& start : starts->second) {
+      if (start.parent != 0) open.push_back(start.parent);
+    }
+  }
+  return processes;
+}
+
 class Search {
  public:
-  Search(const fs::path& recording, Diagnostics& diagnostics) : diagnostics_(diagnostics) {
+  Search(const fs::path& recording, FolderListings& folders, Diagnostics& diagnostics)
+      : diagnostics_(diagnostics) {
     struct stat status {};
     if (!is_stream_path(recording) && ::stat(recording.c_str(), &status) == 0) {
       recorded_at_ = status.st_mtime;
@@ -57,7 +87,9 @@ class Search {
       if (const char* directory = std::getenv(variable)) add_llvm_places(directory);
     }
     for (const fs::path& directory : near_the_run) add_llvm_places(directory);
-    for (const fs::path& place : places_) list(place);
+    for (const fs::path& place : places_) {
+      listings_.push_back(&folders.get(place, [place] { return list(place); }));
+    }
   }
 
   /// The best file, with its fallbacks, and any logs. Those take the place of a file without times.
@@ -103,28 +135,22 @@ class Search {
     bool is_stale = false;
   };
 
-  void list(const fs::path& place) {
-    std::error_code absent;
-    std::map<std::pair<fs::path, const symbols::Reader*>, ProcessId> in_order;
-    for (const fs::path& path : fs::directory_iterator(place, absent)) {
-      for (const symbols::Reader& reader : symbols::all_readers()) {
-        const auto named = reader.parse_file_name(base_name(path.native()));
-        if (named && (named->second.empty() || named->second == ".gz" || named->second == ".zst")) {
-          in_order[{path, &reader}] = named->first;
-        }
+  std::vector<Candidate> listed_for(ProcessId process) const {
+    std::vector<Candidate> listed;
+    for (const FolderListing* listing : listings_) {
+      for (auto [file, end] = listing->equal_range(process); file != end; ++file) {
+        listed.push_back({file->second.first, file->second.second});
       }
     }
-    for (const auto& [file, process] : in_order) {
-      listed_[process].push_back({file.first, file.second});
-    }
+    return listed;
   }
 
   std::vector<Candidate> candidates_for(ProcessId process, const fs::path& mapped) {
-    std::vector<Candidate> listed = listed_[process];
+    std::vector<Candidate> listed = listed_for(process);
     const symbols::Reader& dumps = symbols::all_readers().front();
     if (const auto inside = dumps.parse_file_name(base_name(mapped.native()));
         inside && inside->first != process) {
-      std::ranges::copy_if(listed_[inside->first], std::back_inserter(listed),
+      std::ranges::copy_if(listed_for(inside->first), std::back_inserter(listed),
                            [&](const Candidate& one) { return one.reader == &dumps; });
     }
     if (!mapped.empty() && std::ranges::count(places_, resolved(mapped).parent_path()) == 0) {
@@ -191,24 +217,25 @@ class Search {
   Diagnostics& diagnostics_;
   std::optional<time_t> recorded_at_;
   std::vector<fs::path> places_;
-  std::map<ProcessId, std::vector<Candidate>> listed_;
+  std::vector<const FolderListing*> listings_;
   std::vector<std::string> shown_places_;
 };
 
 }  // namespace
 
-std::vector<symbols::SymbolSource> discover_symbols(const Profile& profile, const ProfileInfo& info,
+std::vector<symbols::SymbolSource> discover_symbols(const Profile& profile, const Survey& survey,
+                                                    FolderListings& folders,
                                                     Diagnostics& diagnostics) {
-  const Recording& recording = info.recording;
-  const fs::path run = info.run_file.value_or(profile.path);
+  const Recording& recording = survey.recording;
+  const fs::path run = survey.run_file.value_or(profile.path);
   const std::set<ProcessId> processes =
-      recording.processes.empty() ? processes_in_name(run) : recording.processes;
+      recording.processes.empty() ? processes_in_name(run) : with_ancestors(recording);
   if (processes.empty()) {
     throw NoSymbols(
         "{}: names no process, so its symbols cannot be looked for; pass --symbols FILE",
         profile.name());
   }
-  Search search(run, diagnostics);
+  Search search(run, folders, diagnostics);
   std::vector<symbols::SymbolSource> found;
   std::vector<fs::path> first_files;
   const auto look_for = [&](ProcessId process, bool is_surely_one) {
@@ -219,8 +246,9 @@ std::vector<symbols::SymbolSource> discover_symbols(const Profile& profile, cons
     found.insert(found.end(), sources.begin(), sources.end());
   };
   for (const ProcessId process : processes) look_for(process, true);
-  for (const auto& [child, fork] : recording.forks) {
-    if (!processes.contains(child)) look_for(child, false);
+  // Where a profile shows only the ids of threads, any of those may be a process.
+  for (const auto& [id, starts] : recording.starts) {
+    if (!processes.contains(id) && starts.front().times.first == 0) look_for(id, false);
   }
   if (recording.processes.empty() && first_files.size() > 1) {
     throw Error("{}: names no process, and both {} and {} fit its file name; pass --symbols FILE",

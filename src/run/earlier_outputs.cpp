@@ -72,8 +72,8 @@ std::vector<fs::path> take_earlier_outputs(std::vector<std::string>& profiles,
   return taken;
 }
 
-bool has_nothing_left(Profile& profile, const Format& format, const Rewritten& rewritten) {
-  const Coverage& coverage = rewritten.coverage;
+bool has_nothing_left(Profile& profile, const Format& format, const Coverage& coverage,
+                      Lookup& /*lookup*/) {
   if (coverage.named_anything() || coverage.anonymous() == 0) return false;
   return lies_beside_its_original(profile.path) || has_signature(profile, format.output_signature);
 }

@@ -9,7 +9,7 @@ namespace jitfix {
 
 std::vector<Outcome> fix(const Request& request, Staging& staging, const Listener& listener) {
   make_output_directory(request);
-  SymbolCache symbols(request.symbol_options);
+  SymbolStore symbols(request.symbol_options);
   Batch batch(request.tasks);
   const RunContext context{request, staging, symbols, batch};
   std::vector<std::packaged_task<Outcome()>> jobs;

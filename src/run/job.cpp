@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "formats.h"
+#include "image/image_builder.h"
 #include "io/file_watch.h"
-#include "run/debug_file.h"
 #include "run/diagnosis.h"
 #include "run/earlier_outputs.h"
 #include "run/job_symbols.h"
@@ -15,25 +15,99 @@
 namespace jitfix {
 namespace {
 
-ProfileInfo inspect(Profile& profile, const Format& format, const FormatOptions& options) {
-  ProfileInfo info = format.inspect(profile, options);
-  if (!profile.is_directory()) profile.input().rewind();
-  return info;
-}
-
-void add_parent(ProcessId parent, ProfileInfo& info, Profile& profile) {
-  info.complete_recording(profile);
-  for (const ProcessId process : info.recording.processes) info.recording.forks[process] = {parent};
-  info.recording.processes.insert(parent);
-}
-
-Rewritten rewrite_until_clock_holds(const ProfileInfo& info, const Job& job) {
-  Rewritten rewritten = info.rewrite(job);
-  if (job.resolver.revise_clock()) {
-    if (!job.profile.is_directory()) job.profile.input().rewind();
-    rewritten = info.rewrite(job);
+std::vector<std::string> failed_gates(const Coverage& coverage, const Request& request) {
+  std::vector<std::string> messages;
+  if (coverage.percent() < request.min_coverage.value_or(0)) {
+    messages.push_back(fmt::format("coverage is {:.1f}%, below --min-coverage {}",
+                                   shown_percent(coverage.percent()), *request.min_coverage));
   }
-  return rewritten;
+  if (coverage.certain_percent() < request.min_certain.value_or(0)) {
+    messages.push_back(
+        fmt::format("{:.1f}% of the anonymous cost is certain, below --min-certain {}",
+                    shown_percent(coverage.certain_percent()), *request.min_certain));
+  }
+  return messages;
+}
+
+/// The end of every job.
+void publish(const Request& request, Destination& destination, const std::string& viewer,
+             Outcome& outcome) {
+  if (request.strict && !outcome.diagnostics.warnings().empty()) {
+    throw Error("{}: not written, since --strict makes warnings errors", outcome.task.subject());
+  }
+  destination.publish();
+  outcome.side_files = destination.side_files();
+  if (!destination.is_stream()) outcome.viewer = viewer;
+}
+
+/// The job of `--emit-elf` without a profile: all symbols as one ELF file.
+void write_debug_file(const RunContext& context, Outcome& outcome) {
+  const Request& request = context.request;
+  const fs::path& path = outcome.task.output;
+  outcome.format = "elf";
+  const SharedSymbols symbols = context.symbols.get(request.symbols, false);
+  outcome.symbol_files = symbols->files;
+  outcome.diagnostics.append(symbols->diagnostics);
+  refuse_to_replace(*symbols->files, path);
+
+  Lookup lookup(std::make_shared<Resolver>(symbols->map, Recording{}, request.reuse),
+                request.rules);
+  const image::Image file = image::ImageBuilder().build_debug_file(lookup);
+  outcome.coverage = lookup.finish();
+  if (file.left_out > 0) {
+    outcome.diagnostics.note("left out {}, which the runtime's executable names itself",
+                             counted(file.left_out, "builtin"));
+  }
+  if (outcome.coverage.shared() > 0) {
+    outcome.diagnostics.note(
+        "where addresses were reused, a name lists all functions; for the newest alone, as in a "
+        "core file, pass --reuse last");
+  }
+  Destination destination(
+      context.staging, path,
+      {request.dry_run, false, &request.inputs, {symbols->files->list.front().path}});
+  destination.open({}).write(file.bytes);
+  publish(request, destination,
+          fmt::format("gdb -ex {} PROGRAM CORE", shell_word("add-symbol-file " + path.string())),
+          outcome);
+  outcome.failed_gates = failed_gates(outcome.coverage, request);
+}
+
+Survey survey_of(Profile& profile, const Format& format, const RunContext& context,
+                 const Task& task) {
+  const Request& request = context.request;
+  // A program that still runs may not have written its symbols yet.
+  const bool is_live = format.is_filter && profile.input().file().is_pipe();
+  const SharedSymbols given = request.symbols.empty() || is_live
+                                  ? nullptr
+                                  : context.symbols.get(request.symbols, format.wants_machine_code);
+  Survey survey =
+      format.survey(profile, {request.format_options, given ? given->map.get() : nullptr});
+  for (const ProcessId process : survey.recording.processes) {
+    if (task.parent) survey.recording.starts[process] = {{.parent = *task.parent}};
+  }
+  return survey;
+}
+
+/// One pass over a profile, with all that it leaves behind.
+struct Pass {
+  std::unique_ptr<Lookup> lookup;
+  std::unique_ptr<Destination> destination;
+  Diagnostics diagnostics = {};
+  Rewritten rewritten = {};
+};
+
+Pass run_pass(const std::function<Rewritten(const Job&)>& rewrite, Profile& profile,
+              JobSymbols& symbols, const RunContext& context, const Task& task) {
+  const Request& request = context.request;
+  const Destination::Options options{
+      request.dry_run, request.in_place, &request.inputs, {profile.path}};
+  Pass pass{symbols.make_lookup(),
+            std::make_unique<Destination>(context.staging, task.output, options)};
+  if (!profile.is_directory()) profile.input().rewind();
+  pass.rewritten = rewrite({profile, request.format_options, *pass.lookup, *pass.destination,
+                            pass.diagnostics, context.batch});
+  return pass;
 }
 
 void warn_of_encoding(const Profile& profile, Diagnostics& diagnostics) {
@@ -72,69 +146,46 @@ void rewrite(const RunContext& context, const ProgressCallback& progress, Outcom
   const Format format = request.format ? format_named(*request.format) : detect_format(profile);
   outcome.format = format.name;
   check_options_apply(profile, format, request.format_options, diagnostics);
-  ProfileInfo info = inspect(profile, format, request.format_options);
-
-  if (outcome.task.parent) add_parent(*outcome.task.parent, info, profile);
-  const JobSymbols::Need need{profile, info, format.advice, context, diagnostics};
-  const auto symbols = info.follows_symbols ? follow_symbols(need) : read_symbols(need);
-  outcome.symbol_files = symbols->loaded().files;
+  Survey survey = survey_of(profile, format, context, outcome.task);
+  JobSymbols symbols(context, profile, survey, format.wants_machine_code, diagnostics);
+  outcome.symbol_files = symbols.loaded().files;
   if (!request.in_place) refuse_to_replace(*outcome.symbol_files, outcome.task.output);
   if (const auto& elf = request.format_options.emit_elf) {
     refuse_to_replace(*outcome.symbol_files, *elf);
   }
 
-  Destination destination(context.staging, outcome.task.output,
-                          {request.dry_run, request.in_place, &request.inputs, {profile.path}});
-  Rewritten rewritten = rewrite_until_clock_holds(
-      info, {profile, request.format_options, symbols->resolver(), destination, diagnostics,
-             context.batch, std::bind_front(&JobSymbols::refresh, symbols.get())});
-  if (const auto& conflict = symbols->resolver().conflict()) throw Error("{}", *conflict);
-  symbols->finish(rewritten.coverage);
-  outcome.symbol_files = symbols->loaded().files;
+  Pass pass = run_pass(survey.rewrite, profile, symbols, context, outcome.task);
+  if (const auto again = pass.rewritten.again) {
+    pass = {};
+    pass = run_pass(again, profile, symbols, context, outcome.task);
+  }
+  diagnostics.append(pass.diagnostics);
+  outcome.coverage = pass.lookup->finish();
+  outcome.estimated = pass.rewritten.is_estimate;
+  const Coverage& coverage = outcome.coverage;
+  symbols.finish(coverage);
+  outcome.symbol_files = symbols.loaded().files;
   for (const std::string& object :
-       request.format_options.load_addresses.bases_besides(rewritten.coverage.objects())) {
+       request.format_options.load_addresses.bases_besides(coverage.objects())) {
     diagnostics.note("--base was not used: no unnamed code lies in {}", excerpt(object));
   }
   warn_of_encoding(profile, diagnostics);
-  const Findings findings{rewritten, symbols->loaded(), symbols->resolver(), format.advice};
-  const bool is_final = has_nothing_left(profile, format, rewritten);
+  const Findings findings{coverage,         survey.recording,
+                          symbols.loaded(), pass.lookup->resolver(),
+                          format.advice,    pass.rewritten.obstacle};
+  const bool is_final = has_nothing_left(profile, format, coverage, *pass.lookup);
   if (is_final) {
     diagnostics.note(
         "this is an output of jitfix, and the symbols name nothing more; no gate applies");
   }
-  if (info.needs_symbols && !is_final) diagnose(findings, diagnostics);
+  if (survey.needs_symbols && !is_final) diagnose(findings, diagnostics);
   outcome.assumption = main_assumption(findings);
   check_input(watch.change(), request.in_place, profile, diagnostics);
-  check_strictness(request, outcome);
-  destination.publish();
-
-  outcome.side_files = destination.side_files();
-  outcome.estimated = rewritten.is_estimate;
-  if (!destination.is_stream()) outcome.viewer = rewritten.viewer;
-  if (!is_final) outcome.failed_gates = failed_gates(rewritten.coverage, request);
-  outcome.coverage = std::move(rewritten.coverage);
+  publish(request, *pass.destination, pass.rewritten.viewer, outcome);
+  if (!is_final) outcome.failed_gates = failed_gates(coverage, request);
 }
 
 }  // namespace
-
-std::vector<std::string> failed_gates(const Coverage& coverage, const Request& request) {
-  std::vector<std::string> messages;
-  if (coverage.percent() < request.min_coverage.value_or(0)) {
-    messages.push_back(fmt::format("coverage is {:.1f}%, below --min-coverage {}",
-                                   shown_percent(coverage.percent()), *request.min_coverage));
-  }
-  if (coverage.certain_percent() < request.min_certain.value_or(0)) {
-    messages.push_back(
-        fmt::format("{:.1f}% of the anonymous cost is certain, below --min-certain {}",
-                    shown_percent(coverage.certain_percent()), *request.min_certain));
-  }
-  return messages;
-}
-
-void check_strictness(const Request& request, const Outcome& outcome) {
-  if (!request.strict || outcome.diagnostics.warnings().empty()) return;
-  throw Error("{}: not written, since --strict makes warnings errors", outcome.task.subject());
-}
 
 Outcome run_job(const Task& task, const RunContext& context, const ProgressCallback& progress) {
   Outcome outcome;

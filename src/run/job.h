@@ -6,7 +6,7 @@
 
 #include "io/staging.h"
 #include "run/request.h"
-#include "run/symbol_cache.h"
+#include "run/symbol_store.h"
 #include "support/diagnostics.h"
 #include "symbolize/coverage.h"
 
@@ -34,14 +34,9 @@ struct Outcome {
 struct RunContext {
   const Request& request;
   Staging& staging;
-  SymbolCache& symbols;
+  SymbolStore& symbols;
   Batch& batch;
 };
-
-std::vector<std::string> failed_gates(const Coverage& coverage, const Request& request);
-
-/// An Error if there are warnings, and the user has forbidden them.
-void check_strictness(const Request& request, const Outcome& outcome);
 
 /// Rewrites one profile. A failure is not thrown but reported in the outcome, and leaves no output.
 Outcome run_job(const Task& task, const RunContext& context, const ProgressCallback& progress = {});

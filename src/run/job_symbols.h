@@ -2,47 +2,40 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "run/job.h"
 
 namespace jitfix {
 
-/// The symbols of one profile, given or found, and the Resolver for them.
+/// The symbols of one profile, given or found, and the Resolver for them. Those of a finished
+/// profile are read at once. For a program that still runs, they are read when they are needed, and
+/// again if they change.
 class JobSymbols {
  public:
-  /// The job that they are for.
-  struct Need {
-    Profile& profile;
-    ProfileInfo& info;  ///< It is completed only if it matters which processes there are.
-    const Advice& advice;
-    const RunContext& context;
-    Diagnostics& diagnostics;
-  };
+  JobSymbols(const RunContext& context, const Profile& profile, Survey& survey, bool wants_code,
+             Diagnostics& diagnostics);
 
-  struct Version {
-    Version(SharedSymbols its_symbols, const Need& need);
-
-    SharedSymbols symbols;
-    Resolver resolver;
-  };
-
-  virtual ~JobSymbols() = default;
-
-  const symbols::LoadedSymbols& loaded() { return *current().symbols; }
-  Resolver& resolver() { return current().resolver; }
-  /// The Resolver that knows most about `process` now. Only the first outlives the next call.
-  virtual Resolver& refresh(std::optional<ProcessId> process) = 0;
+  const symbols::LoadedSymbols& loaded() const { return *symbols_; }
+  /// For one pass over the profile.
+  std::unique_ptr<Lookup> make_lookup();
   /// After the rewrite. Throws the reason why there are no symbols, unless none were needed.
-  virtual void finish(const Coverage& coverage) = 0;
+  void finish(const Coverage& coverage);
 
  private:
-  virtual Version& current() = 0;
+  std::vector<symbols::SymbolSource> sources(FolderListings& folders);
+  void use(SharedSymbols symbols);
+  void refresh(std::optional<ProcessId> process);
+  void read_if_changed();
+
+  const RunContext& context_;
+  const Profile& profile_;
+  Survey& survey_;
+  Diagnostics& diagnostics_;
+  SharedSymbols symbols_;
+  std::shared_ptr<const Resolver> resolver_;
+  std::optional<std::string> stamps_;  ///< Of the files that a running program was last seen with.
+  std::optional<Error> absence_;
 };
-
-/// For a finished profile: they are read at once.
-std::unique_ptr<JobSymbols> read_symbols(const JobSymbols::Need& need);
-
-/// For a program that still runs: they are read when they are needed, and again if they change.
-std::unique_ptr<JobSymbols> follow_symbols(const JobSymbols::Need& need);
 
 }  // namespace jitfix

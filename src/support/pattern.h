@@ -15,7 +15,7 @@ namespace jitfix {
 /// Compiles a pattern that works on bytes. One that does not compile is a UsageError.
 std::shared_ptr<const re2::RE2> compile_pattern(const std::string& pattern);
 
-/// The groups of a match of a built-in pattern, which has at most three. They point into the text.
+/// The groups of a match of a built-in pattern, which has at most four. They point into the text.
 class Match {
  public:
   static std::optional<Match> find(const re2::RE2& pattern, std::string_view text);
@@ -26,7 +26,7 @@ class Match {
   std::string rewrite(const std::string& replacement) const;
 
  private:
-  static constexpr int kGroups = 4;
+  static constexpr int kGroups = 5;
 
   explicit Match(const re2::RE2& pattern) : pattern_(&pattern) {}
 

@@ -5,48 +5,31 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "symbolize/claimed_ranges.h"
+
 namespace jitfix {
 namespace {
 
-/// A service may compile nothing for months. Only the wall clock is further from the time of boot.
-constexpr Nanoseconds kLongestUptime = Nanoseconds{20} * 365 * 24 * 3600 * kSecond;
-/// On the right clock too, up to 0.3 % of the samples come before their load is logged.
-constexpr std::uint64_t kSamplesPerContradiction = 100;
-
 constexpr std::int64_t kLargestOffset = std::int64_t{1} << 62;
 
-double in_seconds(Nanoseconds time) { return static_cast<double>(time) / kSecond; }
+When shifted(const When& when, const Clock::Offset& offset) {
+  const auto shift = [](Nanoseconds time, std::int64_t by) {
+    const auto amount = static_cast<Nanoseconds>(std::abs(by));
+    return by < 0 ? time - std::min(time, amount) : time + std::min(kForever - time, amount);
+  };
+  return When::between(shift(when.times.first, offset.first),
+                       shift(when.times.last, offset.second));
+}
 
-}  // namespace
-
-Clock::Clock(const Recording& recording, const SymbolMap& map, std::string_view advice)
-    : advice_(advice) {
-  const Extent& load_times = map.load_times();
-  if (recording.sample_times.empty()) return;
-  first_sample_ = recording.sample_times.first;
-  for (std::uint32_t file = 0; file < map.symbols().files().size(); ++file) {
-    if (map.symbols().files()[file].has_own_clock) logs_[file];
-  }
-  if (load_times.empty()) return;
-  if (recording.clock != Recording::Clock::kMonotonic) estimate_offset(recording, map);
-  const Extent samples = translate({recording.sample_times}).times;
-  state_ = recording.clock == Recording::Clock::kMonotonic ? State::kVerified : State::kUnverified;
-  const bool too_early = samples.last < load_times.first;
-  const bool too_late =
-      samples.first > load_times.last && samples.first - load_times.last > kLongestUptime;
-  if (recording.clock == Recording::Clock::kOther && !offset_) {
-    give_up("the samples were not timed by CLOCK_MONOTONIC, as symbols are");
-  } else if (too_early || too_late) {
-    give_up(
-        fmt::format("samples ({:.3f} to {:.3f} s) and symbols ({:.3f} to {:.3f} s) seem to be on "
-                    "different clocks",
-                    in_seconds(samples.first), in_seconds(samples.last),
-                    in_seconds(load_times.first), in_seconds(load_times.last)));
-  }
+bool are_far_apart(const Extent& samples, const Extent& loads) {
+  // A service may compile nothing for months. Only the wall clock is further from the time of boot.
+  constexpr Nanoseconds kLongestUptime = Nanoseconds{20} * 365 * 24 * 3600 * kSecond;
+  return samples.last < loads.first ||
+         (samples.first > loads.last && samples.first - loads.last > kLongestUptime);
 }
 
 /// The moment at which a dump was opened is known on both clocks.
-void Clock::estimate_offset(const Recording& recording, const SymbolMap& map) {
+std::optional<Clock::Offset> estimate_offset(const Recording& recording, const SymbolMap& map) {
   constexpr std::int64_t kError = 200'000;
   constexpr std::int64_t kUsualDrift = 2'000'000;
   for (const SymbolFile& file : map.symbols().files()) {
@@ -61,56 +44,143 @@ void Clock::estimate_offset(const Recording& recording, const SymbolMap& map) {
     // perf's own clock is mostly close to CLOCK_MONOTONIC, which says more than a wide interval.
     const bool is_near = least != most && recording.clock == Recording::Clock::kUnknown &&
                          least <= kUsualDrift && most >= -kUsualDrift;
-    offset_ =
-        is_near ? std::pair(-kUsualDrift, kUsualDrift) : std::pair(least - kError, most + kError);
-    return;
+    return is_near ? std::pair(-kUsualDrift, kUsualDrift)
+                   : std::pair(least - kError, most + kError);
   }
+  return std::nullopt;
 }
 
-When Clock::translate(const When& when) const {
-  if (!offset_ || !when.is_known()) return when;
-  const auto shifted = [](Nanoseconds time, std::int64_t by) {
-    const auto amount = static_cast<Nanoseconds>(std::abs(by));
-    return by < 0 ? time - std::min(time, amount) : time + std::min(kForever - time, amount);
-  };
-  return When::between(shifted(when.times.first, offset_->first),
-                       shifted(when.times.last, offset_->second));
-}
-
-When Clock::on_log_clock(const When& when, std::uint32_t file, Nanoseconds first_load) {
-  Log& log = logs_[file];
-  const Nanoseconds time = when.times.last;
-  if (log.is_tied) {
-    // The clock began a little before its bound: by 0.3 to 0.5 ms where that was measured.
-    constexpr Nanoseconds kLargestLag = 1'000'000;
-    const Nanoseconds earliest = time - std::min(time, log.latest_start);
-    return When::between(earliest, earliest + std::min(kForever - earliest, kLargestLag));
+Clock clock_from_headers(const Recording& recording, const SymbolMap& map) {
+  const Extent& loads = map.load_times();
+  if (recording.sample_times.empty() || loads.empty()) return {};
+  if (is_verified(recording, map)) return {Clock::State::kVerified};
+  const auto offset = recording.clock != Recording::Clock::kMonotonic
+                          ? estimate_offset(recording, map)
+                          : std::nullopt;
+  if (recording.clock == Recording::Clock::kOther && !offset) {
+    return {.objection = "the samples were not timed by CLOCK_MONOTONIC, as symbols are"};
   }
-  if (time >= first_load) log.latest_start = std::min(log.latest_start, time - first_load);
-  return {};
+  const Clock clock{Clock::State::kUnverified, offset.value_or(Clock::Offset{})};
+  const Extent samples = shifted({recording.sample_times}, clock.offset).times;
+  if (!are_far_apart(samples, loads)) return clock;
+  const auto seconds = [](Nanoseconds time) { return static_cast<double>(time) / kSecond; };
+  return {.objection = fmt::format("samples ({:.3f} to {:.3f} s) and symbols ({:.3f} to {:.3f} s) "
+                                   "seem to be on different clocks",
+                                   seconds(samples.first), seconds(samples.last),
+                                   seconds(loads.first), seconds(loads.last))};
 }
 
-bool Clock::revise() {
-  // The bound is close only if some code was sampled when it was new, as in a whole run.
+/// Holds the times of frames against the lifetimes of the code at their addresses.
+class FrameEvidence {
+ public:
+  FrameEvidence(const Clock& clock, const SymbolMap& map, const Processes& processes)
+      : clock_(clock), symbols_(map.symbols()), processes_(processes), ranges_(map, processes) {}
+
+  void add(const Query& frame) {
+    if (!frame.when.is_known()) return;
+    ranges_.forget_if_many();
+    ClaimedRanges::Range& range = ranges_.at(frame.instruction());
+    const Life& life = *processes_.match(frame).life;
+    // A runtime's built-in code may run before it is logged.
+    if (range.is_built_in) return;
+    if (const Symbol* first = range.first_logged) return bound_log(*first, frame.when.times.last);
+    const Occupants& occupants = ranges_.claims_of(range, life).occupants;
+    if (range.by_owner.size() > 1 || !occupants.has_times() || occupants.has_timeless()) return;
+    ++frames;
+    if (cannot_have_run(occupants, life, shifted(frame.when, clock_.offset).times.last)) {
+      ++contradictions;
+    }
+  }
+
+  std::uint64_t frames = 0;
+  std::uint64_t contradictions = 0;
+  std::map<std::uint32_t, Nanoseconds> latest_log_starts;  ///< By file.
+
+ private:
+  /// Logging a load takes a moment, so a frame this close to one says nothing about the clock.
+  static constexpr Nanoseconds kTolerance = kSecond / 1000;
+
+  /// No code runs before its first load, which bounds when the log's clock began.
+  void bound_log(const Symbol& first, Nanoseconds time) {
+    if (time < first.loaded) return;
+    Nanoseconds& latest = latest_log_starts.try_emplace(first.file, kForever).first->second;
+    latest = std::min(latest, time - first.loaded);
+  }
+
+  bool cannot_have_run(const Occupants& occupants, const Life& life, Nanoseconds time) {
+    const std::optional<SymbolId> next = occupants.next_after(time);
+    if (next && symbols_[*next].loaded - time <= kTolerance) return false;
+    const auto [there, is_decided] = occupants.during({time, time});
+    if (there.empty()) return !is_decided;
+    return overwritten_at(symbols_[there.front()], life) < time - std::min(time, kTolerance);
+  }
+
+  /// Only a load over the symbol's start counts, and not a much smaller one: a runtime may log a
+  /// block of stubs and then each stub, and all of them stay alive.
+  Nanoseconds overwritten_at(const Symbol& old, const Life& life) {
+    const auto size_of = [](const Symbol& symbol) {
+      return symbol.extent.last - symbol.extent.first;
+    };
+    const std::optional<SymbolId> next =
+        ranges_.claims_of(ranges_.at(old.extent.first), life).occupants.next_after(old.loaded);
+    return next && size_of(symbols_[*next]) >= size_of(old) / 4 ? symbols_[*next].loaded : kForever;
+  }
+
+  const Clock& clock_;
+  const SymbolTable& symbols_;
+  const Processes& processes_;
+  ClaimedRanges ranges_;
+};
+
+}  // namespace
+
+Timing Clock::timing_of(const When& when, const Symbol* logged) const {
+  if (!when.is_known()) return {};
+  if (logged != nullptr) {
+    const auto tied = log_offsets.find(logged->file);
+    if (tied == log_offsets.end()) return {};
+    return {shifted(when, tied->second), Assumption::kLogClock};
+  }
+  if (state == State::kUnused) return {};
+  return {shifted(when, offset),
+          state == State::kVerified ? Assumption::kNone : Assumption::kClock};
+}
+
+bool is_verified(const Recording& recording, const SymbolMap& map) {
+  return recording.clock == Recording::Clock::kMonotonic && !recording.sample_times.empty() &&
+         !map.load_times().empty() && !are_far_apart(recording.sample_times, map.load_times());
+}
+
+Clock settle_clock(const Recording& recording, const SymbolMap& map, const Processes& processes) {
+  // On the right clock too, up to 0.3 % of the frames come before their load is logged.
+  constexpr std::uint64_t kFramesPerContradiction = 100;
+  // A log's bound is close only if some code was sampled when it was new, as in a whole run.
   constexpr Nanoseconds kLongestStart = 3 * kSecond;
-  bool has_changed = false;
-  for (auto& [file, log] : logs_) {
-    log.is_tied = log.latest_start != kForever && first_sample_ <= log.latest_start + kLongestStart;
-    has_changed = has_changed || log.is_tied;
-  }
-  if (state_ != State::kUnverified || contradictions_ * kSamplesPerContradiction <= samples_) {
-    return has_changed;
-  }
-  give_up(
-      fmt::format("{} of {} frames fall on code that was not yet loaded or already overwritten: "
-                  "samples and symbols seem to be on different clocks",
-                  contradictions_, samples_));
-  return true;
-}
+  // A log's clock began a little before its bound: by 0.3 to 0.5 ms where that was measured.
+  constexpr std::int64_t kLargestLag = 1'000'000;
 
-void Clock::give_up(std::string_view reason) {
-  state_ = State::kUnused;
-  objection_ = fmt::format("{}, so time is not used; {}", reason, advice_);
+  Clock clock = clock_from_headers(recording, map);
+  const bool is_unverified = clock.state == Clock::State::kUnverified;
+  const bool has_logs = std::ranges::any_of(map.symbols().files(), &SymbolFile::has_own_clock);
+  if (recording.sample_times.empty() || (!is_unverified && !has_logs)) return clock;
+  FrameEvidence evidence(clock, map, processes);
+  recording.for_each_frame([&](const Query& frame) {
+    if (map.covers(frame.instruction())) evidence.add(frame);
+  });
+  for (const auto& [file, latest] : evidence.latest_log_starts) {
+    const auto start = static_cast<std::int64_t>(std::min<Nanoseconds>(latest, kLargestOffset));
+    if (recording.sample_times.first <= latest + kLongestStart) {
+      clock.log_offsets[file] = {-start, kLargestLag - start};
+    }
+  }
+  if (is_unverified && evidence.contradictions * kFramesPerContradiction > evidence.frames) {
+    clock.state = Clock::State::kUnused;
+    clock.objection = fmt::format(
+        "{} of {} frames fall on code that was not yet loaded or already overwritten: samples and "
+        "symbols seem to be on different clocks",
+        evidence.contradictions, evidence.frames);
+  }
+  return clock;
 }
 
 }  // namespace jitfix

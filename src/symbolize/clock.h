@@ -2,66 +2,44 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <string>
-#include <string_view>
 #include <utility>
 
-#include "symbolize/query.h"
 #include "symbolize/recording.h"
 #include "symbolize/symbol_map.h"
 
 namespace jitfix {
 
-/// How far the times of samples can be held against those of symbols.
-class Clock {
- public:
-  /// `advice` says how to record so that they can.
-  Clock(const Recording& recording, const SymbolMap& map, std::string_view advice);
+class Processes;
 
-  /// When, on the symbols' clock, a sample of that time may have been taken.
-  When translate(const When& when) const;
+/// When a sample was taken, on the clock of some symbols, and what that rests on.
+struct Timing {
+  bool is_verified() const { return when.is_known() && assumption == Assumption::kNone; }
 
-  bool is_used() const { return state_ != State::kUnused; }
-  bool is_verified() const { return state_ == State::kVerified; }
-  /// Why it is not used, although both sides have times. Otherwise empty.
-  const std::string& objection() const { return objection_; }
-
-  /// Counts a sample, which may have fallen on code that cannot have run at its time.
-  void observe(bool contradicts) {
-    ++samples_;
-    if (contradicts) ++contradictions_;
-  }
-  /// Whether a symbol file has a clock of its own, and the samples have times.
-  bool has_logs() const { return !logs_.empty(); }
-  /// A sample's time on such a file's clock; unknown until `revise` has tied the two together.
-  /// `first_load` is the earliest at the sample's address, which bounds when the clock began.
-  When on_log_clock(const When& when, std::uint32_t file, Nanoseconds first_load);
-
-  /// Gives up an unverified clock that too many samples have contradicted, and estimates when the
-  /// logs' clocks began. Returns whether that has changed anything.
-  bool revise();
-
- private:
-  enum class State { kUnused, kUnverified, kVerified };
-
-  struct Log {
-    Nanoseconds latest_start = kForever;
-    bool is_tied = false;
-  };
-
-  void estimate_offset(const Recording& recording, const SymbolMap& map);
-  void give_up(std::string_view reason);
-
-  State state_ = State::kUnused;
-  /// What to add to a sample's time, at least and at most.
-  std::optional<std::pair<std::int64_t, std::int64_t>> offset_;
-  std::map<std::uint32_t, Log> logs_;  ///< By file.
-  Nanoseconds first_sample_ = 0;
-  std::string_view advice_;
-  std::string objection_;
-  std::uint64_t samples_ = 0;
-  std::uint64_t contradictions_ = 0;
+  When when = {};
+  Assumption assumption = Assumption::kNone;
 };
+
+/// How far the times of samples can be held against those of symbols.
+struct Clock {
+  enum class State { kUnused, kUnverified, kVerified };
+  /// What to add to a sample's time, at least and at most.
+  using Offset = std::pair<std::int64_t, std::int64_t>;
+
+  /// `logged` is a symbol of a file with a clock of its own, if the address has one.
+  Timing timing_of(const When& when, const Symbol* logged = nullptr) const;
+
+  State state = State::kUnused;
+  Offset offset = {};
+  std::map<std::uint32_t, Offset> log_offsets = {};  ///< By file, for the logs that could be tied.
+  /// Why the clock is not used, although samples and symbols have times. Otherwise empty.
+  std::string objection = {};
+};
+
+/// Whether the profile says that it has the clock of the symbols, and their times can be on it.
+bool is_verified(const Recording& recording, const SymbolMap& map);
+
+/// Tests an unverified clock against the frames, and estimates when the clocks of logs began.
+Clock settle_clock(const Recording& recording, const SymbolMap& map, const Processes& processes);
 
 }  // namespace jitfix

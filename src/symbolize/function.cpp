@@ -1,6 +1,7 @@
 #include "symbolize/function.h"
 
 #include <fmt/format.h>
+#include <boost/sort/spreadsort/integer_sort.hpp>
 
 #include <algorithm>
 #include <unordered_set>
@@ -27,59 +28,45 @@ StableFiles files_of(const SymbolTable& symbols, const NameRules& rules) {
 
 }  // namespace
 
-FunctionTable::FunctionTable(const SymbolTable& symbols, const NameRules& rules)
-    : symbols_(symbols),
-      rules_(rules),
-      files_(files_of(symbols, rules)),
-      by_symbol_(symbols.size()) {}
+void FunctionTable::use(const SymbolTable& symbols) {
+  symbols_ = &symbols;
+  known_ = Known{files_of(symbols, rules_), std::vector<const Function*>(symbols.size())};
+}
+
+void FunctionTable::adopt(SymbolId id, const Symbol& original) {
+  Symbol& adopted = known_->adopted[id] = (*symbols_)[id];
+  adopted.name = original.name;
+  adopted.details = original.details;
+}
 
 const Function& FunctionTable::of(SymbolId id) {
-  if (by_symbol_[id] != nullptr) return *by_symbol_[id];
-
-  bool is_new = false;
-  std::string readable = readable_name_of(id);
-  const std::string_view given = symbols_[id].name;
-  const auto decoded = given != readable ? std::optional(readable) : std::nullopt;
-  Function& function = intern(renamed(std::move(readable), origin_of(id)), is_new);
-  if (is_new) {
-    if (function.name == decoded) function.mangled_name = single_line(given);
-    function.first_symbol = id;
-    function.source = function.as_frame.source = source_of(id);
-  }
-  by_symbol_[id] = &function;
-  return function;
+  const Function*& function = known_->functions[id];
+  if (function == nullptr) function = &intern(name_of(id), symbol(id).name);
+  return *function;
 }
 
 const Function& FunctionTable::listing_of(std::span<const SymbolId> newest_first) {
+  known_->name_hashes.resize(symbols_->size());
   std::vector<SymbolId> listed;
-  std::size_t count = 0;
-  ++listings_;
-  if (newest_first.size() > 2 * listing_by_name_.bucket_count()) {
-    listing_by_name_.reserve(newest_first.size());
-  }
+  std::vector<std::size_t> hashes;
+  hashes.reserve(newest_first.size());
   for (const SymbolId id : newest_first) {
-    if (std::exchange(*last_listing_of(id), listings_) == listings_) continue;
-    if (++count <= kListed) listed.push_back(id);
+    const auto is_same = [&](SymbolId other) { return &of(other) == &of(id); };
+    if (listed.size() < kListed && std::ranges::none_of(listed, is_same)) listed.push_back(id);
+    std::size_t& hash = known_->name_hashes[id];
+    if (hash == 0) hash = std::hash<std::string>()(name_of(id));
+    hashes.push_back(hash);
   }
-  return listing_of(listed, count);
+  boost::sort::spreadsort::integer_sort(hashes.begin(), hashes.end());
+  hashes.erase(std::unique(hashes.begin(), hashes.end()), hashes.end());
+  return listing_of(listed, hashes.size());
 }
 
 const Function& FunctionTable::listing_of(std::span<const SymbolId> listed, std::size_t count) {
   std::string listing;
   for (const SymbolId id : listed) listing += (listing.empty() ? "" : " | ") + of(id).name;
   if (count > kListed) listing += fmt::format(" | +{} more", count - kListed);
-
-  bool is_new = false;
-  return intern(std::move(listing), is_new);
-}
-
-std::uint64_t* FunctionTable::last_listing_of(SymbolId id) {
-  if (listing_by_symbol_.empty()) listing_by_symbol_.resize(symbols_.size());
-  if (listing_by_symbol_[id] == nullptr) {
-    listing_by_symbol_[id] =
-        &listing_by_name_[std::pmr::string(renamed(readable_name_of(id), origin_of(id)), &arena_)];
-  }
-  return listing_by_symbol_[id];
+  return intern(std::move(listing));
 }
 
 const Function* FunctionTable::named(std::string_view name) const {
@@ -88,76 +75,62 @@ const Function* FunctionTable::named(std::string_view name) const {
 }
 
 std::span<const Frame> FunctionTable::frames_of(SymbolId id, const LineRow* row) {
-  const Function& function = of(id);
-  if (row != nullptr) return frames_of(function, *row);
-  if (function.first_symbol == id) return {&function.as_frame, 1};
-  const auto [frame, is_new] = frames_without_row_.try_emplace(id);
-  if (is_new) frame->second = {&function, source_of(id)};
-  return {&frame->second, 1};
-}
-
-std::span<const Frame> FunctionTable::frames_of(const Function& function, const LineRow& row) {
-  std::vector<Frame>& frames = frames_[&row];
+  if (row == nullptr) return {&plain_frame_of(id), 1};
+  std::vector<Frame>& frames = known_->frames[row];
   if (!frames.empty()) return frames;
-  SourceLine source = row.source;
-  for (const InlinedCall* call = row.inlined; call != nullptr; call = call->outer) {
-    frames.push_back({&callee_of(*call), std::exchange(source, call->site)});
+  SourceLine source = row->source;
+  for (const InlinedCall* call = row->inlined; call != nullptr; call = call->outer) {
+    frames.push_back({&callee_of(*call), std::exchange(source, call->site), call->declared});
   }
-  frames.push_back({&function, source});
+  frames.push_back({&of(id), source, declaration_of(id)});
   return frames;
 }
 
+const Frame& FunctionTable::plain_frame_of(SymbolId id) {
+  const auto [entry, is_new] = known_->plain_frames.try_emplace(id);
+  if (!is_new) return entry->second;
+  const SourceLine source = source_of(symbol(id));
+  return entry->second = {&of(id), source, source};
+}
+
 const Function& FunctionTable::callee_of(const InlinedCall& call) {
-  const Function*& known = callees_[call.callee.data()];
-  if (known != nullptr) return *known;
-  const std::string readable = demangled(single_line(call.callee));
-  bool is_new = false;
-  Function& function = intern(renamed(readable, {{}, call.declared.file}), is_new);
-  if (is_new && call.callee != readable && function.name == readable) {
-    function.mangled_name = single_line(call.callee);
+  const Function*& function = known_->callees[call.callee.data()];
+  if (function == nullptr) {
+    function = &intern(renamed(call.callee, {{}, call.declared.file}), call.callee);
   }
-  if (is_new) function.source = function.as_frame.source = call.declared;
-  return *(known = &function);
+  return *function;
 }
 
-const Function& FunctionTable::copies_of(const Function& callee) {
-  bool is_new = false;
-  Function& function = intern(callee.name + " (inlined)", is_new);
-  function.source = callee.source;
-  return function;
+std::string FunctionTable::name_of(SymbolId id) const {
+  const Symbol& code = symbol(id);
+  const bool has_origin = rules_.makes_stable() && code.details != nullptr;
+  return renamed(code.name, has_origin
+                                ? NameRules::Origin{code.details->function, source_of(code).file}
+                                : NameRules::Origin{});
 }
 
-std::string FunctionTable::readable_name_of(SymbolId id) const {
-  return demangled(single_line(symbols_[id].name));
+std::string FunctionTable::renamed(std::string_view given, const NameRules::Origin& origin) const {
+  std::string readable = demangled(single_line(given));
+  if (!rules_.changes_names()) return readable;
+  return single_line(rules_.apply(std::move(readable), known_->files, origin));
 }
 
-std::string FunctionTable::renamed(std::string readable, const NameRules::Origin& origin) const {
-  return rules_.changes_names() ? single_line(rules_.apply(std::move(readable), files_, origin))
-                                : std::move(readable);
-}
-
-NameRules::Origin FunctionTable::origin_of(SymbolId id) const {
-  const CodeDetails* details = symbols_[id].details;
-  if (!rules_.makes_stable() || details == nullptr) return {};
-  return {details->function, source_of(id).file};
-}
-
-Function& FunctionTable::intern(std::string name, bool& is_new) {
-  const auto found = by_name_.find(name);
-  is_new = found == by_name_.end();
-  if (!is_new) return *found->second;
-
+/// `given` is the name in the symbol file, which is kept if it only had to be demangled.
+Function& FunctionTable::intern(std::string name, std::string_view given) {
+  if (const auto found = by_name_.find(name); found != by_name_.end()) return *found->second;
   Function& function = functions_.emplace_back();
   function.index = static_cast<std::uint32_t>(functions_.size() - 1);
   function.as_frame.function = &function;
   if (!is_plain_ascii(name)) function.escaped_name = printable(name);
+  if (given != name && demangled(single_line(given)) == name) {
+    function.mangled_name = single_line(given);
+  }
   function.name = std::move(name);
   by_name_.emplace(function.name, &function);
   return function;
 }
 
-SourceLine FunctionTable::source_of(SymbolId id) const {
-  const Symbol& symbol = symbols_[id];
+SourceLine FunctionTable::source_of(const Symbol& symbol) const {
   const SourceLine in_name = rules_.location_in(symbol.name);
   if (symbol.details == nullptr) return in_name;
   for (const auto& [offset, source, inlined] : symbol.details->lines) {

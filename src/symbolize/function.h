@@ -3,13 +3,13 @@
 #include <cstdint>
 #include <deque>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
 
-#include "support/arena.h"
 #include "symbolize/name_rules.h"
 #include "symbolize/symbol.h"
 
@@ -20,9 +20,10 @@ struct Function;
 /// A function, and the place in its source that an instruction belongs to.
 struct Frame {
   const Function* function = nullptr;
-  SourceLine source;
+  SourceLine source = {};
+  SourceLine declared = {};  ///< Where the function begins. Two of one name may lie in two files.
 
-  bool operator==(const Frame&) const = default;
+  auto operator<=>(const Frame&) const = default;
 };
 
 /// One row of the rewritten profile. All symbols that end up with one name are one function.
@@ -34,11 +35,9 @@ struct Function {
 
   std::uint32_t index = 0;   ///< Dense, in order of first use.
   std::string name;          ///< Demangled, and free of line breaks.
-  std::string mangled_name;  ///< These two may be empty where they would be the same.
-  std::string escaped_name;
-  std::optional<SymbolId> first_symbol;
-  SourceLine source;  ///< That symbol's.
-  Frame as_frame;     ///< For instructions that have no source of their own.
+  std::string mangled_name;  ///< Empty if it is the same as `name`.
+  std::string escaped_name;  ///< Likewise.
+  Frame as_frame;            ///< Without any position.
 };
 
 /// Makes the functions of one profile out of symbols, as they are first needed.
@@ -47,54 +46,69 @@ class FunctionTable {
   /// How many names a listing spells out.
   static constexpr std::size_t kListed = 3;
 
-  FunctionTable(const SymbolTable& symbols, const NameRules& rules);
+  explicit FunctionTable(const NameRules& rules) : rules_(rules) {}
+
+  /// Symbol ids refer to `symbols` from now on. Functions stay valid, and frames do not.
+  void use(const SymbolTable& symbols);
+  /// Gives a symbol without a name the name and the lines of `original`.
+  void adopt(SymbolId id, const Symbol& original);
+  /// The symbol with all that it has adopted.
+  const Symbol& symbol(SymbolId id) const {
+    const Symbol& listed = (*symbols_)[id];
+    return listed.name.empty() ? known_->adopted.at(id) : listed;
+  }
 
   const Function& of(SymbolId id);
+  /// Where the symbol's function begins in its source, as far as that is known.
+  SourceLine declaration_of(SymbolId id) { return plain_frame_of(id).declared; }
+  /// Returns the frames of a row of the symbol's line table, innermost first. The last frame is
+  /// that of the symbol's function. Without a row, there is only that frame.
+  std::span<const Frame> frames_of(SymbolId id, const LineRow* row);
+  /// A lasting copy.
+  std::span<const Frame> keep(const std::vector<Frame>& frames) {
+    return *known_->kept.insert(frames).first;
+  }
+
   /// For symbols of several functions, one that lists them: `NEWEST | OLDER | OLDEST | +N more`.
   const Function& listing_of(std::span<const SymbolId> newest_first);
-  /// The same for `count` functions, of which the first are known.
+  /// The listing of `count` functions, of which `listed` has a symbol for each of the newest.
   const Function& listing_of(std::span<const SymbolId> listed, std::size_t count);
-
-  /// The same for a row of any symbol of `function`.
-  std::span<const Frame> frames_of(const Function& function, const LineRow& row);
   /// For viewers that know no inlining: a function of its own for the inlined copies of `callee`.
-  const Function& copies_of(const Function& callee);
-  /// Among those that have been needed so far.
+  const Function& copies_of(const Function& callee) { return intern(callee.name + " (inlined)"); }
+  /// Among the functions that have been needed so far. Null if there is none.
   const Function* named(std::string_view name) const;
   /// For formats in which a function's file is part of its identity.
   std::string_view comparable_file(std::string_view file) const {
-    return rules_.makes_stable() ? files_.name_of(file) : file;
+    return rules_.makes_stable() ? known_->files.name_of(file) : file;
   }
-  /// The frames of a row of the symbol's line table, innermost first.
-  std::span<const Frame> frames_of(SymbolId id, const LineRow* row);
 
  private:
-  using ByName = std::pmr::unordered_map<std::string_view, Function*>;
+  /// What has been worked out for one table of symbols.
+  struct Known {
+    StableFiles files;
+    std::vector<const Function*> functions;  ///< By symbol.
+    std::unordered_map<SymbolId, Symbol> adopted = {};
+    std::unordered_map<SymbolId, Frame> plain_frames = {};
+    std::unordered_map<const LineRow*, std::vector<Frame>> frames = {};
+    std::unordered_map<const char*, const Function*> callees = {};  ///< By where the name is kept.
+    std::set<std::vector<Frame>> kept = {};
+    /// By symbol, and 0 until it is needed. A listing can have millions of symbols, most of which
+    /// never need a Function.
+    std::vector<std::size_t> name_hashes = {};
+  };
 
-  std::string readable_name_of(SymbolId id) const;
-  std::string renamed(std::string readable, const NameRules::Origin& origin) const;
-  NameRules::Origin origin_of(SymbolId id) const;
-  Function& intern(std::string name, bool& is_new);
+  std::string name_of(SymbolId id) const;
+  std::string renamed(std::string_view given, const NameRules::Origin& origin) const;
+  Function& intern(std::string name, std::string_view given = {});
   const Function& callee_of(const InlinedCall& call);
-  SourceLine source_of(SymbolId id) const;
-  std::uint64_t* last_listing_of(SymbolId id);
+  const Frame& plain_frame_of(SymbolId id);
+  SourceLine source_of(const Symbol& symbol) const;
 
-  const SymbolTable& symbols_;
   const NameRules& rules_;
-  StableFiles files_;
-  Arena arena_;
-  std::pmr::deque<Function> functions_{&arena_};
-  ByName& by_name_ = arena_.make<ByName>();
-  std::vector<const Function*> by_symbol_;
-  std::unordered_map<SymbolId, Frame> frames_without_row_;
-  std::unordered_map<const LineRow*, std::vector<Frame>> frames_;
-  std::unordered_map<const char*, const Function*> callees_;  ///< By where the name is kept.
-
-  /// The last listing that each name was counted in. A listing can have millions of symbols, most
-  /// of which never need a Function.
-  std::pmr::unordered_map<std::pmr::string, std::uint64_t> listing_by_name_{&arena_};
-  std::vector<std::uint64_t*> listing_by_symbol_;
-  std::uint64_t listings_ = 0;
+  const SymbolTable* symbols_ = nullptr;
+  std::optional<Known> known_;
+  std::deque<Function> functions_;
+  std::unordered_map<std::string_view, Function*> by_name_;
 };
 
 }  // namespace jitfix

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "support/address.h"
+#include "symbolize/query.h"
 
 namespace jitfix {
 
@@ -22,6 +22,10 @@ bool is_memory_file(std::string_view object);
 /// Whether `object` can hold only code that was made at run time.
 inline bool has_no_image(std::string_view object) {
   return is_anonymous_memory(object) || is_memory_file(object);
+}
+
+inline MemoryKind memory_of(std::string_view object) {
+  return has_no_image(object) ? MemoryKind::kAnonymous : MemoryKind::kMayBeNative;
 }
 
 using ObjectSet = std::set<std::string, std::less<>>;

@@ -16,22 +16,35 @@ Occupants::Occupants(const SymbolTable& symbols, std::vector<SymbolId> newest_fi
   }
 }
 
-std::vector<SymbolId> Occupants::during(const Extent& times) const {
-  std::vector<SymbolId> found;
-  for (auto load = first_by(times.last); load != latest_first_.end(); ++load) {
-    if (times.first < symbols_[load->symbol].unloaded) found.push_back(load->symbol);
+Occupants::Presence Occupants::during(const Extent& times) const {
+  Presence presence;
+  for (auto load = latest_by(times.last); load != latest_first_.end(); ++load) {
+    const Symbol& symbol = symbols_[load->symbol];
+    if (times.first < symbol.unloaded) presence.symbols.push_back(load->symbol);
     // Code that a load overwrote does not come back when that is unloaded.
-    if (load->time <= times.first) break;
+    presence.is_decided = load->time + symbol.load_slack <= times.first;
+    if (presence.is_decided) return presence;
   }
-  return found;
+  for (const SymbolId id : timeless_) {
+    if (times.first < symbols_[id].unloaded) presence.symbols.push_back(id);
+  }
+  presence.is_decided = has_timeless() && presence.symbols.empty();
+  return presence;
 }
 
-const SymbolId* Occupants::next_after(Nanoseconds time) const {
-  const auto latest = first_by(time);
-  return latest != latest_first_.begin() ? &std::prev(latest)->symbol : nullptr;
+std::optional<SymbolId> Occupants::next_after(Nanoseconds time) const {
+  const auto latest = latest_by(time);
+  return latest != latest_first_.begin() ? std::optional(std::prev(latest)->symbol) : std::nullopt;
 }
 
-std::vector<Occupants::Load>::const_iterator Occupants::first_by(Nanoseconds time) const {
+std::optional<SymbolId> Occupants::about_to_be_logged(Nanoseconds time) const {
+  const std::optional<SymbolId> next = next_after(time);
+  const bool is_near =
+      next && symbols_[*next].loaded - time <= symbols_.file_of(symbols_[*next]).log_delay;
+  return is_near ? next : std::nullopt;
+}
+
+std::vector<Occupants::Load>::const_iterator Occupants::latest_by(Nanoseconds time) const {
   return std::ranges::partition_point(latest_first_,
                                       [&](const Load& load) { return load.time > time; });
 }

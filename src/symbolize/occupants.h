@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "symbolize/symbol.h"
@@ -9,18 +10,23 @@ namespace jitfix {
 /// The symbols that one process had at one stretch of addresses, over its whole life.
 class Occupants {
  public:
-  /// How long after code has run a JIT may log it. HotSpot has taken 0.4 s.
-  static constexpr Nanoseconds kLongestLogDelay = kSecond / 2;
+  struct Presence {
+    std::vector<SymbolId> symbols;  ///< The latest first.
+    /// Whether a load or an unload came before, so that nothing older can still have been there.
+    bool is_decided = false;
+  };
 
   Occupants(const SymbolTable& symbols, std::vector<SymbolId> newest_first);
 
   const std::vector<SymbolId>& all() const { return newest_first_; }
-  const std::vector<SymbolId>& timeless() const { return timeless_; }
-  /// Those with a time that were there at one of `times`, the latest first.
-  std::vector<SymbolId> during(const Extent& times) const;
-  /// The first to be loaded after `time`, or null.
-  const SymbolId* next_after(Nanoseconds time) const;
-  bool has_load_by(Nanoseconds time) const { return first_by(time) != latest_first_.end(); }
+  bool has_times() const { return !latest_first_.empty(); }
+  bool has_timeless() const { return !timeless_.empty(); }
+  /// The symbols that may have been there at one of `times`.
+  Presence during(const Extent& times) const;
+  /// The first symbol to be loaded after `time`.
+  std::optional<SymbolId> next_after(Nanoseconds time) const;
+  /// That symbol, if its writer can be so late that the code may have run at `time` already.
+  std::optional<SymbolId> about_to_be_logged(Nanoseconds time) const;
 
  private:
   struct Load {
@@ -28,12 +34,12 @@ class Occupants {
     SymbolId symbol = 0;
   };
 
-  std::vector<Load>::const_iterator first_by(Nanoseconds time) const;
+  std::vector<Load>::const_iterator latest_by(Nanoseconds time) const;
 
   const SymbolTable& symbols_;
   std::vector<SymbolId> newest_first_;
   std::vector<SymbolId> timeless_;
-  std::vector<Load> latest_first_;  ///< Those with a time.
+  std::vector<Load> latest_first_;  ///< The symbols with a time.
 };
 
 }  // namespace jitfix

@@ -2,84 +2,258 @@
 
 #include <algorithm>
 
-namespace jitfix {
+#include "symbolize/clock.h"
 
-Processes::Processes(const SymbolMap& map, const Recording& recording, Diagnostics& diagnostics)
-    : recording_(recording) {
-  const std::vector<SymbolFile>& files = map.symbols().files();
+namespace jitfix {
+namespace {
+
+using Start = Recording::Start;
+
+/// Stands for each process that neither the profile's header nor a symbol file has named.
+constexpr ProcessId kStranger = ~ProcessId{0};
+
+bool is_seen(const Start& start) { return start.times.first != 0; }
+
+bool is_seen_fork(const Life& life) {
+  return life.start.kind == Start::Kind::kFork && is_seen(life.start);
+}
+
+}  // namespace
+
+std::vector<const Life*> Life::lineage() const {
+  // Forks that no event shows could go round in a circle.
+  constexpr std::size_t kMostGenerations = 64;
+  std::vector<const Life*> lives = {this};
+  while (lives.back()->parent != nullptr && lives.size() < kMostGenerations) {
+    lives.push_back(lives.back()->parent);
+  }
+  return lives;
+}
+
+Processes::Processes(const Recording& recording, const SymbolMap& map)
+    : map_(map), is_clock_verified_(is_verified(recording, map)) {
+  if (recording.processes.size() == 1 && !recording.is_live) {
+    only_process_ = *recording.processes.begin();
+  }
+  match_files(recording);
+  for (const ProcessId process : {ProcessId{0}, kStranger}) add_lives(process, recording);
+  for (const ProcessId process : recording.processes) add_lives(process, recording);
+  for (const auto& [process, symbol] : first_symbols_) add_lives(process, recording);
+  for (const auto& [id, starts] : recording.starts) {
+    if (std::ranges::any_of(starts, is_seen)) add_lives(id, recording);
+  }
+  for (auto& [process, lives] : lives_) {
+    for (Life& life : lives) {
+      const auto& [kind, times, parent] = life.start;
+      if (kind == Start::Kind::kFork && !has_same_first_symbol(process, parent)) {
+        life.parent = &life_at(parent, times.last);
+      }
+    }
+    if (has_symbols(process)) place_copied_symbols(lives);
+  }
+  for (auto& [process, lives] : lives_) {
+    for (Life& life : lives) {
+      const Life& root = *life.lineage().back();
+      life.unseen = std::max(life.unseen, root.unseen);
+      life.last_exec = root.last_exec;
+    }
+  }
+  note_symbols(recording);
+}
+
+void Processes::match_files(const Recording& recording) {
+  const auto is_profiled = [&](ProcessId process) {
+    return recording.processes.contains(process) || recording.starts.contains(process);
+  };
+  const std::vector<SymbolFile>& files = map_.symbols().files();
   for (const SymbolFile& file : files) {
     // Inside a container, a process has another id than the profiler sees.
-    const bool name_counts = file.process_in_name != 0 && (is_in_profile(file.process_in_name) ||
-                                                           !is_in_profile(file.stated_process));
-    files_.push_back(
-        {file.stated_process, name_counts ? file.process_in_name : file.stated_process});
+    const bool name_counts = file.process_in_name != 0 && (is_profiled(file.process_in_name) ||
+                                                           !is_profiled(file.stated_process));
+    renumbered_.emplace_back(file.stated_process,
+                             name_counts ? file.process_in_name : file.stated_process);
   }
-  for (const auto& [key, first] : map.owners()) {
-    const ProcessId owner = owner_of(map.symbols()[first]);
-    owners_.try_emplace(owner, &map.symbols()[first]);
-    if (owner != 0 && !recording.open_ended && !is_in_profile(owner)) outsiders_.insert(owner);
+  for (const auto& [key, first] : map_.owners()) {
+    const ProcessId owner = owner_of(map_.symbols()[first]);
+    first_symbols_.try_emplace(owner, &map_.symbols()[first]);
+    if (owner != 0 && !recording.is_live && !is_profiled(owner)) unprofiled_.insert(owner);
     if (const auto cut = files[key.first].cut_off_at) {
       Nanoseconds& earliest = cut_off_at_.try_emplace(owner, *cut).first->second;
       earliest = std::min(earliest, *cut);
-      earliest_cut_ = std::min(earliest_cut_, *cut);
     }
   }
-  if (recording.processes.size() == 1 && outsiders_.size() == 1 && owners_.size() == 1) {
-    diagnostics.warn(
-        "the symbols are those of process {0}, and the profile is of process {1}; the names are "
-        "right only if that is the same run, as with a container or a fork. If it is, say so with "
-        "--symbols {1}=PATH",
-        *outsiders_.begin(), *recording.processes.begin());
-  }
 }
 
-ProcessId Processes::of_sample(std::optional<ProcessId> id) const {
-  if (owners_.empty() || owners_.rbegin()->first == 0) return 0;
-  const bool has_only_one = recording_.processes.size() == 1 && !recording_.open_ended;
-  const ProcessId process = id.value_or(has_only_one ? *recording_.processes.begin() : 0);
-  const auto fork = recording_.forks.find(process);
-  const bool is_thread = fork != recording_.forks.end() &&
-                         !recording_.processes.contains(process) && !has_symbols(process);
-  return is_thread ? fork->second.parent : process;
-}
-
-const Recording::Fork* Processes::fork_of(ProcessId process) const {
-  const auto fork = recording_.forks.find(process);
-  return fork == recording_.forks.end() || begins_alike(process, fork->second.parent)
-             ? nullptr
-             : &fork->second;
-}
-
-bool Processes::may_inherit(ProcessId process, ProcessId other) const {
-  if (other == 0 || other == process || begins_alike(process, other)) return false;
-  const auto fork = recording_.forks.find(process);
-  if (fork == recording_.forks.end()) return !recording_.shows_forks || outsiders_.contains(other);
-  // Without its time, a fork is known from the memory's first owner, and others may lie between.
-  return fork->second.times.first == 0 && other != fork->second.parent;
-}
-
-bool Processes::may_inherit_within_profile(ProcessId process) const {
-  const auto fork = recording_.forks.find(process);
-  return fork == recording_.forks.end() ? !recording_.shows_forks : fork->second.times.first == 0;
-}
-
-/// The emitters begin a child's file with a copy of its parent's.
-bool Processes::begins_alike(ProcessId a, ProcessId b) const {
-  if (!has_symbols(a) || !has_symbols(b)) return false;
-  const Symbol& one = *owners_.at(a);
-  const Symbol& other = *owners_.at(b);
-  return one.extent == other.extent && one.name == other.name && one.loaded == other.loaded;
-}
-
-Nanoseconds Processes::whole_until(ProcessId process) const {
-  if (process == 0 || cut_off_at_.empty()) return earliest_cut_;
-  Nanoseconds until = kForever;
+void Processes::add_lives(ProcessId process, const Recording& recording) {
+  const auto [entry, is_new] = lives_.try_emplace(process);
+  if (!is_new) return;
+  Life first{process};
+  first.unseen = recording.shows_forks ? Life::Unseen::kUnprofiled : Life::Unseen::kAnybodys;
   for (const ProcessId owner : {process, ProcessId{0}}) {
-    if (const auto cut = cut_off_at_.find(owner); cut != cut_off_at_.end()) {
-      until = std::min(until, cut->second);
+    const auto cut = cut_off_at_.find(owner);
+    if (cut != cut_off_at_.end()) first.whole_until = std::min(first.whole_until, cut->second);
+  }
+  if (process == 0 && !cut_off_at_.empty()) {
+    first.whole_until = std::ranges::min_element(cut_off_at_, {}, [](const auto& cut) {
+                          return cut.second;
+                        })->second;
+  }
+  Lives& lives = entry->second = {first};
+  const auto known = recording.starts.find(process);
+  std::vector<Start> starts =
+      known != recording.starts.end() ? known->second : std::vector<Start>();
+  std::ranges::stable_sort(starts, {}, [](const Start& start) { return start.times.first; });
+  for (const Start& start : starts) {
+    if (!is_seen(start)) {
+      lives.front().start = start;
+      lives.front().unseen = Life::Unseen::kAnybodys;
+      continue;
+    }
+    Life next{process, start};
+    next.load_times.first = start.times.first;
+    next.last_exec = start.kind == Start::Kind::kExec ? start.times.first : 0;
+    next.whole_until = first.whole_until;
+    // The command that was recorded may have written its symbols under a container's id.
+    const bool is_command = starts.front().kind == Start::Kind::kExec && next.last_exec != 0;
+    if (is_command && !has_symbols(process)) next.unseen = Life::Unseen::kUnprofiled;
+    lives.back().load_times.last = start.times.first - 1;
+    lives.push_back(next);
+  }
+}
+
+/// Symbols from before a fork are either a copy of the parent's, or those of an earlier process
+/// with the same id.
+void Processes::place_copied_symbols(Lives& lives) const {
+  const auto child = std::find_if(lives.rbegin(), lives.rend(), is_seen_fork);
+  if (child == lives.rend()) return;
+  const bool is_proven = child->parent == nullptr;
+  const Symbol& first = *first_symbols_.at(child->process);
+  const bool is_older =
+      is_placed(first) && is_seen_fork(lives[1]) && first.loaded < lives[1].start.times.first;
+  if (!is_proven && !is_older) return;
+  for (auto earlier = child + 1; earlier != lives.rend(); ++earlier) earlier->load_times = {};
+  child->load_times.first = 0;
+  if (!is_proven && has_symbols(child->start.parent)) child->doubt = Assumption::kOtherLife;
+}
+
+void Processes::note_symbols(const Recording& recording) {
+  std::set<ProcessId> with_unplaced;
+  for (auto& [process, lives] : lives_) {
+    if (lives.size() == 1) lives.front().has_symbols = has_symbols(process);
+  }
+  if (recording.starts.empty()) return;
+  std::map<std::pair<std::uint32_t, ProcessId>, Extent> times_in_own_files;
+  for (const Symbol& symbol : map_.symbols()) {
+    const ProcessId owner = owner_of(symbol);
+    Lives& lives = lives_.at(owner);
+    if (lives.size() == 1) continue;
+    for (Life& life : lives) life.has_symbols = life.has_symbols || owns(life, symbol);
+    if (!is_placed(symbol)) {
+      with_unplaced.insert(owner);
+    } else if (!map_.is_of_several_processes(symbol.file)) {
+      times_in_own_files[{symbol.file, owner}].include(symbol.loaded);
     }
   }
-  return until;
+  // Of two processes with one id, the second may have replaced the file, or added to it, or
+  // neither.
+  for (const auto& [key, times] : times_in_own_files) {
+    Lives& lives = lives_.at(key.second);
+    const auto is_unclear = [&, &times = times](const Life& life) {
+      const Nanoseconds fork = life.start.times.first;
+      return is_seen_fork(life) && &life != &lives[1] && times.first < fork &&
+             (life.load_times.first == 0) != (times.last >= fork);
+    };
+    if (std::ranges::none_of(lives, is_unclear)) continue;
+    for (Life& life : lives) life.doubt = Assumption::kOtherLife;
+  }
+  doubt_mixed_lives(with_unplaced, recording);
+}
+
+/// Symbols without a usable time are taken to be of the one life that ran code at their addresses.
+void Processes::doubt_mixed_lives(const std::set<ProcessId>& with_unplaced,
+                                  const Recording& recording) {
+  const auto had_several = [&](ProcessId process) {
+    return recording.starts.at(process).size() > 1;
+  };
+  const auto was_running = [&](ProcessId process) {
+    return lives_.at(process)[1].start.times.first > recording.sample_times.first;
+  };
+  if (std::ranges::none_of(with_unplaced, had_several) &&
+      std::ranges::none_of(with_unplaced, was_running)) {
+    return;
+  }
+  std::set<const Life*> active;
+  recording.for_each_frame([&](const Query& frame) {
+    if (!map_.covers(frame.instruction())) return;
+    const Life* life = match(frame).life;
+    if (!active.contains(life))
+      std::ranges::copy(life->lineage(), std::inserter(active, active.end()));
+  });
+  const auto is_active = [&](const Life& life) { return active.contains(&life); };
+  for (const ProcessId process : with_unplaced) {
+    Lives& lives = lives_.at(process);
+    if (std::ranges::count_if(lives, is_active) < 2) continue;
+    for (Life& life : lives) life.doubt = Assumption::kOtherLife;
+  }
+}
+
+const Life& Processes::life_at(ProcessId process, Nanoseconds time) const {
+  const auto known = lives_.find(process);
+  const Lives& lives = known != lives_.end() ? known->second : lives_.at(kStranger);
+  return *std::prev(std::ranges::partition_point(
+      lives, [&](const Life& life) { return life.start.times.first <= time; }));
+}
+
+Processes::Match Processes::match(const Query& query) const {
+  const Nanoseconds time = query.when.times.last;
+  const bool knows_thread = query.thread && lives_.contains(*query.thread);
+  ProcessId process = knows_thread ? *query.thread : query.process.value_or(only_process_);
+  const Life* life = &life_at(process, time);
+  if (life->start.kind == Start::Kind::kThread) life = &life_at(process = life->start.parent, time);
+
+  Match match{life, has_symbols(process) || has_symbols(0) ? 0 : process, life->doubt,
+              query.thread && !knows_thread};
+  if (life->start.times.first <= query.when.times.first) return match;
+  // A sample without a time may be of an earlier life, which matters if that had JIT code.
+  for (const Life* earlier = lives_.at(process).data(); earlier != life; ++earlier) {
+    // Without a time in its symbols, nothing shows that the process ran before its first event.
+    const bool existed = is_seen(earlier->start) || is_clock_verified_;
+    if (existed && std::ranges::any_of(earlier->lineage(), &Life::has_symbols)) {
+      match.assumption = Assumption::kOtherLife;
+    }
+  }
+  return match;
+}
+
+bool Processes::is_placed(const Symbol& symbol) const {
+  return is_clock_verified_ && symbol.loaded != 0 && !map_.symbols().file_of(symbol).has_own_clock;
+}
+
+bool Processes::owns(const Life& life, const Symbol& symbol) const {
+  const ProcessId owner = owner_of(symbol);
+  if (life.process == 0) return true;
+  if (owner == 0) return !is_placed(symbol) || symbol.loaded >= life.last_exec;
+  return owner == life.process && (!is_placed(symbol) || life.load_times.contains(symbol.loaded));
+}
+
+bool Processes::owns_all(const Life& life) const {
+  const bool is_whole = life.load_times == Extent::everything() && life.last_exec == 0;
+  return life.process == 0 || (has_one_owner() && (has_symbols(life.process) || has_symbols(0)) &&
+                               (is_whole || !is_clock_verified_));
+}
+
+bool Processes::may_inherit(const Life& life, ProcessId other) const {
+  if (other == 0 || other == life.process || has_same_first_symbol(life.process, other))
+    return false;
+  if (life.unseen == Life::Unseen::kUnprofiled) return unprofiled_.contains(other);
+  return life.unseen == Life::Unseen::kAnybodys && other != life.start.parent;
+}
+
+bool Processes::has_same_first_symbol(ProcessId one, ProcessId other) const {
+  if (!has_symbols(one) || !has_symbols(other)) return false;
+  const Symbol& a = *first_symbols_.at(one);
+  const Symbol& b = *first_symbols_.at(other);
+  return a.extent == b.extent && a.name == b.name && a.loaded == b.loaded;
 }
 
 }  // namespace jitfix

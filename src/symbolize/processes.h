@@ -4,61 +4,87 @@
 #include <set>
 #include <vector>
 
-#include "support/diagnostics.h"
 #include "symbolize/recording.h"
 #include "symbolize/symbol_map.h"
 
 namespace jitfix {
 
-/// Matches the processes of a recording with those of the symbol files.
+/// The memory that a process id stands for, from a fork or an exec to the next.
+struct Life {
+  /// Whose code the process may have inherited although no fork event says so.
+  enum class Unseen : std::uint8_t { kNobodys, kUnprofiled, kAnybodys };
+
+  /// The life itself, and then the ones that it has inherited code from.
+  std::vector<const Life*> lineage() const;
+
+  ProcessId process = 0;  ///< 0 stands for any process.
+  Recording::Start start = {Recording::Start::Kind::kExec, {0, 0}};
+  /// Null after an exec, and if the process's own file lists what it has inherited.
+  const Life* parent = nullptr;
+  Unseen unseen = Unseen::kNobodys;
+  Extent load_times = Extent::everything();  ///< Of the process's symbols that are this life's.
+  Nanoseconds last_exec = 0;                 ///< In this process or an ancestor.
+  bool has_symbols = false;
+  Assumption doubt = Assumption::kNone;  ///< What makes the process's symbols this life's.
+  Nanoseconds whole_until = kForever;    ///< Its symbols may be incomplete after that time.
+};
+
+/// Matches the processes of a recording with those of the symbol files. Never changes once built.
 class Processes {
  public:
-  Processes(const SymbolMap& map, const Recording& recording, Diagnostics& diagnostics);
-
-  /// 0 for a symbol that serves every process.
-  ProcessId owner_of(const Symbol& symbol) const {
-    const Renumbering& file = files_[symbol.file];
-    return symbol.process == file.stated ? file.actual : symbol.process;
-  }
-  /// The process that a sample with this id is of; 0 if that is not known, or makes no difference.
-  ProcessId of_sample(std::optional<ProcessId> id) const;
-  bool has_symbols(ProcessId process) const { return owners_.contains(process); }
-  /// Whether every symbol is one that a sample of `process` would take for its own.
-  bool owns_all(ProcessId process) const {
-    return process == 0 || (owners_.size() == 1 && has_symbols(process));
-  }
-  bool is_forked(ProcessId id) const {
-    return recording_.forks.contains(id) && recording_.processes.contains(id);
-  }
-  /// Null if no parent is known, or if the process's own file lists what it has inherited.
-  const Recording::Fork* fork_of(ProcessId process) const;
-  /// Those that have symbols and are not in the profile. One may be a parent, or the same process
-  /// as its container sees it.
-  const std::set<ProcessId>& outsiders() const { return outsiders_; }
-  /// Whether `process` may have code from `other`, although no fork says so.
-  bool may_inherit(ProcessId process, ProcessId other) const;
-  /// If not, that holds at most for the outsiders.
-  bool may_inherit_within_profile(ProcessId process) const;
-  /// The time after which the symbols of `process` may be incomplete.
-  Nanoseconds whole_until(ProcessId process) const;
-
- private:
-  struct Renumbering {
-    ProcessId stated = 0;
-    ProcessId actual = 0;
+  /// Whose a sample is.
+  struct Match {
+    const Life* life = nullptr;
+    ProcessId without_symbols = 0;  ///< The process, if no symbol serves it.
+    Assumption assumption = Assumption::kNone;
+    /// The sample is of an unknown thread, which may belong to a child of that process.
+    bool may_be_of_child = false;
   };
 
-  bool is_in_profile(ProcessId process) const {
-    return recording_.processes.contains(process) || recording_.forks.contains(process);
-  }
-  bool begins_alike(ProcessId a, ProcessId b) const;
+  Processes(const Recording& recording, const SymbolMap& map);
+  Processes(Processes&&) = default;
 
-  Recording recording_;
-  std::vector<Renumbering> files_;
-  std::map<ProcessId, const Symbol*> owners_;  ///< With their first symbols.
-  std::set<ProcessId> outsiders_;
+  Match match(const Query& query) const;
+  const Life& life_at(ProcessId process, Nanoseconds time) const;
+  /// 0 for a symbol that serves every process.
+  ProcessId owner_of(const Symbol& symbol) const {
+    const auto& [stated, actual] = renumbered_[symbol.file];
+    return symbol.process == stated ? actual : symbol.process;
+  }
+  bool owns(const Life& life, const Symbol& symbol) const;
+  bool owns_all(const Life& life) const;
+  bool has_one_owner() const { return first_symbols_.size() == 1; }
+
+  /// The processes that have symbols and are not in the profile. One may be a parent, or a process
+  /// of the profile as its container sees it.
+  const std::set<ProcessId>& unprofiled_processes() const { return unprofiled_; }
+  /// Whether `life` may have code from `other` that no fork event accounts for.
+  bool may_inherit(const Life& life, ProcessId other) const;
+  /// The emitters begin a child's symbol file with a copy of its parent's.
+  bool has_same_first_symbol(ProcessId one, ProcessId other) const;
+
+ private:
+  using Lives = std::vector<Life>;
+
+  bool has_symbols(ProcessId process) const { return first_symbols_.contains(process); }
+  /// Whether the symbol's time shows which life it belongs to.
+  bool is_placed(const Symbol& symbol) const;
+
+  void match_files(const Recording& recording);
+  void add_lives(ProcessId process, const Recording& recording);
+  void place_copied_symbols(Lives& lives) const;
+  void note_symbols(const Recording& recording);
+  void doubt_mixed_lives(const std::set<ProcessId>& with_unplaced, const Recording& recording);
+
+  const SymbolMap& map_;
+  bool is_clock_verified_;
+  ProcessId only_process_ = 0;
+  std::vector<std::pair<ProcessId, ProcessId>>
+      renumbered_;  ///< By file: as stated, and as profiled.
+  std::map<ProcessId, const Symbol*> first_symbols_;
   std::map<ProcessId, Nanoseconds> cut_off_at_;
-  Nanoseconds earliest_cut_ = kForever;
+  std::set<ProcessId> unprofiled_;
+  std::map<ProcessId, Lives> lives_;  ///< Each in the order of time.
 };
 
 }  // namespace jitfix

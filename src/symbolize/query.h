@@ -23,19 +23,6 @@ struct When {
 /// A return address lies after its call, which may be the last instruction of its function.
 constexpr Address call_before(Address return_address) { return return_address - 1; }
 
-/// "What ran at this address?", with whatever else the profile knows.
-struct Query {
-  Address address = 0;
-  std::optional<ProcessId> process = std::nullopt;
-  When when = {};
-  std::optional<Address> entry = std::nullopt;  ///< Where the enclosing call began.
-  bool is_return_address = false;
-
-  constexpr Address instruction() const {
-    return is_return_address ? call_before(address) : address;
-  }
-};
-
 enum class Certainty : std::uint8_t {
   kUnnamed,
   kShared,    ///< Several functions may have run.
@@ -55,9 +42,36 @@ enum class Assumption : std::uint8_t {
   kClock,         ///< Samples and symbols are on one clock.
   kLogClock,      ///< A log's clock began when the samples suggest.
   kOwnCodeFirst,  ///< A process ran its own code, and not what it had inherited there.
+  kOtherLife,  ///< Symbols are of the program that the process ran then, not of an earlier or later
+               ///< one.
   kOtherProcess,  ///< A process ran the code of another one.
   kOrder,         ///< `--reuse last` or `first`.
   kCutOffFile,    ///< What a symbol file lacks did not replace what it has.
+};
+
+/// What a profile says of the memory that an address lies in.
+enum class MemoryKind : std::uint8_t {
+  kAnonymous,    ///< Cost there counts as unnamed if no symbol covers it.
+  kMayBeNative,  ///< Cost there counts only if it gets a name.
+  kInLibrary,    ///< Likewise, and a runtime's names for its own built-in code do not apply.
+};
+
+/// "What ran at this address?", with whatever else the profile knows.
+struct Query {
+  Address address = 0;
+  std::optional<ProcessId> process = std::nullopt;
+  When when = {};
+  std::optional<Address> entry = std::nullopt;  ///< Where the enclosing call began.
+  bool is_return_address = false;
+  MemoryKind memory = MemoryKind::kAnonymous;
+  Assumption assumption = Assumption::kNone;  ///< What the address itself rests on.
+  /// Given only if the profile does not name the sample's process. `process` is then the one that
+  /// mapped the memory, which may be an ancestor.
+  std::optional<ProcessId> thread = std::nullopt;
+
+  constexpr Address instruction() const {
+    return is_return_address ? call_before(address) : address;
+  }
 };
 
 /// Whose some cost is, and how sure that is.
@@ -78,16 +92,20 @@ struct Verdict {
   const Function* inlined = nullptr;      ///< The innermost callee, if the code is one's.
 };
 
-/// It points into the Resolver that gave it.
+/// It points into the symbols, and into the FunctionTable of the cache that was used.
 struct Answer : Verdict {
-  /// Innermost first; the last is that of `function`.
+  /// Innermost first; the last is that of `function`. Where several compilations may have run, they
+  /// have only the callees and positions on which all of those agree.
   std::span<const Frame> frames = {};
-  const Symbol* symbol = nullptr;  ///< Null for a shared function.
+  /// Nothing if several pieces of code may have run.
+  std::optional<SymbolId> symbol = std::nullopt;
   /// The piece of code that was matched; for a shared function, the stretch that is shared.
   Extent code = {};
   /// The instructions for which the same query gets the same answer.
   Extent extent = {};
 
+  /// The addresses that can be shown as one piece of code, with one table of lines.
+  const Extent& piece() const { return symbol ? code : extent; }
   /// Where the instruction comes from, as exactly as that is known.
   SourceLine source() const { return frames.empty() ? SourceLine{} : frames.front().source; }
 };

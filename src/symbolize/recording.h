@@ -1,11 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <map>
-#include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
-#include "support/address.h"
+#include "symbolize/query.h"
 
 namespace jitfix {
 
@@ -14,9 +15,15 @@ struct Recording {
   /// Symbol files keep their times on CLOCK_MONOTONIC.
   enum class Clock { kUnknown, kMonotonic, kOther };
 
-  struct Fork {
+  /// An event after which an id stands for other memory than before.
+  struct Start {
+    enum class Kind { kFork, kExec, kThread };
+
+    Kind kind = Kind::kFork;
+    /// The event happened at one of these. They begin at 0 for a fork that no event shows; then
+    /// `parent` is some ancestor, and the id may also be a mere thread's.
+    Extent times = Extent::everything();
     ProcessId parent = 0;
-    Extent times = Extent::everything();  ///< It happened at one of these.
   };
 
   /// A JIT maps its dump, so that the profiler notes it.
@@ -25,16 +32,19 @@ struct Recording {
     Nanoseconds mapped_at = 0;  ///< 0 if that was before the recording.
   };
 
-  std::set<ProcessId> processes;
-  Extent sample_times;  ///< Empty if samples have no time.
+  using FrameVisitor = std::function<void(const Query&)>;
+
+  std::set<ProcessId> processes = {};  ///< Those that have cost.
+  Extent sample_times = {};            ///< Empty if samples have no time.
   Clock clock = Clock::kUnknown;
-  /// By child. Where a profile cannot tell threads from processes, they may all be here.
-  std::map<ProcessId, Fork> forks = {};
-  /// Whether a process that is not among those has inherited no code.
-  bool shows_forks = false;
+  std::map<ProcessId, std::vector<Start>> starts = {};
+  bool shows_forks = false;  ///< True if `starts` lists every fork.
   /// The profile is still being written, so more processes may yet appear.
-  bool open_ended = false;
+  bool is_live = false;
   std::map<ProcessId, Dump> dumps = {};
+  /// Reads the frames of the profile again. That takes time, so it is done only to test an
+  /// unverified clock, or to see which of a process's programs ran JIT code.
+  std::function<void(const FrameVisitor&)> for_each_frame = [](const FrameVisitor& /*visit*/) {};
 };
 
 }  // namespace jitfix

@@ -1,334 +1,367 @@
 #include "symbolize/resolver.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <functional>
 #include <utility>
 
 namespace jitfix {
 namespace {
 
-/// Logging a load takes a moment, so a sample this close to one says nothing about the clock.
-constexpr Nanoseconds kClockTolerance = kSecond / 1000;
-/// Process ids are reused, so a chain of parents could go round.
-constexpr int kMostGenerations = 64;
+using Range = ClaimedRanges::Range;
 
-}  // namespace
+/// Finds the answer to one query.
+class Chooser {
+ public:
+  Chooser(const Resolver& resolver, ResolverCache& cache, const Query& query)
+      : resolver_(resolver),
+        symbols_(resolver.map().symbols()),
+        processes_(resolver.processes()),
+        cache_(cache),
+        functions_(cache.functions),
+        ranges_(cache.ranges),
+        query_(query),
+        match_(processes_.match(query)),
+        life_(*match_.life) {}
 
-Resolver::Resolver(const SymbolMap& map, const NameRules& rules, Reuse reuse, Processes processes,
-                   Clock clock)
-    : map_(map),
-      reuse_(reuse),
-      processes_(std::move(processes)),
-      clock_(std::move(clock)),
-      functions_(map.symbols(), rules),
-      ranges_(map, processes_) {}
-
-Answer Resolver::symbolize(Query query) {
-  const When on_own_clock = clock_.has_logs() ? query.when : When{};
-  query.when = clock_.is_used() ? clock_.translate(query.when) : When{};
-  ranges_.forget_if_many();
-  const Address address = query.instruction();
-  const ProcessId process = processes_.of_sample(query.process);
-  if (const DeepOverlapIndex::Overlap* overlap = deep_overlap_for(query, process)) {
-    return answer_of(choose_in(*overlap), query, process, overlap->extent);
-  }
-  if (!ranges_.has(address)) {
-    // Most addresses leave nothing to choose, and need not be remembered.
-    const auto& [extent, claims] = ranges_.claims_at(address);
-    if (claims.empty()) return answer_of({}, query, process, extent);
-    const bool is_own =
-        process == 0 || processes_.owner_of(map_.symbols()[claims.front()]) == process;
-    if (claims.size() == 1 && is_own &&
-        leaves_no_doubt(map_.symbols()[claims.front()], query.when, on_own_clock)) {
-      return answer_of(choose_among(claims), query, process, extent);
+  Answer answer() {
+    const Address address = query_.instruction();
+    ranges_.forget_if_many();
+    if (const DeepOverlapIndex::Overlap* overlap = deep_overlap()) {
+      return answer_of(choose_in(*overlap), overlap->extent);
     }
+    if (!ranges_.has(address)) {
+      // Most addresses leave nothing to choose, and need not be remembered.
+      const auto& [extent, claims] = ranges_.claims_at(address);
+      if (claims.empty() || (claims.size() == 1 && leaves_no_doubt(symbols_[claims.front()]))) {
+        return answer_of(choose_among(claims), extent);
+      }
+    }
+    Range& range = ranges_.at(address);
+    Choice choice = choose(range);
+    if (match_.may_be_of_child && range.by_owner.size() > 1 && is_contested(range)) {
+      choice.verdict.assume(Assumption::kOwnCodeFirst);
+    }
+    return answer_of(choice, range.extent);
   }
-  Range& range = ranges_.at(address);
-  if (range.first_logged == nullptr) {
-    return answer_of(choose(range, process, query), query, process, range.extent);
-  }
-  query.when = on_own_clock;
-  return answer_of(choose_from_log(range, process, query), query, process, range.extent);
-}
 
-/// Null unless symbols nest deeply, and nothing but order can choose.
-const DeepOverlapIndex::Overlap* Resolver::deep_overlap_for(const Query& query, ProcessId process) {
-  if (!ranges_.are_crowded()) return nullptr;
-  const bool may_go_by_entry = query.entry && reuse_ == Reuse::kAuto;
-  if (goes_by_time(query.when) || clock_.has_logs() || may_go_by_entry ||
-      !processes_.owns_all(process)) {
-    return nullptr;
+ private:
+  Timing timing_of(const When& when, const Symbol* logged) const {
+    return resolver_.reuse() == Reuse::kAuto ? resolver_.clock().timing_of(when, logged) : Timing{};
   }
-  if (!overlaps_) overlaps_.emplace(map_.symbols(), functions_);
-  return overlaps_->at(query.instruction());
-}
 
-Choice Resolver::choose_in(const DeepOverlapIndex::Overlap& overlap) {
-  if (reuse_ == Reuse::kAuto || reuse_ == Reuse::kError) {
+  bool leaves_no_doubt(const Symbol& symbol) const {
+    if (symbol.name.empty() || !processes_.owns(life_, symbol)) return false;
+    const Timing timing =
+        timing_of(query_.when, symbols_.file_of(symbol).has_own_clock ? &symbol : nullptr);
+    const Extent& times = timing.when.times;
+    return !timing.when.is_known() ||
+           (symbol.loaded <= times.last && times.first < symbol.unloaded);
+  }
+
+  /// Null unless symbols nest deeply, and nothing but their order can choose.
+  const DeepOverlapIndex::Overlap* deep_overlap() {
+    if (!ranges_.overlap_deeply()) return nullptr;
+    const bool has_evidence = resolver_.reuse() == Reuse::kAuto &&
+                              (query_.entry || timing_of(query_.when, nullptr).when.is_known() ||
+                               !resolver_.clock().log_offsets.empty());
+    if (has_evidence || !processes_.owns_all(life_) || resolver_.map().has_nameless_symbols()) {
+      return nullptr;
+    }
+    if (!cache_.deep_overlaps) cache_.deep_overlaps.emplace(symbols_, functions_);
+    return cache_.deep_overlaps->at(query_.instruction());
+  }
+
+  Choice choose_in(const DeepOverlapIndex::Overlap& overlap) {
+    if (goes_by_order()) return choose_by_order(overlap.newest.front(), overlap.oldest);
     return {{&functions_.listing_of(overlap.newest, overlap.functions), Certainty::kShared}};
   }
-  const SymbolId id = reuse_ == Reuse::kFirst ? overlap.oldest : overlap.newest.front();
-  return {{&functions_.of(id), Certainty::kInferred, Assumption::kOrder}, id};
-}
 
-/// Whether time cannot speak against the only symbol at an address.
-bool Resolver::leaves_no_doubt(const Symbol& symbol, const When& when,
-                               const When& on_own_clock) const {
-  if (goes_by_time(on_own_clock)) return false;
-  return !goes_by_time(when) ||
-         (clock_.is_verified() && symbol.loaded != 0 && symbol.loaded <= when.times.first &&
-          when.times.first < symbol.unloaded);
-}
-
-Verdict Resolver::unnamed_in(std::optional<ProcessId> id) const {
-  const ProcessId process = processes_.of_sample(id);
-  return {.process_without_symbols =
-              processes_.has_symbols(process) || processes_.has_symbols(0) ? 0 : process};
-}
-
-Answer Resolver::answer_of(Choice choice, const Query& query, ProcessId process,
-                           const Extent& extent) {
-  const Nanoseconds latest = clock_.is_verified() ? query.when.times.last : kForever;
-  if (latest > processes_.whole_until(process)) choice.verdict.assume(Assumption::kCutOffFile);
-  Answer answer{choice.verdict, {}, nullptr, extent, extent};
-  answer.process_without_symbols = unnamed_in(query.process).process_without_symbols;
-  if (!answer) return answer;
-  if (!choice.symbol) {
-    answer.frames = {&answer.function->as_frame, 1};
-    if (reuse_ == Reuse::kError && !conflict_) {
-      conflict_ = fmt::format(
-          "several names claim address {:#x}: {}; --reuse auto, last or first would go on",
-          query.instruction(), answer.function->name);
-    }
-    return answer;
-  }
-  answer.symbol = &map_.symbols()[*choice.symbol];
-  answer.code = answer.symbol->extent;
-  const auto [row, row_extent] = answer.symbol->row_at(query.instruction());
-  answer.frames = functions_.frames_of(*choice.symbol, row);
-  if (answer.frames.size() > 1) answer.inlined = answer.frames.front().function;
-  answer.extent.narrow_to(row_extent);
-  return answer;
-}
-
-/// A process's own code comes first, then what it has inherited, then that of a stranger.
-Choice Resolver::choose(Range& range, ProcessId process, const Query& query) {
-  const bool is_timed = goes_by_time(query.when);
-  if (process == 0 && is_timed && range.by_owner.size() > 1) {
-    return choose_in_any_process(range, query);
-  }
-  ProcessClaims& share = ranges_.share_of(range, process);
-  Choice own = choose_own(share, process, query);
-  const bool time_has_decided = is_timed && share.occupants.has_load_by(query.when.times.first);
-  if (time_has_decided && own.verdict && clock_.is_verified()) return own;
-
-  Choice other = process != 0 ? choose_inherited(range, process) : Choice{};
-  if (process != 0 && !other.verdict) other = choose_foreign(range, process, query);
-  if (is_timed && !other.verdict) test_clock(share, process, query.when.times.last);
-  if (own.verdict) {
-    if ((other.verdict && other.verdict.function != own.verdict.function) ||
-        has_rival_process(range, process)) {
-      own.verdict.assume(time_has_decided ? Assumption::kClock : Assumption::kOwnCodeFirst);
-    }
-    return own;
-  }
-  if (!other.verdict || time_has_decided) {
-    return is_timed ? choose_loaded_late(share, query.when) : own;
-  }
-  if (!share.occupants.all().empty() && !clock_.is_verified()) {
-    other.verdict.assume(Assumption::kClock);
-  }
-  if (has_rival_process(range, process)) other.verdict.assume(Assumption::kOwnCodeFirst);
-  return other;
-}
-
-/// Whether another process, which `process` may have inherited from, had other code there.
-bool Resolver::has_rival_process(Range& range, ProcessId process) {
-  const auto may_be_ancestor = [&](ProcessId owner) {
-    return range.by_owner.contains(owner) && processes_.may_inherit(process, owner);
-  };
-  if (process == 0 || range.by_owner.size() == 1) return false;
-  const bool has_other =
-      processes_.may_inherit_within_profile(process)
-          ? std::ranges::any_of(range.by_owner,
-                                [&](const auto& owner) { return may_be_ancestor(owner.first); })
-          : std::ranges::any_of(processes_.outsiders(), may_be_ancestor);
-  return has_other && !choose_among_all(ranges_.share_of(range, 0)).symbol;
-}
-
-Choice Resolver::choose_from_log(Range& range, ProcessId process, Query query) {
-  const Symbol& first = *range.first_logged;
-  const When when =
-      goes_by_time(query.when) ? clock_.on_log_clock(query.when, first.file, first.loaded) : When{};
-  query.when = {};
-  const Choice timeless = choose(range, process, query);
-  if (!when.is_known() || !timeless.verdict) return timeless;
-  const ProcessId owner = ranges_.share_of(range, process).occupants.all().empty() ? 0 : process;
-  Choice choice = choose_among(ranges_.share_of(range, owner).occupants.during(when.times));
-  if (!choice.verdict) return timeless;
-  choice.verdict.assume(timeless.symbol ? timeless.verdict.assumption : Assumption::kLogClock);
-  if (owner != process) choice.verdict.assume(Assumption::kOtherProcess);
-  return choice;
-}
-
-Choice Resolver::choose_own(ProcessClaims& share, ProcessId process, const Query& query) {
-  if (goes_by_time(query.when)) return choose_by_time(share, query.when.times);
-  const Choice& among_all = choose_among_all(share);
-  if (among_all.symbol || !among_all.verdict || !query.entry || reuse_ != Reuse::kAuto) {
-    return among_all;
-  }
-  const auto known = share.by_entry.find(*query.entry);
-  if (known != share.by_entry.end()) return known->second;
-  return share.by_entry[*query.entry] = choose_by_entry(share, process, *query.entry);
-}
-
-/// What the nearest ancestor had there when it forked.
-Choice Resolver::choose_inherited(Range& range, ProcessId process) {
-  Assumption assumption =
-      processes_.has_symbols(process) ? Assumption::kNone : Assumption::kOtherProcess;
-  const Recording::Fork* fork = processes_.fork_of(process);
-  for (int generation = 0; fork != nullptr && generation < kMostGenerations; ++generation) {
-    ProcessClaims& share = ranges_.share_of(range, fork->parent);
-    const When when = clock_.is_used() ? clock_.translate({fork->times}) : When{};
-    Choice choice =
-        goes_by_time(when) ? choose_by_time(share, when.times) : choose_among_all(share);
-    const Nanoseconds latest = clock_.is_verified() ? when.times.last : kForever;
-    if (latest > processes_.whole_until(fork->parent)) assumption = Assumption::kCutOffFile;
-    if (!clock_.is_verified() && !choice.verdict && !share.occupants.all().empty()) {
-      assumption = std::max(assumption, Assumption::kClock);
+  /// A process's own code comes first, then what it has inherited, then that of a stranger.
+  Choice choose(Range& range) {
+    // Without a process, times cannot order the code of several.
+    const bool can_use_time = life_.process != 0 || range.by_owner.size() == 1;
+    const Timing timing = can_use_time ? timing_of(query_.when, range.first_logged) : Timing{};
+    ProcessClaims& claims = ranges_.claims_of(range, life_);
+    auto [choice, is_decided] = choose_own(claims, timing);
+    if (is_decided && (timing.is_verified() || !choice.verdict)) {
+      return choice.verdict ? choice : choose_logged_late(claims, timing, true);
     }
     if (choice.verdict) {
-      choice.verdict.assume(assumption);
-      // The ancestor may have replaced what it had itself inherited only after the fork.
-      const bool is_settled = goes_by_time(when) && clock_.is_verified() &&
-                              share.occupants.has_load_by(when.times.first);
-      if (!is_settled && processes_.fork_of(fork->parent) != nullptr) {
-        choice.verdict.assume(Assumption::kOwnCodeFirst);
+      if (differs(choice, choose_inherited(range, life_)) || has_rival(range, claims)) {
+        choice.verdict.assume(is_decided ? timing.assumption : Assumption::kOwnCodeFirst);
       }
       return choice;
     }
-    fork = processes_.fork_of(fork->parent);
+    choice = choose_inherited(range, life_);
+    if (!choice.verdict) choice = choose_unprofiled(range, claims, timing);
+    if (!choice.verdict) return choose_logged_late(claims, timing, false);
+    if (!claims.occupants.all().empty()) choice.verdict.assume(timing.assumption);
+    if (has_rival(range, claims)) choice.verdict.assume(Assumption::kOwnCodeFirst);
+    return choice;
   }
-  return {};
-}
 
-Choice Resolver::choose_foreign(Range& range, ProcessId process, const Query& query) {
-  std::vector<SymbolId> candidates;
-  Choice choice;
-  for (const ProcessId outsider : processes_.outsiders()) {
-    if (!range.by_owner.contains(outsider) || !processes_.may_inherit(process, outsider)) {
-      continue;
-    }
-    ProcessClaims& share = ranges_.share_of(range, outsider);
-    const bool is_first = candidates.empty();
-    candidates.insert(candidates.end(), share.occupants.all().begin(), share.occupants.all().end());
-    if (is_first) choice = choose_own(share, outsider, query);
-    if (is_first && !choice.verdict && goes_by_time(query.when)) {
-      choice = choose_loaded_late(share, query.when);
-    }
-    if (!is_first) choice = {};
-  }
-  if (!choice.verdict && !goes_by_time(query.when)) choice = choose_among(candidates);
-  choice.verdict.assume(Assumption::kOtherProcess);
-  return choice;
-}
-
-Choice Resolver::choose_in_any_process(Range& range, const Query& query) {
-  std::vector<SymbolId> candidates;
-  for (const auto& [owner, ids] : range.by_owner) {
-    const Occupants occupants(map_.symbols(), ids);
-    const std::vector<SymbolId> timed = occupants.during(query.when.times);
-    const std::vector<SymbolId>& found = timed.empty() ? occupants.timeless() : timed;
-    candidates.insert(candidates.end(), found.begin(), found.end());
-  }
-  std::ranges::sort(candidates, std::greater());
-  Choice choice = choose_among(candidates);
-  // One of them may have inherited what another has since replaced.
-  if (!choose_among_all(ranges_.share_of(range, 0)).symbol) {
-    choice.verdict.assume(Assumption::kOwnCodeFirst);
-  }
-  return choice;
-}
-
-Choice Resolver::choose_by_time(ProcessClaims& share, const Extent& times) {
-  const Occupants& occupants = share.occupants;
-  if (occupants.timeless().size() == occupants.all().size()) return choose_among_all(share);
-  std::vector<SymbolId> candidates = occupants.during(times);
-  if (candidates.empty() || !occupants.has_load_by(times.first)) {
-    const auto is_there = [&](SymbolId id) { return times.first < map_.symbols()[id].unloaded; };
-    std::ranges::copy_if(occupants.timeless(), std::back_inserter(candidates), is_there);
-  }
-  Choice choice = choose_among(candidates);
-  if (!clock_.is_verified() && !choose_among_all(share).symbol) {
-    choice.verdict.assume(Assumption::kClock);
-  }
-  return choice;
-}
-
-/// The one function that starts at `entry`, if it is among the occupants.
-Choice Resolver::choose_by_entry(ProcessClaims& share, ProcessId process, Address entry) {
-  const auto starts_there = [&](SymbolId id) { return map_.symbols()[id].extent.first == entry; };
-  std::vector<SymbolId> entered;
-  std::ranges::copy_if(share.occupants.all(), std::back_inserter(entered), starts_there);
-  if (entered.empty()) return choose_among_all(share);
-  const Function& function = functions_.of(entered.front());
-  const auto is_rival = [&](SymbolId id) {
-    return starts_there(id) && &functions_.of(id) != &function;
+  struct OwnChoice {
+    Choice choice;
+    bool is_decided = false;  ///< By the time, so that inherited code cannot have been there.
   };
-  if (std::ranges::any_of(ranges_.share_of(ranges_.at(entry), process).occupants.all(), is_rival)) {
-    return choose_among_all(share);
-  }
-  return {{&function, Certainty::kInferred, Assumption::kEntry}, entered.front()};
-}
 
-/// For a time at which nothing is known to have been there.
-Choice Resolver::choose_loaded_late(ProcessClaims& share, const When& when) {
-  const Nanoseconds time = when.times.last;
-  const SymbolId* next = share.occupants.next_after(time);
-  if (next == nullptr || map_.symbols()[*next].loaded - time > Occupants::kLongestLogDelay) {
-    return {};
+  OwnChoice choose_own(ProcessClaims& claims, const Timing& timing) {
+    if (timing.when.is_known()) return choose_by_time(claims, timing);
+    const Choice& among_all = choose_among_all(claims);
+    if (among_all.symbol || !among_all.verdict || !query_.entry ||
+        resolver_.reuse() != Reuse::kAuto) {
+      return {among_all};
+    }
+    const auto [known, is_new] = claims.by_entry.try_emplace(*query_.entry);
+    if (is_new) known->second = choose_by_entry(claims, *query_.entry);
+    return {known->second};
   }
-  Choice choice = choose_among({*next});
-  // A mark comes before the load, so what ran earlier may be inherited code that is not listed.
-  const bool ends_in_mark = clock_.is_verified() && when.times.first != time;
-  if (ends_in_mark || share.occupants.has_load_by(time)) {
-    choice.verdict.assume(Assumption::kLateLoad);
-  }
-  if (!clock_.is_verified() && !choose_among_all(share).symbol) {
-    choice.verdict.assume(Assumption::kClock);
-  }
-  return choice;
-}
 
-const Choice& Resolver::choose_among_all(ProcessClaims& share) {
-  if (!share.among_all) share.among_all = choose_among(share.occupants.all());
-  return *share.among_all;
-}
-
-Choice Resolver::choose_among(const std::vector<SymbolId>& candidates) {
-  if (candidates.empty()) return {};
-  const SymbolId id = reuse_ == Reuse::kFirst ? candidates.back() : candidates.front();
-  const Function& function = functions_.of(id);
-  const auto is_same = [&](SymbolId other) { return &functions_.of(other) == &function; };
-  if (std::ranges::all_of(candidates, is_same)) return {{&function, Certainty::kCertain}, id};
-  if (reuse_ == Reuse::kLast || reuse_ == Reuse::kFirst) {
-    return {{&function, Certainty::kInferred, Assumption::kOrder}, id};
+  OwnChoice choose_by_time(ProcessClaims& claims, const Timing& timing) {
+    const Occupants& occupants = claims.occupants;
+    const auto [candidates, is_decided] = occupants.during(timing.when.times);
+    Choice choice = candidates.size() == occupants.all().size() && !occupants.has_times()
+                        ? choose_among_all(claims)
+                        : choose_among(candidates);
+    const auto next = occupants.about_to_be_logged(timing.when.times.last);
+    const bool may_be_replaced =
+        next && symbols_.file_of(symbols_[*next]).log_delay > SymbolFile::kUsualLogDelay;
+    if ((!timing.is_verified() || may_be_replaced) && !choose_among_all(claims).is_unique()) {
+      if (occupants.has_times()) choice.verdict.assume(timing.assumption);
+      if (may_be_replaced) choice.verdict.assume(Assumption::kLateLoad);
+    }
+    return {choice, is_decided};
   }
-  return {{&functions_.listing_of(candidates), Certainty::kShared}};
-}
 
-void Resolver::test_clock(const ProcessClaims& share, ProcessId process, Nanoseconds time) {
-  const Occupants& occupants = share.occupants;
-  if (clock_.is_verified() || occupants.all().empty() || !occupants.timeless().empty()) return;
-  if (!occupants.has_load_by(time + kClockTolerance)) return clock_.observe(true);
-  const std::vector<SymbolId> there = occupants.during({time, time});
-  const bool is_dead = !there.empty() && ranges_.overwritten_at(there.front(), process) <
-                                             time - std::min(time, kClockTolerance);
-  const SymbolId* next = occupants.next_after(time);
-  clock_.observe(is_dead &&
-                 (next == nullptr || map_.symbols()[*next].loaded > time + kClockTolerance));
+  /// The one function that starts at `entry`, if it is among the occupants.
+  Choice choose_by_entry(ProcessClaims& claims, Address entry) {
+    const auto starting_there = [&](const ProcessClaims& where) {
+      std::vector<SymbolId> ids;
+      std::ranges::copy_if(where.occupants.all(), std::back_inserter(ids),
+                           [&](SymbolId id) { return symbols_[id].extent.first == entry; });
+      return ids;
+    };
+    Choice choice = choose_among(starting_there(claims));
+    const Choice at_entry =
+        choose_among(starting_there(ranges_.claims_of(ranges_.at(entry), life_)));
+    if (!choice.symbol || (at_entry.verdict && !at_entry.symbol)) return choose_among_all(claims);
+    choice.verdict.assume(Assumption::kEntry);
+    return choice;
+  }
+
+  /// For a time at which no listed code was there. `was_used` says that some had been before.
+  Choice choose_logged_late(ProcessClaims& claims, const Timing& timing, bool was_used) {
+    const Extent& times = timing.when.times;
+    const auto next = claims.occupants.about_to_be_logged(times.last);
+    if (!timing.when.is_known() || !next) return {};
+    Choice choice = choose_among({*next});
+    // A mark comes before the load, so what ran earlier may be inherited code that is not listed.
+    const bool ends_in_mark = timing.is_verified() && times.first != times.last;
+    if (was_used || ends_in_mark || claims.occupants.about_to_be_logged(symbols_[*next].loaded)) {
+      choice.verdict.assume(Assumption::kLateLoad);
+    }
+    if (!choose_among_all(claims).is_unique()) choice.verdict.assume(timing.assumption);
+    return choice;
+  }
+
+  /// What the nearest ancestor had there when it forked.
+  const Choice& choose_inherited(Range& range, const Life& life) {
+    std::optional<Choice>& known = ranges_.claims_of(range, life).inherited;
+    if (known) return *known;
+    // The empty choice ends a circle of forks.
+    known.emplace();
+    if (life.parent == nullptr) return *known;
+    const Life& parent = *life.parent;
+    const Timing timing = timing_of({life.start.times}, range.first_logged);
+    ProcessClaims& claims = ranges_.claims_of(range, parent);
+    auto [choice, is_decided] = timing.when.is_known() ? choose_by_time(claims, timing)
+                                                       : OwnChoice{choose_among_all(claims)};
+    if (!is_decided || !timing.is_verified()) {
+      const Choice& older = choose_inherited(range, parent);
+      // The parent may have replaced what it had itself inherited only after the fork.
+      if (differs(choice, older)) choice.verdict.assume(Assumption::kOwnCodeFirst);
+      if (!choice.verdict && !is_decided) choice = older;
+      if (!is_decided && claims.occupants.has_times()) choice.verdict.assume(timing.assumption);
+    }
+    if (!life.has_symbols) choice.verdict.assume(Assumption::kOtherProcess);
+    choice.verdict.assume(parent.doubt);
+    if (may_be_cut_off(parent, {life.start.times})) choice.verdict.assume(Assumption::kCutOffFile);
+    return *(known = choice);
+  }
+
+  Choice choose_unprofiled(Range& range, ProcessClaims& own, const Timing& timing) {
+    if (range.unprofiled_owners.empty() || life_.unseen == Life::Unseen::kNobodys) return {};
+    if (!own.may_borrow) {
+      own.may_borrow =
+          !life_.has_symbols || std::ranges::all_of(range.unprofiled_owners, [&](ProcessId owner) {
+            return processes_.may_inherit(life_, owner);
+          });
+    }
+    if (!*own.may_borrow) return {};
+    ProcessClaims& claims = ranges_.claims_of_unprofiled(range);
+    const Timing usable = range.unprofiled_owners.size() == 1 ? timing : Timing{};
+    Choice choice = choose_own(claims, usable).choice;
+    if (!choice.verdict) choice = choose_logged_late(claims, usable, true);
+    choice.verdict.assume(Assumption::kOtherProcess);
+    return choice;
+  }
+
+  /// Whether a process that the sample's one may have inherited from unseen had other code there.
+  bool has_rival(Range& range, ProcessClaims& claims) {
+    if (life_.process == 0 || range.by_owner.size() == 1) return false;
+    if (claims.has_rival) return *claims.has_rival;
+    const auto may_inherit = [&](ProcessId owner) { return processes_.may_inherit(life_, owner); };
+    const bool has_other = life_.unseen == Life::Unseen::kAnybodys
+                               ? std::ranges::any_of(range.by_owner, may_inherit,
+                                                     [](const auto& one) { return one.first; })
+                               : std::ranges::any_of(range.unprofiled_owners, may_inherit);
+    return *(claims.has_rival = has_other && is_contested(range));
+  }
+
+  bool is_contested(Range& range) {
+    return !choose_among_all(ranges_.claims_of(range, processes_.life_at(0, 0))).is_unique();
+  }
+
+  bool differs(const Choice& own, const Choice& other) {
+    if (!other.verdict || !own.symbol) return false;
+    return !own.is_unique() || !other.is_unique() ||
+           !choose_among({*own.symbol, *other.symbol}).is_unique();
+  }
+
+  const Choice& choose_among_all(ProcessClaims& claims) {
+    if (!claims.among_all) claims.among_all = choose_among(claims.occupants.all());
+    return *claims.among_all;
+  }
+
+  /// Leaves out moved code whose origin is unknown, and is less sure of the rest for it.
+  Choice choose_among(const std::vector<SymbolId>& candidates) {
+    if (!resolver_.map().has_nameless_symbols()) return choose_among_named(candidates);
+    std::vector<SymbolId> named;
+    Assumption assumption = Assumption::kNone;
+    for (const SymbolId id : candidates) {
+      const Verdict origin = symbols_[id].name.empty() ? origin_of(id) : Verdict{};
+      if (origin || !symbols_[id].name.empty()) {
+        named.push_back(id);
+        assumption = std::max(assumption, origin.assumption);
+      } else {
+        assumption = std::max(assumption, Assumption::kOtherProcess);
+      }
+    }
+    Choice choice = choose_among_named(named);
+    choice.verdict.assume(assumption);
+    return choice;
+  }
+
+  Choice choose_among_named(const std::vector<SymbolId>& candidates) {
+    if (candidates.empty()) return {};
+    Choice choice{{&functions_.of(candidates.front()), Certainty::kCertain}, candidates.front()};
+    if (candidates.size() == 1) return choice;
+    const auto is_same = [&](SymbolId id) { return &functions_.of(id) == choice.verdict.function; };
+    const bool has_one_name = std::ranges::all_of(candidates, is_same);
+    if (has_one_name) choice.versions = std::make_shared<Versions>(candidates, functions_);
+    if (goes_by_order() && (!has_one_name || !choice.is_unique())) {
+      return choose_by_order(candidates.front(), candidates.back());
+    }
+    if (!has_one_name) return {{&functions_.listing_of(candidates), Certainty::kShared}};
+    if (const auto sole = choice.versions->sole()) return {choice.verdict, sole};
+    return choice;
+  }
+
+  bool goes_by_order() const {
+    return resolver_.reuse() == Reuse::kLast || resolver_.reuse() == Reuse::kFirst;
+  }
+
+  Choice choose_by_order(SymbolId newest, SymbolId oldest) {
+    const SymbolId id = resolver_.reuse() == Reuse::kFirst ? oldest : newest;
+    return {{&functions_.of(id), Certainty::kInferred, Assumption::kOrder}, id};
+  }
+
+  /// What the process of a symbol without a name had inherited at the symbol's first address.
+  Verdict origin_of(SymbolId id) {
+    if (const auto [known, is_new] = cache_.origins.try_emplace(id); !is_new) return known->second;
+    const Symbol& moved = symbols_[id];
+    const Extent& from = moved.details->inherited_from;
+    const Life& life = processes_.life_at(processes_.owner_of(moved), moved.loaded);
+    Range& range = ranges_.at(from.first);
+    Choice choice = choose_inherited(range, life);
+    if (!choice.is_unique() || symbols_[*choice.symbol].extent != from) {
+      choice = choose_among_named(possible_origins(range, life, moved));
+      choice.verdict.assume(Assumption::kOtherProcess);
+    }
+    if (!choice.is_unique()) return {};
+    functions_.adopt(id, functions_.symbol(*choice.symbol));
+    return cache_.origins[id] = choice.verdict;
+  }
+
+  /// For when the forks are not known well enough: all code that a move fits.
+  std::vector<SymbolId> possible_origins(const Range& range, const Life& life,
+                                         const Symbol& moved) {
+    const bool knows_fork = resolver_.clock().timing_of({life.start.times}).is_verified() &&
+                            life.start.times.first == life.start.times.last;
+    std::vector<SymbolId> found;
+    for (const auto& [owner, ids] : range.by_owner) {
+      if (!processes_.may_inherit(life, owner) && (knows_fork || owner != life.start.parent))
+        continue;
+      std::ranges::copy_if(ids, std::back_inserter(found), [&](SymbolId id) {
+        const Symbol& symbol = symbols_[id];
+        return !symbol.name.empty() && symbol.extent == moved.details->inherited_from &&
+               symbol.loaded <= moved.loaded;
+      });
+    }
+    return found;
+  }
+
+  bool may_be_cut_off(const Life& life, const When& when) const {
+    const Timing timing = resolver_.clock().timing_of(when);
+    return (timing.is_verified() ? timing.when.times.last : kForever) > life.whole_until;
+  }
+
+  Answer answer_of(const Choice& choice, const Extent& extent) {
+    Answer answer{choice.verdict, {}, std::nullopt, extent, extent};
+    const Symbol* symbol = choice.symbol ? &functions_.symbol(*choice.symbol) : nullptr;
+    if (answer && query_.memory == MemoryKind::kInLibrary &&
+        describes_native_code(symbol != nullptr ? symbol->name : answer.function->name)) {
+      answer = {{}, {}, std::nullopt, extent, extent};
+    }
+    answer.process_without_symbols = match_.without_symbols;
+    if (!answer) return answer;
+    answer.assume(query_.assumption);
+    answer.assume(match_.assumption);
+    if (may_be_cut_off(life_, query_.when)) answer.assume(Assumption::kCutOffFile);
+    answer.frames = {&answer.function->as_frame, 1};
+    if (symbol != nullptr) add_frames(choice, *symbol, answer);
+    return answer;
+  }
+
+  void add_frames(const Choice& choice, const Symbol& newest, Answer& answer) {
+    answer.code = newest.extent;
+    if (choice.versions) {
+      const Versions::Agreement& agreed = choice.versions->at(query_.instruction());
+      answer.frames = agreed.frames;
+      answer.extent.narrow_to(agreed.extent);
+    } else {
+      const auto [row, extent] = newest.row_at(query_.instruction());
+      answer.symbol = choice.symbol;
+      answer.frames = functions_.frames_of(*choice.symbol, row);
+      answer.extent.narrow_to(extent);
+    }
+    if (answer.frames.size() > 1) answer.inlined = answer.frames.front().function;
+  }
+
+  const Resolver& resolver_;
+  const SymbolTable& symbols_;
+  const Processes& processes_;
+  ResolverCache& cache_;
+  FunctionTable& functions_;
+  ClaimedRanges& ranges_;
+  const Query& query_;
+  const Processes::Match match_;
+  const Life& life_;
+};
+
+}  // namespace
+
+Answer Resolver::resolve(const Query& query, ResolverCache& cache) const {
+  return Chooser(*this, cache, query).answer();
 }
 
 }  // namespace jitfix

@@ -17,7 +17,7 @@ struct SourceLine {
   std::string_view file;
   std::uint32_t line = 0;
 
-  bool operator==(const SourceLine&) const = default;
+  auto operator<=>(const SourceLine&) const = default;
 };
 
 /// A call whose callee's code stands in its place.
@@ -42,17 +42,22 @@ struct CodeDetails {
   std::uint16_t machine = 0;        ///< The ELF machine that `bytes` are for.
   std::string_view unwinding = {};  ///< Its `.eh_frame`.
   std::string_view function = {};   ///< In the source, where the symbol is a trace through one.
+  Extent inherited_from = {};       ///< For a symbol without a name: where its code lay before.
 };
 
-/// One piece of code that a JIT made: where it lay, and when.
+/// One piece of code that a JIT made: where it lay, and when. It has no name if its process has
+/// moved it without having loaded it; only the Resolver can tell what that process had inherited.
 struct Symbol {
   Extent extent;
   std::string_view name;
   Nanoseconds loaded = 0;  ///< 0 when the symbol file has no times.
   Nanoseconds unloaded = kForever;
   const CodeDetails* details = nullptr;
-  ProcessId process = 0;   ///< As its file says; 0 if that does not.
-  std::uint32_t file = 0;  ///< Among the table's files.
+  ProcessId process = 0;       ///< As its file says; 0 if that does not.
+  std::uint32_t file = 0;      ///< Among the table's files.
+  Nanoseconds load_slack = 0;  ///< How much later than `loaded` the code may have come.
+
+  bool has_lines() const { return details != nullptr && !details->lines.empty(); }
 
   struct Row {
     const LineRow* row = nullptr;  ///< Null where the line table says nothing.
@@ -64,6 +69,9 @@ struct Symbol {
 
 /// What is known of a symbol file as a whole.
 struct SymbolFile {
+  /// Most JITs log code before it runs, or at the same moment.
+  static constexpr Nanoseconds kUsualLogDelay = kSecond / 1000;
+
   std::string name;
   ProcessId stated_process = 0;  ///< In its header, or else in its name.
   ProcessId process_in_name = 0;
@@ -73,6 +81,8 @@ struct SymbolFile {
   Extent opened_at = {};
   /// Whether its times count from a moment that it does not give.
   bool has_own_clock = false;
+  /// How long code may have run before the file's writer logs it.
+  Nanoseconds log_delay = kUsualLogDelay;
 };
 
 /// A symbol's place in its table. A higher id is a newer symbol.
@@ -94,6 +104,7 @@ class SymbolTable {
 
   Symbol& operator[](SymbolId id) { return symbols_[id]; }
   const Symbol& operator[](SymbolId id) const { return symbols_[id]; }
+  const SymbolFile& file_of(const Symbol& symbol) const { return files_[symbol.file]; }
   std::vector<SymbolFile>& files() { return files_; }
   const std::vector<SymbolFile>& files() const { return files_; }
   SymbolId size() const { return static_cast<SymbolId>(symbols_.size()); }

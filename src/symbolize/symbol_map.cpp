@@ -146,6 +146,7 @@ SymbolMap::SymbolMap(std::unique_ptr<const SymbolTable> symbols)
     if (symbol.loaded != 0 && !symbols_->files()[symbol.file].has_own_clock) {
       load_times_.include(symbol.loaded);
     }
+    if (symbol.name.empty()) has_nameless_symbols_ = true;
     latest = owners_.try_emplace(latest, {symbol.file, symbol.process}, id++);
   }
 }

@@ -41,6 +41,10 @@ class SymbolMap {
   /// Each file with each process that its symbols state, and the first such symbol.
   using Owners = std::map<std::pair<std::uint32_t, ProcessId>, SymbolId>;
   const Owners& owners() const { return owners_; }
+  bool is_of_several_processes(std::uint32_t file) const {
+    return owners_.lower_bound({file, 0}) != std::prev(owners_.lower_bound({file + 1, 0}));
+  }
+  bool has_nameless_symbols() const { return has_nameless_symbols_; }
 
  private:
   class Layers;
@@ -50,6 +54,7 @@ class SymbolMap {
   Extent span_;
   Extent load_times_;
   Owners owners_;
+  bool has_nameless_symbols_ = false;
 };
 
 }  // namespace jitfix

@@ -5,8 +5,11 @@ namespace jitfix {
 void Timeline::set_time(Nanoseconds time) {
   now_ = time;
   if (time == 0) return;
-  for (Symbol* symbol : leaving_) symbol->unloaded = time;
-  leaving_.clear();
+  for (const auto& [from, to] : moving_) {
+    from->unloaded = time;
+    to->load_slack = time - std::min(time, to->loaded);
+  }
+  moving_.clear();
 }
 
 void Timeline::load(Symbol symbol) {
@@ -15,10 +18,17 @@ void Timeline::load(Symbol symbol) {
   table_.add(symbol);
 }
 
-bool Timeline::unload(Address start) { return take_live(start) != nullptr; }
+Symbol* Timeline::unload(const Start& start) {
+  for (; indexed_ < table_.size(); ++indexed_) {
+    live_[{table_[indexed_].process, table_[indexed_].extent.first}] = &table_[indexed_];
+  }
+  const auto live = live_.extract(start);
+  if (live && now_ != 0) live.mapped()->unloaded = now_;
+  return live ? live.mapped() : nullptr;
+}
 
-bool Timeline::move(Address start, const Extent& to) {
-  const Symbol* original = take_live(start);
+bool Timeline::move(const Start& start, const Extent& to) {
+  const Symbol* original = unload(start);
   if (original == nullptr) return false;
   Symbol moved = *original;
   moved.extent = to;
@@ -26,22 +36,16 @@ bool Timeline::move(Address start, const Extent& to) {
   return true;
 }
 
-void Timeline::move_before_next_time(Address start, Address to) {
-  Symbol* original = take_live(start, false);
+void Timeline::move_before_next_time(const Start& start, Address to) {
+  Symbol* original = unload(start);
   if (original == nullptr) return;
   Symbol moved = *original;
-  leaving_.push_back(original);
-  moved.extent = extent_of(to, original->extent.last - start + 1);
-  if (!moved.extent.empty()) load(moved);
-}
-
-Symbol* Timeline::take_live(Address start, bool ends_life) {
-  for (; indexed_ < table_.size(); ++indexed_) live_[table_[indexed_].extent.first] = indexed_;
-  const auto live = live_.extract(start);
-  if (!live) return nullptr;
-  Symbol& symbol = table_[live.mapped()];
-  if (ends_life && now_ != 0) symbol.unloaded = now_;
-  return &symbol;
+  moved.extent = extent_of(to, original->extent.last - start.address + 1);
+  if (moved.extent.empty()) return;
+  original->unloaded = kForever;
+  moved.load_slack = kForever - now_;
+  load(moved);
+  moving_.emplace_back(original, &table_[table_.size() - 1]);
 }
 
 }  // namespace jitfix

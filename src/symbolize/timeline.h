@@ -1,6 +1,6 @@
 #pragma once
 
-#include <unordered_map>
+#include <map>
 #include <vector>
 
 #include "symbolize/symbol.h"
@@ -11,6 +11,14 @@ namespace jitfix {
 /// have one place and one lifetime. Events have no time until one is set.
 class Timeline {
  public:
+  /// Several processes may write to one file, so an address alone does not say which code is meant.
+  struct Start {
+    ProcessId process = 0;
+    Address address = 0;
+
+    auto operator<=>(const Start&) const = default;
+  };
+
   explicit Timeline(SymbolTable& table) : table_(table), indexed_(table.size()) {}
 
   /// The events that follow happened at `time`; 0 is unknown.
@@ -18,21 +26,20 @@ class Timeline {
   Nanoseconds now() const { return now_; }
   /// All that `symbol` points to must be kept by the table.
   void load(Symbol symbol);
-  /// These two are about the latest code that starts at `start`. False if there is none.
-  bool unload(Address start);
-  bool move(Address start, const Extent& to);
-  /// A move at some time before the next mark. Until then the code may be in either place.
-  void move_before_next_time(Address start, Address to);
+  /// Ends the latest code at `start`, and returns it. Null if there is none.
+  Symbol* unload(const Start& start);
+  /// False if no code starts there.
+  bool move(const Start& start, const Extent& to);
+  /// A move at some moment before the next time. Until then the code may be in either place.
+  void move_before_next_time(const Start& start, Address to);
 
  private:
-  Symbol* take_live(Address start, bool ends_life = true);
-
   SymbolTable& table_;
   Nanoseconds now_ = 0;
   /// Built only when a file turns out to unload or move code.
-  std::unordered_map<Address, SymbolId> live_;
+  std::map<Start, Symbol*> live_;
   SymbolId indexed_;
-  std::vector<Symbol*> leaving_;  ///< Until the next mark.
+  std::vector<std::pair<Symbol*, Symbol*>> moving_;  ///< From and to, until the next time.
 };
 
 }  // namespace jitfix

@@ -35,9 +35,9 @@ std::vector<symbols::SymbolSource> all_symbol_files() {
   return sources;
 }
 
-Resolver resolver_for(const SymbolMap& map, const NameRules& rules, const Recording& recording) {
-  Diagnostics ignored;
-  return {map, rules, Reuse::kAuto, {map, recording, ignored}, {recording, map, ""}};
+Lookup lookup_for(const symbols::LoadedSymbols& symbols, const NameRules& rules,
+                  const Recording& recording) {
+  return {std::make_shared<Resolver>(symbols.map, recording, Reuse::kAuto), rules};
 }
 
 /// Runs a format's reader and rewriter.
@@ -55,14 +55,13 @@ class ProfileParser {
 
   void parse(const fs::path& path) {
     Profile profile(path);
-    const ProfileInfo info =
-        (format_ ? *format_ : detect_format(profile)).inspect(profile, options_);
+    const Survey survey = (format_ ? *format_ : detect_format(profile)).survey(profile, {options_});
+    Lookup lookup = lookup_for(symbols_, rules_, survey.recording);
     profile.input().rewind();
-    Resolver resolver = resolver_for(*symbols_.map, rules_, info.recording);
     Destination destination(staging_, temporary_directory() / "fuzzed", {.dry_run = true});
     Diagnostics diagnostics;
     Batch batch({});
-    info.rewrite({profile, options_, resolver, destination, diagnostics, batch});
+    survey.rewrite({profile, options_, lookup, destination, diagnostics, batch});
   }
 
  private:
@@ -91,12 +90,12 @@ class SymbolParser {
     // The rest takes several times as long as the reader.
     if (fs::file_size(path) % 8 != 0) return;
     const SymbolTable& table = loaded.map->symbols();
-    Resolver resolver = resolver_for(*loaded.map, rules_, {});
+    Lookup lookup = lookup_for(loaded, rules_, {});
     image::ImageBuilder image;
     for (SymbolId id = 0; id < std::min(table.size(), kMostSymbols); ++id) {
-      if (const Answer answer = resolver.symbolize({table[id].extent.last})) image.add(answer);
+      if (const Answer answer = lookup.at({table[id].extent.last})) image.add(answer);
     }
-    image.build_code(resolver);
+    image.build_code(lookup);
   }
 
  private:

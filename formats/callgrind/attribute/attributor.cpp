@@ -7,16 +7,17 @@ namespace jitfix::callgrind {
 Attributor::Attributor(const Job& job, KeptBetweenPasses& memory, const Header& header,
                        std::string_view object)
     : job_(job),
+      coverage_(job.lookup.coverage()),
       classifier_(memory.classifier),
       layout_(header.layout),
-      known_(memory.names, header, job.resolver, classifier_, job.options.load_addresses, object),
-      namer_(memory.names, known_, job.resolver, object),
-      inlined_(namer_, job.resolver.functions(), layout_),
+      known_(memory.names, header, job.lookup, classifier_, job.options.load_addresses, object),
+      namer_(memory.names, known_, job.lookup, object),
+      inlined_(namer_, job.lookup.functions(), layout_),
       glue_(known_) {}
 
 void Attributor::follow_header(const Block& block) {
-  glue_.book_the_rest(named_.coverage);
-  if (block.starts_part) named_.coverage.set_unit(layout_.events.front());
+  glue_.book_the_rest(coverage_);
+  if (block.starts_part) coverage_.set_unit(layout_.events.front());
   known_.follow_header();
 }
 
@@ -41,7 +42,7 @@ BlockFacts Attributor::learn(const Block& block) {
 
 bool Attributor::note_if_changed(const Block& block, const BlockFacts& facts) {
   const bool result = changes(block, facts, {known_, namer_, scanner_});
-  if (result) named_.coverage.add_mention();
+  if (result) coverage_.add_mention();
   return result;
 }
 
@@ -69,8 +70,8 @@ void Attributor::book(const Block& block, const BlockFacts& facts, const Plan& p
       facts.is_anonymous && !(plan.moved.empty() && may_be_glue(block, facts));
   for (const Stretch& stretch : plan.stretches) {
     if (!stretch.attribution.verdict && !counts_unnamed) continue;
-    named_.coverage.add(stretch.attribution.verdict,
-                        facts.address_of(stretch.addresses.first, layout_), stretch.main_cost);
+    coverage_.add(stretch.attribution.verdict, facts.address_of(stretch.addresses.first, layout_),
+                  stretch.main_cost);
   }
 }
 
@@ -85,18 +86,18 @@ std::vector<TailCall> Attributor::take_added_calls() {
 void Attributor::leave(const Block& block, const BlockFacts& facts) {
   classifier_.rely_on(facts.guess, {});
   if (facts.is_anonymous && !block.self_costs.empty() && !may_be_glue(block, facts)) {
-    named_.coverage.add(job_.resolver.unnamed_in(known_.header().process), facts.entry_address(),
-                        as_cost(block.self_costs.front()));
+    coverage_.add(job_.lookup.unnamed_in(known_.header().process), facts.entry_address(),
+                  as_cost(block.self_costs.front()));
   }
 }
 
 bool Attributor::may_be_glue(const Block& block, const BlockFacts& facts) {
   return glue_.set_aside(block, facts.entry_address(),
-                         job_.resolver.unnamed_in(known_.header().process));
+                         job_.lookup.unnamed_in(known_.header().process));
 }
 
 Named Attributor::finish(std::string_view file) {
-  glue_.book_the_rest(named_.coverage);
+  glue_.book_the_rest(coverage_);
   if (lacked_addresses_) {
     job_.diagnostics.warn(
         "{}: has no instruction addresses, so code that was reached by a jump counts towards the "
@@ -109,8 +110,20 @@ Named Attributor::finish(std::string_view file) {
         "an xtree in Callgrind's format has no addresses; in Massif's it has, so record with "
         "--xtree-memory-file=NAME.ms";
   }
-  for (const std::string& object : known_.objects()) named_.coverage.add_object(object);
+  for (const std::string& object : known_.objects()) coverage_.add_object(object);
   return std::move(named_);
+}
+
+std::function<Rewritten(const Job&)> retry_if_misclassified(Pass pass) {
+  return [pass = std::move(pass)](const Job& job) {
+    const std::shared_ptr<KeptBetweenPasses> kept(
+        new KeptBetweenPasses{{}, AddressClassifier(job.lookup.map())});
+    Rewritten rewritten = pass(job, *kept);
+    if (!kept->classifier.guesses_were_right()) {
+      rewritten.again = [pass, kept](const Job& next) { return pass(next, *kept); };
+    }
+    return rewritten;
+  };
 }
 
 }  // namespace jitfix::callgrind

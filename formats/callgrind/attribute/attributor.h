@@ -13,7 +13,6 @@ namespace jitfix::callgrind {
 
 /// What a pass over a profile has named.
 struct Named {
-  Coverage coverage;
   std::string obstacle;         ///< See Rewritten.
   image::ImageBuilder symbols;  ///< Only with `--emit-elf`.
 };
@@ -54,6 +53,7 @@ class Attributor {
   void book(const Block& block, const BlockFacts& facts, const Plan& plan);
 
   const Job& job_;
+  Coverage& coverage_;
   AddressClassifier& classifier_;
   const Layout& layout_;
   KnownFacts known_;
@@ -67,14 +67,9 @@ class Attributor {
   bool lacked_addresses_ = false;
 };
 
-/// Returns what `pass(memory)` does. If that has relied on a wrong guess, it runs once more.
-template <typename Pass>
-auto retry_if_misclassified(const Job& job, Input& input, Pass pass) {
-  KeptBetweenPasses memory{{}, AddressClassifier(job.resolver.map())};
-  if (auto result = pass(memory); memory.classifier.guesses_were_right()) return result;
-  input.rewind();
-  job.resolver.forget_conflict();
-  return pass(memory);
-}
+using Pass = std::function<Rewritten(const Job&, KeptBetweenPasses&)>;
+
+/// A rewrite that runs `pass`, and asks to run it again if it has relied on a wrong guess.
+std::function<Rewritten(const Job&)> retry_if_misclassified(Pass pass);
 
 }  // namespace jitfix::callgrind

@@ -34,8 +34,9 @@ Attribution InlinedCalls::enter(const Answer& answer, const OutputPosition& plac
   Attribution caller = namer_.attribution_of({answer, answer.frames.last(1)}, listed_under, false);
   caller.owner = place.owner;
   for (std::size_t depth = answer.frames.size() - 1; depth-- > 0;) {
-    Answer inner{answer, answer.frames.subspan(depth, 1)};
-    inner.function = &functions_.copies_of(*inner.frames.front().function);
+    Frame copy = answer.frames[depth];
+    copy.function = &functions_.copies_of(*copy.function);
+    const Answer inner{{copy.function, answer.certainty}, {&copy, 1}};
     const Attribution callee = namer_.attribution_of(inner, listed_under, false);
     // A function that is inlined into itself has that cost already.
     if (callee.owner != caller.owner) {

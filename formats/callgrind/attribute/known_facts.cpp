@@ -8,12 +8,12 @@
 
 namespace jitfix::callgrind {
 
-KnownFacts::KnownFacts(Names& names, const Header& header, Resolver& resolver,
+KnownFacts::KnownFacts(Names& names, const Header& header, Lookup& lookup,
                        AddressClassifier& classifier, const LoadAddresses& load_addresses,
                        std::string_view jit_object)
     : names_(names),
       header_(header),
-      resolver_(resolver),
+      lookup_(lookup),
       classifier_(classifier),
       load_addresses_(load_addresses),
       jit_object_(jit_object) {}
@@ -130,7 +130,7 @@ std::string KnownFacts::name_callers(std::string_view callers) {
     std::string caller(take_until(callers, '\''));
     const auto address = address_in(caller);
     if (address && classifier_.decide_on_caller(*address)) {
-      const Answer answer = resolver_.symbolize({*address, header_.process, header_.when, address});
+      const Answer answer = lookup_.at({*address, header_.process, header_.when, address});
       if (answer) caller = as_caller(answer.function->name);
     }
     result.append("'").append(caller);

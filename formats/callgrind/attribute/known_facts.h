@@ -7,8 +7,7 @@
 
 #include "callgrind/attribute/address_classifier.h"
 #include "callgrind/read/header.h"
-#include "symbolize/memory_map.h"
-#include "symbolize/resolver.h"
+#include "symbolize/lookup.h"
 
 namespace jitfix::callgrind {
 
@@ -50,7 +49,7 @@ class KnownFacts {
   };
 
   /// Named code goes into `jit_object`.
-  KnownFacts(Names& names, const Header& header, Resolver& resolver, AddressClassifier& classifier,
+  KnownFacts(Names& names, const Header& header, Lookup& lookup, AddressClassifier& classifier,
              const LoadAddresses& load_addresses, std::string_view jit_object);
 
   BlockFacts learn(const Block& block);
@@ -87,7 +86,7 @@ class KnownFacts {
 
   Names& names_;
   const Header& header_;
-  Resolver& resolver_;
+  Lookup& lookup_;
   AddressClassifier& classifier_;
   const LoadAddresses& load_addresses_;
   std::string jit_object_;

@@ -4,10 +4,10 @@
 
 namespace jitfix::callgrind {
 
-Namer::Namer(Names& names, const KnownFacts& facts, Resolver& resolver, std::string_view object)
+Namer::Namer(Names& names, const KnownFacts& facts, Lookup& lookup, std::string_view object)
     : names_(names),
       facts_(facts),
-      resolver_(resolver),
+      lookup_(lookup),
       object_(names.added(NameKind::kObject, object)) {}
 
 NameId Namer::with_suffix_of(NameId function, std::string head) {
@@ -18,36 +18,44 @@ NameId Namer::with_suffix_of(NameId function, std::string head) {
   return names_.added(NameKind::kFunction, head.append(old.level).append(old.callers));
 }
 
-Identity Namer::identity_of(const Function& function, NameId in_place_of, bool keeps_level) {
+/// Viewers tie a name's number to one file, so a namesake in another file needs its own.
+NameId Namer::function_named(const std::string& text, NameId file) {
+  const NameId first = names_.added(NameKind::kFunction, text);
+  if (first_file_of_[first] == kNoName) first_file_of_[first] = file;
+  if (first_file_of_[first] == file) return first;
+  NameId& other = in_other_files_[{first, file}];
+  return other != kNoName ? other : other = names_.unique(text);
+}
+
+Identity Namer::identity_of(const Frame& frame, NameId in_place_of, bool keeps_level) {
+  const Function& function = *frame.function;
   if (function.index >= identities_.size()) identities_.resize(function.index + 1);
-  Identity& plain = identities_[function.index];
-  if (plain.function == kNoName) {
-    plain = {object_, file_named(function.source.file),
-             names_.added(NameKind::kFunction, as_head(function.name))};
+  auto& [file, plain] = identities_[function.index];
+  if (plain.function == kNoName || file.data() != frame.declared.file.data()) {
+    file = frame.declared.file;
+    plain = {object_, file_named(file), function_named(as_head(function.name), file_named(file))};
   }
   if (!facts_.of(in_place_of).has_suffix) return plain;
   const NameId renamed = facts_.of(in_place_of).renamed;
 
-  NameId& suffixed = suffixed_[{function.index, renamed, keeps_level}];
+  NameId& suffixed = suffixed_[{plain.function, renamed, keeps_level}];
   if (suffixed == kNoName) {
     const FunctionName old(names_[renamed].text);
     const std::string text =
         as_head(function.name, std::string(keeps_level ? old.level : "").append(old.callers));
-    suffixed = names_.added(NameKind::kFunction, text);
+    suffixed = function_named(text, plain.file);
   }
   return {plain.object, plain.file, suffixed};
 }
 
 Attribution Namer::attribution_of(const Answer& answer, NameId in_place_of, bool keeps_level) {
-  const Identity owner = identity_of(*answer.function, in_place_of, keeps_level);
-  Verdict verdict = answer;
-  if (!facts_.header().layout.has_address) verdict.assume(Assumption::kNoAddresses);
+  const Identity owner = identity_of(answer.frames.back(), in_place_of, keeps_level);
   const SourceLine source = answer.source();
   if (source.file.empty() || !facts_.header().layout.line_column) {
-    return {owner, owner.file, verdict};
+    return {owner, owner.file, answer};
   }
-  const bool is_own_file = source.file.data() == answer.function->source.file.data();
-  return {owner, is_own_file ? owner.file : file_named(source.file), verdict, source.line};
+  const bool is_own_file = source.file.data() == answer.frames.back().declared.file.data();
+  return {owner, is_own_file ? owner.file : file_named(source.file), answer, source.line};
 }
 
 const Attribution* Namer::named_target(const Record& transfer) {

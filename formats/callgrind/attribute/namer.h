@@ -17,11 +17,17 @@ namespace jitfix::callgrind {
 class Namer {
  public:
   /// Named code goes into `object`.
-  Namer(Names& names, const KnownFacts& facts, Resolver& resolver, std::string_view object);
+  Namer(Names& names, const KnownFacts& facts, Lookup& lookup, std::string_view object);
 
   /// What ran at `address`, in a call that began at `entry`.
   Answer symbolize(Address address, std::optional<Address> entry) {
-    return resolver_.symbolize({address, facts_.header().process, facts_.header().when, entry});
+    const Header& header = facts_.header();
+    return lookup_.at(
+        {.address = address,
+         .process = header.process,
+         .when = header.when,
+         .entry = entry,
+         .assumption = header.layout.has_address ? Assumption::kNone : Assumption::kNoAddresses});
   }
 
   /// `head`, followed by the recursion level and the callers of `function`.
@@ -39,17 +45,21 @@ class Namer {
     Attribution attribution;
   };
 
-  Identity identity_of(const Function& function, NameId in_place_of, bool keeps_level);
+  Identity identity_of(const Frame& frame, NameId in_place_of, bool keeps_level);
+  NameId function_named(const std::string& text, NameId file);
   NameId file_named(std::string_view file);
 
   Names& names_;
   const KnownFacts& facts_;
-  Resolver& resolver_;
+  Lookup& lookup_;
   NameId object_;
 
-  std::vector<Identity> identities_;  ///< By function, for names without a suffix.
-  /// By function and the name that it takes its suffix from.
-  std::map<std::tuple<std::uint32_t, NameId, bool>, NameId> suffixed_;
+  /// By function: its latest file, and its name there without a suffix.
+  std::vector<std::pair<std::string_view, Identity>> identities_;
+  /// By that name and the one that it takes its suffix from.
+  std::map<std::tuple<NameId, NameId, bool>, NameId> suffixed_;
+  ByName<NameId> first_file_of_;  ///< By function name.
+  std::map<std::pair<NameId, NameId>, NameId> in_other_files_;
   std::pair<std::string_view, NameId> latest_file_;
   ByName<Target*> target_of_;
   std::deque<Target> targets_;

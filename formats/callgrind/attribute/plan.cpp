@@ -1,5 +1,7 @@
 #include "callgrind/attribute/plan.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace jitfix::callgrind {
@@ -19,7 +21,7 @@ class BlockSymbols {
     if (latest_.extent.contains(address)) return latest_;
     const Extent& jit = facts_.guess.jit_addresses;
     if (!jit.contains(address)) {
-      return latest_ = {{}, {}, nullptr, {}, {0, jit.empty() ? kLastAddress : jit.first - 1}};
+      return latest_ = {{}, {}, {}, {}, {0, jit.empty() ? kLastAddress : jit.first - 1}};
     }
     latest_ = planner_.namer.symbolize(
         address, facts_.base ? std::optional(facts_.entry_address()) : std::nullopt);

@@ -8,7 +8,7 @@
 
 #include "callgrind/read/header.h"
 #include "callgrind/write/chunk_output.h"
-#include "symbolize/coverage.h"
+#include "symbolize/query.h"
 
 namespace jitfix::callgrind {
 
@@ -29,7 +29,6 @@ struct FlatProfile {
   Header header;
   Functions functions;
   Sums totals;
-  Coverage coverage;
   /// The cost of each JIT function in the first event, by how sure it is.
   std::map<std::string, std::map<std::pair<Certainty, Assumption>, Cost>> certainties;
 };

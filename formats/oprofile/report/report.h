@@ -18,7 +18,7 @@ void mention_root_option(std::string_view loader, Diagnostics& diagnostics);
 Recording recording_in_report(Input& input);
 
 template <Rewritten (*rewrite)(const Job&)>
-ProfileInfo inspect_report(Profile& profile, const FormatOptions& /*options*/) {
+Survey survey_report(Profile& profile, const SurveyOptions& /*options*/) {
   return {rewrite, recording_in_report(profile.input())};
 }
 

@@ -98,8 +98,6 @@ class TextRewriter {
     table_.write(output);
   }
 
-  const Coverage& coverage() const { return locator_.coverage(); }
-
  private:
   struct NamedRow {
     Row row;
@@ -124,7 +122,7 @@ class TextRewriter {
     if (is_new) {
       row = {kLastAddress,
              zeros,
-             spell_source(function.source),
+             spell_source(found.answer.frames.back().declared),
              table_.spell_names(kJitObject, application, function.printable_name()),
              {}};
     }
@@ -161,7 +159,7 @@ Rewritten rewrite_text(const Job& job) {
     input.rewind();
     output.copy_rest_of(input);
   }
-  return {rewriter.coverage(), "less " + job.output_word()};
+  return {"less " + job.output_word()};
 }
 
 }  // namespace
@@ -169,7 +167,7 @@ Rewritten rewrite_text(const Job& job) {
 Format text_format() {
   return {.name = "opreport",
           .recognise = recognise_text,
-          .inspect = inspect_report<rewrite_text>,
+          .survey = survey_report<rewrite_text>,
           .output_signature = R"(\s\[jit\]\s)"};
 }
 

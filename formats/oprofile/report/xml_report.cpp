@@ -59,8 +59,6 @@ class XmlRewriter {
     return true;
   }
 
-  const Coverage& coverage() const { return locator_.coverage(); }
-
  private:
   /// A `<symbol>` whose details are keys.
   struct KeyedSymbol {
@@ -137,6 +135,7 @@ class XmlRewriter {
     add_checked(symbol.counts[detail.counter], detail.count);
     Address& start = starts_.try_emplace(symbol.function, kLastAddress).first->second;
     start = std::min(start, found.answer.code.first);
+    declarations_.try_emplace(symbol.function, found.answer.frames.back().declared);
 
     DetailTables::Detail& moved = symbol.details[{found.address, detail.counter}];
     moved = {found.address, detail.counter, moved.count + detail.count, {}};
@@ -151,7 +150,7 @@ class XmlRewriter {
   const std::string& id_of(const Function& function) {
     std::string& id = ids_[&function];
     if (!id.empty()) return id;
-    XmlAttributes attributes = source_attributes(function.source);
+    XmlAttributes attributes = source_attributes(declarations_[&function]);
     attributes.emplace(attributes.begin(), "name", function.name);
     attributes.emplace_back("startingaddr", tables_.spell_address(starts_[&function]));
     return id = tables_.add_symbol(std::move(attributes));
@@ -198,6 +197,7 @@ class XmlRewriter {
   std::vector<KeyedSymbol> keyed_symbols_;
   std::map<const Element*, std::map<std::uint32_t, NamedSymbol>> named_;
   std::map<const Function*, Address> starts_;
+  std::map<const Function*, SourceLine> declarations_;
   std::map<const Function*, std::string> ids_;
 };
 
@@ -211,7 +211,7 @@ Rewritten rewrite_xml(const Job& job) {
   } else {
     output.write(input.window());
   }
-  return {rewriter.coverage(), "less " + job.output_word()};
+  return {"less " + job.output_word()};
 }
 
 }  // namespace
@@ -219,7 +219,7 @@ Rewritten rewrite_xml(const Job& job) {
 Format xml_format() {
   return {.name = "opreport-xml",
           .recognise = recognise_xml,
-          .inspect = inspect_report<rewrite_xml>,
+          .survey = survey_report<rewrite_xml>,
           .output_signature = R"(name="\[jit\]")"};
 }
 

@@ -11,13 +11,15 @@ EarlierNames::EarlierNames(const SessionTree& tree) : tree_(tree) {
     objects[parse_process_id(object.stem().native())].push_back({tree.root / object});
   }
   for (const auto& [process, paths] : objects) {
-    processes_[process] = std::make_unique<Process>(paths);
+    processes_[process] = std::make_unique<Lookup>(
+        std::make_shared<Resolver>(symbols::load(paths, {}).map, Recording{}, Reuse::kLast),
+        rules_);
   }
 }
 
-Resolver* EarlierNames::of(const Image& image) const {
+Lookup* EarlierNames::of(const Image& image) const {
   const auto found = image.mapping ? processes_.find(image.process) : processes_.end();
-  return found != processes_.end() ? &found->second->resolver : nullptr;
+  return found != processes_.end() ? found->second.get() : nullptr;
 }
 
 void EarlierNames::set_aside(TreeWriter& writer, std::set<fs::path>& replaced,

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "oprofile/session/session_tree.h"
-#include "symbolize/resolver.h"
+#include "symbolize/lookup.h"
 #include "symbols/load.h"
 
 namespace jitfix::oprofile {
@@ -18,25 +18,14 @@ class EarlierNames {
   explicit EarlierNames(const SessionTree& tree);
 
   /// Null if opjitconv had no names for `image`.
-  Resolver* of(const Image& image) const;
+  Lookup* of(const Image& image) const;
   /// Puts the `.jo` files where opreport does not look, and adds them to `replaced`.
   void set_aside(TreeWriter& writer, std::set<fs::path>& replaced, Diagnostics& diagnostics) const;
 
  private:
-  struct Process {
-    explicit Process(const std::vector<symbols::SymbolSource>& objects)
-        : loaded(symbols::load(objects, {})),
-          resolver(*loaded.map, rules, Reuse::kLast, {*loaded.map, {}, unheard},
-                   {{}, *loaded.map, {}}) {}
-
-    symbols::LoadedSymbols loaded;
-    NameRules rules;
-    Diagnostics unheard;
-    Resolver resolver;
-  };
-
   const SessionTree& tree_;
-  std::map<std::optional<ProcessId>, std::unique_ptr<Process>> processes_;
+  NameRules rules_;
+  std::map<std::optional<ProcessId>, std::unique_ptr<Lookup>> processes_;
 };
 
 }  // namespace jitfix::oprofile

@@ -97,7 +97,7 @@ class SessionRewriter {
     read_tables();
     find_names();
     TreeWriter writer(job_.destination.open_directory());
-    if (locator_.coverage().named_anything()) {
+    if (job_.lookup.coverage().named_anything()) {
       earlier_names_.set_aside(writer, replaced_, job_.diagnostics);
       write_tables(writer, write_stub(writer));
       if (!same_file(job_.destination.path(), tree_.root)) {
@@ -108,8 +108,7 @@ class SessionRewriter {
     writer.finish(tree_, replaced_);
     // opreport takes a relative session directory as relative to /var/lib/oprofile.
     const std::string output = shell_word(resolved(job_.destination.path()).native());
-    return {locator_.coverage(),
-            (tree_.is_archive() ? "opreport -l archive:" : "opreport -l --session-dir=") + output};
+    return {(tree_.is_archive() ? "opreport -l archive:" : "opreport -l --session-dir=") + output};
   }
 
  private:
@@ -154,14 +153,14 @@ class SessionRewriter {
 
   /// Only for what the symbols have no name for.
   Answer earlier_name(const Image& image, const Locator::Found& found) const {
-    Resolver* earlier = found.answer ? nullptr : earlier_names_.of(image);
-    return earlier != nullptr ? earlier->symbolize({found.address}) : Answer{};
+    Lookup* earlier = found.answer ? nullptr : earlier_names_.of(image);
+    return earlier != nullptr ? earlier->at({found.address}) : Answer{};
   }
 
   /// Returns the stub as a sample file's path spells it.
   std::string write_stub(TreeWriter& writer) {
     const image::Image stub = stub_.build_at_true_addresses(
-        image::machine_of(job_.resolver.map().symbols(), machine_of_images(tree_)));
+        image::machine_of(job_.lookup.map().symbols(), machine_of_images(tree_)));
     const fs::path path = tree_.session / name_of(stub);
     writer.write(path, stub.bytes);
     replaced_.insert(path);
@@ -207,7 +206,7 @@ class SessionRewriter {
 
 Rewritten rewrite_session(const Job& job) { return SessionRewriter(job).run(); }
 
-ProfileInfo inspect_session(Profile& profile, const FormatOptions& /*options*/) {
+Survey survey_session(Profile& profile, const SurveyOptions& /*options*/) {
   Recording recording;
   for (const auto& [file, path] : SessionTree(profile.path).samples) {
     const Image image = path.image_of(path.image);
@@ -221,7 +220,7 @@ ProfileInfo inspect_session(Profile& profile, const FormatOptions& /*options*/) 
 Format session_format() {
   return {.name = "oprofile",
           .recognise = nullptr,
-          .inspect = inspect_session,
+          .survey = survey_session,
           .recognises_directory = SessionTree::is_one,
           .output_signature = kStubNamePattern};
 }

@@ -1,4 +1,3 @@
-#include <linux/perf_event.h>
 
 #include <ctime>
 
@@ -21,17 +20,18 @@ bool is_data_directory(const fs::path& path) {
 void note_record(const Record& record, const EventTable& events, Recording& recording) {
   if (record.type == Record::kSample) {
     const Stamp stamp = events.read_sample(record).stamp;
-    if (stamp.time) recording.sample_times.include(*stamp.time);
+    if (when_of(stamp.time).is_known()) recording.sample_times.include(*stamp.time);
     if (stamp.process != 0 && stamp.process != ~ProcessId{0}) {
       recording.processes.insert(stamp.process);
     }
-  } else if (record.type == Record::kFork && (record.misc & PERF_RECORD_MISC_COMM_EXEC) == 0) {
-    ByteReader body = record.body();
-    const ProcessId child = body.u32();
-    const ProcessId parent = body.u32();
+  } else if (const auto task = read_task(record)) {
+    using Kind = Recording::Start::Kind;
     const Nanoseconds time = events.time_of(record);
-    if (child != parent) {
-      recording.forks[child] = {parent, time != 0 ? Extent{time, time} : Extent::everything()};
+    const bool is_fork = record.type == Record::kFork && task->process != task->parent;
+    if (is_fork || (record.type == Record::kComm && time != 0)) {
+      recording.starts[task->process].push_back(
+          {is_fork ? Kind::kFork : Kind::kExec,
+           time != 0 ? Extent{time, time} : Extent::everything(), task->parent});
     }
   } else if (record.type == Record::kMmap || record.type == Record::kMmap2) {
     const MmapRecord mmap = read_mmap(record);
@@ -95,7 +95,7 @@ void write_named(const Job& job, const Container& planned, const MappingPlan& pl
   const std::uint16_t machine =
       image::machine_named_in(named != planned.features().end() ? named->second : "");
   const image::MappableImage stub = plan.stub.build_mappable(
-      job.resolver, plan.room_below, image::machine_of(job.resolver.map().symbols(), machine));
+      job.lookup, plan.room_below, image::machine_of(job.lookup.map().symbols(), machine));
   const fs::path path = publish_stub(job, stub.file);
   write_with_mappings(job, planned, plan, stub, path);
   job.diagnostics.note(
@@ -117,40 +117,48 @@ void write_named(const Job& job, const Container& planned, const MappingPlan& pl
 
 Rewritten rewrite_data(const Job& job) {
   Container recording(job.profile);
-  MappingPlan plan = plan_mappings(job, recording);
+  const MappingPlan plan = plan_mappings(job, recording);
   if (!recording.cut().empty()) job.diagnostics.warn("{}", recording.cut());
   plan.stub.empty() ? copy_unchanged(job) : write_named(job, recording, plan);
   warn_of_perf_maps(plan, job.diagnostics);
-  return {std::move(plan.coverage), "perf report -i " + job.output_word()};
+  return {"perf report -i " + job.output_word()};
 }
 
-ProfileInfo inspect_data(Profile& profile, const FormatOptions& /*options*/) {
+void for_each_sampled_frame(const Profile& profile, const Recording::FrameVisitor& visit) {
   Container container(profile);
-  Recording recording;
-  container.read([&](const Record& record) { note_record(record, container.events(), recording); });
-  // Ancestors matter even without samples of their own, and other children do not.
-  std::map<ProcessId, Recording::Fork> forks;
-  for (ProcessId process : std::set(recording.processes)) {
-    while (auto fork = recording.forks.extract(process)) {
-      recording.processes.insert(process = fork.mapped().parent);
-      forks.insert(std::move(fork));
+  std::vector<Address> frames;
+  container.read([&](const Record& record) {
+    if (record.type != Record::kSample) return;
+    const Sample sample = container.events().read_sample(record);
+    frames.clear();
+    sample.add_user_frames(frames);
+    for (const Address& frame : frames) {
+      visit({frame, sample.stamp.process, when_of(sample.stamp.time), std::nullopt,
+             &frame != frames.data()});
     }
-  }
-  recording.forks = std::move(forks);
-  recording.shows_forks = true;
+  });
+}
+
+Survey survey_data(Profile& profile, const SurveyOptions& /*options*/) {
+  Container container(profile);
+  Recording recording{
+      .shows_forks = true,
+      .for_each_frame = std::bind_front(for_each_sampled_frame, std::cref(profile))};
+  container.read([&](const Record& record) { note_record(record, container.events(), recording); });
   if (const auto clock = container.events().clock()) {
     recording.clock =
         clock == CLOCK_MONOTONIC ? Recording::Clock::kMonotonic : Recording::Clock::kOther;
   }
-  return {.rewrite = rewrite_data, .recording = std::move(recording), .wants_machine_code = true};
+  return {rewrite_data, std::move(recording)};
 }
 
 }  // namespace
 
 Format data_format() {
-  Format format{"perf-data", recognise_data, inspect_data, {.emit_elf = true}};
+  Format format{"perf-data", recognise_data, survey_data, {.emit_elf = true}};
   format.advice.one_clock = "record with 'perf record -k mono'";
   format.advice.reuse = script_format().advice.reuse;
+  format.wants_machine_code = true;
   format.recognises_directory = is_data_directory;
   format.output_signature = R"(\.[0-9a-f]{8}\.jit/jit\.so\x00)";
   return format;

@@ -1,13 +1,12 @@
 #include "perf/data/mapping_plan.h"
 
-#include <linux/perf_event.h>
-
+#include <set>
 #include <unordered_map>
 #include <variant>
 
 #include "perf/data/time_order.h"
+#include "perf/perf.h"
 #include "support/extent_map.h"
-#include "symbolize/stack_walk.h"
 
 namespace jitfix::perf {
 namespace {
@@ -15,7 +14,7 @@ namespace {
 /// What the kernel has said of some memory.
 enum class Content : std::uint8_t { kNative, kData, kRunTimeCode };
 
-/// What jitfix has mapped perf of some addresses.
+/// The piece of the stub that perf will find mapped at some addresses.
 struct MappedPiece {
   std::uint32_t piece = 0;
   Address origin = 0;  ///< The address that the piece's first byte would have.
@@ -27,13 +26,14 @@ struct AddressSpace {
   ExtentMap<Content> kernel;
   ExtentMap<MappedPiece> mapped;
   bool has_headers = false;
-  std::optional<Nanoseconds> executed_at;
+  std::set<std::uint32_t> threads;  ///< Those that are known to be alive.
 };
 
 struct SampleEvent {
   std::uint64_t record = 0;
   std::uint64_t sample_type = 0;
   ProcessId process = 0;
+  std::uint32_t thread = 0;
   When when;
   /// The frames, innermost first, and then other words that perf may look up.
   std::vector<Address> addresses;
@@ -47,9 +47,7 @@ struct MemoryEvent {
 };
 struct TaskEvent {
   std::uint32_t type = 0;
-  ProcessId process = 0;
-  ProcessId parent = 0;
-  Nanoseconds time = 0;
+  TaskRecord task;
 };
 using Event = std::variant<SampleEvent, MemoryEvent, TaskEvent>;
 
@@ -94,15 +92,8 @@ class MappingPlanner {
         order_.add(events.time_of(record),
                    MemoryEvent{mmap.process, mmap.extent, content_of(mmap)});
       }
-    } else if (record.type == Record::kFork || record.type == Record::kExit ||
-               record.type == Record::kComm) {
-      ByteReader body = record.body();
-      const TaskEvent event{record.type, body.u32(), body.u32(), events.time_of(record)};
-      // For a fork, the flag says that perf made it up, and copies no mappings.
-      const bool has_flag = (record.misc & PERF_RECORD_MISC_COMM_EXEC) != 0;
-      const bool matters =
-          record.type == Record::kComm ? has_flag : !has_flag && body.u32() == event.process;
-      if (matters) order_.add(event.time, event);
+    } else if (const auto task = read_task(record)) {
+      order_.add(events.time_of(record), TaskEvent{record.type, *task});
     }
   }
 
@@ -112,29 +103,25 @@ class MappingPlanner {
     }
     files_.set(mmap.extent, true);
     if (!job_.options.load_addresses.given_base(mmap.object)) return Content::kNative;
-    plan_.coverage.add_object(mmap.object);
+    lookup_.coverage().add_object(mmap.object);
     return Content::kRunTimeCode;
   }
 
   void read_sample(const Sample& sample) {
-    SampleEvent event{
-        records_, sample.stamp.sample_type, sample.stamp.process, When::at(sample.stamp.time), {},
-        0,        !sample.stack.empty()};
+    SampleEvent event{records_,
+                      sample.stamp.sample_type,
+                      sample.stamp.process,
+                      sample.stamp.thread,
+                      when_of(sample.stamp.time),
+                      {},
+                      0,
+                      !sample.stack.empty()};
     std::vector<Address>& addresses = event.addresses;
     addresses.reserve(1 + sample.call_chain.size() / 8);
-    bool is_user = false;
-    for_each_word(sample.call_chain, [&](std::uint64_t word) {
-      if (word >= PERF_CONTEXT_MAX) is_user = word == PERF_CONTEXT_USER;
-      if (word < PERF_CONTEXT_MAX && is_user) addresses.push_back(word);
-    });
-    // With precise events, the chain begins a little after the sample's own address.
-    const bool is_in_chain = !addresses.empty() && addresses.front() == sample.user_instruction;
-    if (sample.user_instruction && !is_in_chain) {
-      addresses.insert(addresses.begin(), *sample.user_instruction);
-    }
+    sample.add_user_frames(addresses);
     event.frames = static_cast<std::uint32_t>(addresses.size());
     const auto add_if_covered = [&](std::uint64_t word) {
-      if (job_.resolver.map().covers(word)) addresses.push_back(word);
+      if (job_.lookup.map().covers(word)) addresses.push_back(word);
     };
     // perf unwinds when it reads, so any word may turn out to be a return address.
     if (event.is_unwound) for_each_word(sample.registers, add_if_covered);
@@ -152,17 +139,22 @@ class MappingPlanner {
   }
 
   void apply(const TaskEvent& event) {
-    AddressSpace& space = spaces_[event.process];
-    if (event.type == Record::kComm) space.executed_at = event.time;
-    if (event.type == Record::kExit && space.mapped.empty()) spaces_.erase(event.process);
-    if (event.type != Record::kFork) return;
-    space = spaces_[event.parent];
-    space.executed_at.reset();
+    const auto& [process, parent, thread] = event.task;
+    AddressSpace& space = spaces_[process];
+    const bool is_new_process = event.type == Record::kFork && process != parent;
+    if (is_new_process) space = spaces_[parent];
+    if (is_new_process || event.type == Record::kComm) space.threads.clear();
+    space.threads.insert(thread);
+    if (event.type != Record::kExit) return;
+    // A process and its mappings outlive its main thread.
+    space.threads.erase(thread);
+    if (space.threads.empty() && thread == process && space.mapped.empty()) spaces_.erase(process);
   }
 
   void apply(const SampleEvent& sample) {
     AddressSpace& space = spaces_[sample.process];
-    StackWalk walk(job_.resolver, plan_.coverage, 1);
+    space.threads.insert(sample.thread);
+    lookup_.begin_stack(1);
     answers_.clear();
     for (std::size_t index = 0; index < sample.addresses.size(); ++index) {
       const Address address = sample.addresses[index];
@@ -170,11 +162,11 @@ class MappingPlanner {
       if (memory && memory->second == Content::kNative) continue;
       const bool is_frame = index < sample.frames;
       if (!is_frame && !(memory && memory->second == Content::kRunTimeCode)) continue;
-      const Answer answer = symbolize(
-          {address, sample.process, sample.when, std::nullopt, is_frame && index > 0}, space);
+      const Answer answer =
+          lookup_.at({address, sample.process, sample.when, std::nullopt, is_frame && index > 0});
       answers_.emplace_back(address, answer);
       if (is_frame && (answer || (memory && memory->second == Content::kRunTimeCode))) {
-        walk.add(answer, address);
+        lookup_.add_frame(answer, address);
       }
       if (is_frame && !answer && memory) note_unnamed(sample.process, address);
     }
@@ -189,23 +181,6 @@ class MappingPlanner {
     }
   }
 
-  /// Nothing that a process had before it ran another program is there afterwards.
-  Answer symbolize(const Query& query, const AddressSpace& space) {
-    Answer answer = job_.resolver.symbolize(query);
-    if (answer.symbol == nullptr || !space.executed_at) return answer;
-    const Processes& processes = job_.resolver.processes();
-    const ProcessId owner = processes.owner_of(*answer.symbol);
-    const bool is_inherited =
-        owner != 0 && owner != query.process && !processes.outsiders().contains(owner);
-    const bool is_older = job_.resolver.clock().is_verified() &&
-                          !job_.resolver.clock().has_logs() && answer.symbol->loaded != 0 &&
-                          answer.symbol->loaded < *space.executed_at;
-    if (is_inherited || is_older) {
-      answer = {job_.resolver.unnamed_in(query.process), {}, nullptr, answer.code, answer.code};
-    }
-    return answer;
-  }
-
   void ensure_mapped(const SampleEvent& sample, AddressSpace& space, Address address,
                      const Answer& answer, bool is_exact) {
     const auto mapped = space.mapped.find({address, address});
@@ -217,18 +192,18 @@ class MappingPlanner {
           {sample.record, sample.sample_type, extent, 0, 0, AddedMapping::Kind::kAnonymous});
       return;
     }
-    plan_.coverage.add_mention();
+    lookup_.coverage().add_mention();
     // perf looks a return address up as it is, even if the call was its function's last
     // instruction.
-    const bool is_past_end = !answer.code.contains(address);
+    const bool is_past_end = !answer.piece().contains(address);
     const MappedPiece wanted{static_cast<std::uint32_t>(plan_.stub.add(answer)),
-                             answer.code.first + (is_past_end ? 1 : 0)};
+                             answer.piece().first + (is_past_end ? 1 : 0)};
     if (sample.is_unwound && !std::exchange(space.has_headers, true)) {
       plan_.mappings.push_back(
           {sample.record, sample.sample_type, {}, 0, 0, AddedMapping::Kind::kHeaders});
     }
     if (mapped && mapped->second == wanted) return;
-    const Extent extent = is_exact || is_past_end ? Extent{address, address} : answer.code;
+    const Extent extent = is_exact || is_past_end ? Extent{address, address} : answer.piece();
     space.mapped.set(extent, wanted);
     plan_.mappings.push_back(
         {sample.record, sample.sample_type, extent, extent.first - wanted.origin, wanted.piece});
@@ -241,6 +216,7 @@ class MappingPlanner {
   }
 
   const Job& job_;
+  Lookup& lookup_ = job_.lookup;
   MappingPlan plan_;
   TimeOrder<Event> order_{
       [this](const Event& event) { std::visit([this](const auto& one) { apply(one); }, event); }};

@@ -30,7 +30,6 @@ struct MappingPlan {
   image::ImageBuilder stub;
   /// Finds addresses that no process used for a file. Empty unless perf will unwind stacks.
   image::ImageBuilder::RoomFinder room_below;
-  Coverage coverage;
   /// Some addresses of each process that stay without a name.
   std::map<ProcessId, std::vector<Address>> unnamed;
   std::uint64_t record_bytes = 0;

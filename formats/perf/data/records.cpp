@@ -133,6 +133,29 @@ Nanoseconds EventTable::time_of(const Record& record) const {
   return time == kForever ? 0 : time;
 }
 
+void Sample::add_user_frames(std::vector<Address>& frames) const {
+  bool is_user = false;
+  for_each_word(call_chain, [&](std::uint64_t word) {
+    if (word >= PERF_CONTEXT_MAX) is_user = word == PERF_CONTEXT_USER;
+    if (word < PERF_CONTEXT_MAX && is_user) frames.push_back(word);
+  });
+  // With precise events, the chain begins a little after the sample's own address.
+  if (user_instruction && (frames.empty() || frames.front() != user_instruction)) {
+    frames.insert(frames.begin(), *user_instruction);
+  }
+}
+
+std::optional<TaskRecord> read_task(const Record& record) {
+  const bool has_flag = (record.misc & PERF_RECORD_MISC_COMM_EXEC) != 0;
+  const bool is_exec = record.type == Record::kComm && has_flag;
+  if (!is_exec && ((record.type != Record::kFork && record.type != Record::kExit) || has_flag)) {
+    return std::nullopt;
+  }
+  ByteReader body = record.body();
+  const ProcessId process = body.u32();
+  return is_exec ? TaskRecord{process, 0, body.u32()} : TaskRecord{process, body.u32(), body.u32()};
+}
+
 MmapRecord read_mmap(const Record& record) {
   ByteReader body = record.body();
   MmapRecord mmap;

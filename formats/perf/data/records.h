@@ -57,12 +57,22 @@ struct Stamp {
 
 /// Where a sample has addresses, each part as 64-bit words.
 struct Sample {
+  /// Adds the frames in user space, innermost first.
+  void add_user_frames(std::vector<Address>& frames) const;
+
   Stamp stamp;
   std::optional<Address> user_instruction;
   std::string_view call_chain;  ///< With its markers of context.
   std::string_view branches;
   std::string_view registers;
   std::string_view stack;
+};
+
+/// A fork, an exit or an exec. Only a fork has a parent, which for a thread is its own process.
+struct TaskRecord {
+  ProcessId process = 0;
+  ProcessId parent = 0;
+  std::uint32_t thread = 0;
 };
 
 struct MmapRecord {
@@ -102,6 +112,8 @@ class EventTable {
   std::unordered_map<std::uint64_t, std::size_t> by_id_;
 };
 
+/// Nothing for other records, and for a fork that perf has made up.
+std::optional<TaskRecord> read_task(const Record& record);
 MmapRecord read_mmap(const Record& record);
 
 /// An MMAP2 record that perf sorts just before the sample with that stamp.

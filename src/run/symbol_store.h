@@ -6,19 +6,21 @@
 #include <mutex>
 #include <vector>
 
+#include "run/discovery.h"
 #include "symbols/load.h"
 
 namespace jitfix {
 
 using SharedSymbols = std::shared_ptr<const symbols::LoadedSymbols>;
 
-/// Loads a set of symbol files once for the profiles and threads that ask for it in a row. Those
-/// that no job has asked for lately are freed.
-class SymbolCache {
+/// The symbol files of one run. It lists each folder once, and loads a set of files once for the
+/// profiles and threads that ask for it in a row. Sets that no job has asked for lately are freed.
+class SymbolStore {
  public:
-  explicit SymbolCache(const symbols::LoadOptions& options) : options_(options) {}
+  explicit SymbolStore(const symbols::LoadOptions& options) : options_(options) {}
 
   SharedSymbols get(const std::vector<symbols::SymbolSource>& sources, bool wants_code);
+  FolderListings& folders() { return folders_; }
 
  private:
   struct Entry {
@@ -28,6 +30,7 @@ class SymbolCache {
   };
 
   const symbols::LoadOptions& options_;
+  FolderListings folders_;
   std::mutex mutex_;
   std::deque<Entry> entries_;
 };

@@ -1,11 +1,14 @@
-#include "run/symbol_cache.h"
+#include "run/symbol_store.h"
 
 #include <algorithm>
 
 namespace jitfix {
 
-SharedSymbols SymbolCache::get(const std::vector<symbols::SymbolSource>& sources, bool wants_code) {
-  // The files that the user names are at most two entries, so a pipe is never needed again.
+SharedSymbols SymbolStore::get(const std::vector<symbols::SymbolSource>& sources, bool wants_code) {
+  // A pipe can be read only once, so it is read in the way that serves every format. The files that
+  // the user names are then one entry, which is never freed.
+  wants_code =
+      wants_code || std::ranges::any_of(sources, is_stream_path, &symbols::SymbolSource::path);
   constexpr std::size_t kMostKept = 4;
   const auto load = [this, sources, wants_code] {
     symbols::LoadOptions options = options_;

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "symbolize/coverage.h"
+#include "symbolize/resolver.h"
+
+namespace jitfix {
+
+/// What a format asks during one pass over a profile. It has all that changes as questions are
+/// answered: the resolver's cache, the functions, and the coverage.
+class Lookup {
+ public:
+  /// For a program that still runs: returns the resolver that knows most about a process now.
+  using Refresh = std::function<std::shared_ptr<const Resolver>(std::optional<ProcessId>)>;
+
+  Lookup(std::shared_ptr<const Resolver> resolver, const NameRules& rules, Refresh refresh = {});
+
+  /// Books no cost. The answer's frames last until the symbols are refreshed.
+  Answer at(const Query& query);
+  /// The verdict on cost of that process that stays without a name.
+  Verdict unnamed_in(std::optional<ProcessId> process) const;
+  /// Says that more input has arrived, so the program may have logged more code.
+  void expect_new_symbols() { may_be_stale_ = true; }
+
+  /// Begins a stack, whose frames follow innermost first. Its cost is booked once, to the innermost
+  /// frame that is run-time code.
+  void begin_stack(Cost cost);
+  /// For formats that give the cost after the frames.
+  void set_stack_cost(Cost cost) { stack_.cost = cost; }
+  Answer name_frame(const Query& query);
+  /// For a frame of run-time code whose verdict is known already.
+  void add_frame(const Verdict& verdict, Address address);
+  /// For a frame of run-time code that has no address, but at most an offset into `object`.
+  void add_unplaced_frame(std::string_view object);
+  bool has_anonymous_frame() const { return stack_.verdict.has_value(); }
+
+  const Resolver& resolver() const { return *resolver_; }
+  const SymbolMap& map() const { return resolver_->map(); }
+  FunctionTable& functions() { return functions_; }
+  Coverage& coverage() { return coverage_; }
+  /// Ends the pass. With `--reuse error`, an Error if an answer was shared.
+  Coverage finish();
+
+ private:
+  struct Stack {
+    Cost cost = 1;
+    std::optional<Verdict> verdict = std::nullopt;
+    Address address = 0;
+    std::string unplaced_in = {};
+  };
+
+  void refresh_for(std::optional<ProcessId> process);
+  void refuse_conflict() const;
+
+  std::shared_ptr<const Resolver> resolver_;
+  FunctionTable functions_;
+  std::optional<ResolverCache> cache_;
+  Refresh refresh_;
+  bool may_be_stale_ = true;
+  std::optional<ProcessId> refreshed_for_;
+
+  Coverage coverage_;
+  Stack stack_;
+  std::optional<std::pair<Address, const Function*>> conflict_;
+};
+
+}  // namespace jitfix
