@@ -60,6 +60,7 @@ add_library(jitfix_run STATIC
   run/diagnosis.cpp
   run/discovery.cpp
   run/earlier_outputs.cpp
+  run/output_signature.cpp
   run/fix.cpp
   run/job.cpp
   run/job_symbols.cpp

@@ -21,6 +21,7 @@ set(test_files
   cases/coverage_test.cpp
   cases/real_files_test.cpp
   cases/safety_test.cpp
+  cases/certainty_test.cpp
   cases/wrong_names_test.cpp
   cli/batch_test.cpp
   cli/cli_test.cpp

@@ -174,11 +174,12 @@ Survey survey(Profile& profile, const SurveyOptions& options) {
 }  // namespace
 
 Format format() {
-  return {"cachegrind",
-          recognise,
-          survey,
-          {.companion = true, .to = "cachegrind"},
-          callgrind::format().advice};
+  return {.name = "cachegrind",
+          .recognise = recognise,
+          .survey = survey,
+          .takes = {.companion = true, .to = "cachegrind"},
+          .advice = callgrind::format().advice,
+          .output_signature = R"(\nfn=(?P<name>.+?)\r?\n)"};
 }
 
 }  // namespace jitfix::cachegrind

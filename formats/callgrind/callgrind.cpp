@@ -95,7 +95,8 @@ Format format() {
                 {.emit_elf = true, .to = "cachegrind", .merge_parts = true},
                 {.reuse = "record with 'jitfix record', which ends a part before each reuse",
                  .exact_addresses = "record with --dump-instr=yes --collect-jumps=yes"}};
-  result.output_signature = R"(\nc?ob=(\(\d+\) )?\[jit\]\r?\n)";
+  result.output_signature =
+      R"(\nc?ob=(?:\(\d+\) )?(?:\[jit\]|/.*\n(?:c?f[il]=.*\n)?c?fn=(?:\(\d+\) )?(?P<name>.+?))\r?\n)";
   return result;
 }
 

@@ -162,6 +162,7 @@ Format folded_format() {
   format.advice.lost_addresses =
       "the stacks were folded without their addresses; give jitfix the text of 'perf script' and "
       "fold the result, or fold with 'stackcollapse-perf.pl --addrs'";
+  format.output_signature = R"((?m)(?:^|;)(?P<name>[^;\n]+?)(?:_\[\w\])?(?:;|\s+[\d.]+\r?$))";
   return format;
 }
 

@@ -142,7 +142,7 @@ Format legacy_format() {
                 recognise_legacy,
                 nothing_to_survey<rewrite_legacy>,
                 {.emit_elf = true, .to = "pprof"}};
-  result.output_signature = R"(\.[0-9a-f]{8}\.jit\.so\n)";
+  result.output_signature = R"( r-xp 00000000 00:00 0 [^\s\[]\S*\n)";
   return result;
 }
 

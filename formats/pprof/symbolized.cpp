@@ -113,7 +113,10 @@ Rewritten rewrite_symbolized(const Job& job) {
 }  // namespace
 
 Format symbolized_format() {
-  return {"pprof-symbolized", recognise_symbolized, nothing_to_survey<rewrite_symbolized>};
+  return {.name = "pprof-symbolized",
+          .recognise = recognise_symbolized,
+          .survey = nothing_to_survey<rewrite_symbolized>,
+          .output_signature = R"(\n0x(?P<address>[0-9a-f]+) (?:[^0?]|0[^x]))"};
 }
 
 }  // namespace jitfix::pprof

@@ -8,6 +8,7 @@
 #include "text/loose_addresses.h"
 #include "text/plain_line.h"
 #include "text/stack_follower.h"
+#include "valgrind/valgrind.h"
 
 namespace jitfix::text {
 namespace {
@@ -174,14 +175,21 @@ Survey survey(Profile& profile, const SurveyOptions& /*options*/) {
 }  // namespace
 
 Format format() {
-  return {.name = "text", .recognise = recognise, .survey = survey<rewrite>, .is_filter = true};
+  return {
+      .name = "text",
+      .recognise = recognise,
+      .survey = survey<rewrite>,
+      .is_filter = true,
+      .output_signature =
+          R"(\[jit\]|0x(?P<address>[0-9a-fA-F]+)(?: in|:) [^?]|(?:\t|  |#\d+ )(?:\w+\s+)??(?P<name>\S.*?)(?:\+\w+|(?: \S+)? \(0x))"};
 }
 
 Format valgrind_log_format() {
   return {.name = "valgrind-log",
           .recognise = recognise_valgrind_log,
           .survey = survey<rewrite_valgrind_log>,
-          .is_filter = true};
+          .is_filter = true,
+          .output_signature = valgrind::kNamedFrame};
 }
 
 }  // namespace jitfix::text

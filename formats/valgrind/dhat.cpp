@@ -162,6 +162,11 @@ Survey survey_dhat(Profile& profile, const SurveyOptions& /*options*/) {
 
 }  // namespace
 
-Format dhat_format() { return {"dhat", recognise_dhat, survey_dhat}; }
+Format dhat_format() {
+  return {.name = "dhat",
+          .recognise = recognise_dhat,
+          .survey = survey_dhat,
+          .output_signature = kNamedFrame};
+}
 
 }  // namespace jitfix::valgrind

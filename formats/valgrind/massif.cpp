@@ -87,6 +87,11 @@ Rewritten rewrite_massif(const Job& job) {
 
 }  // namespace
 
-Format massif_format() { return {"massif", recognise_massif, nothing_to_survey<rewrite_massif>}; }
+Format massif_format() {
+  return {.name = "massif",
+          .recognise = recognise_massif,
+          .survey = nothing_to_survey<rewrite_massif>,
+          .output_signature = kNamedFrame};
+}
 
 }  // namespace jitfix::valgrind

@@ -149,8 +149,11 @@ Survey survey_xml(Profile& profile, const SurveyOptions& /*options*/) {
 }  // namespace
 
 Format xml_format() {
-  return {
-      .name = "valgrind-xml", .recognise = recognise_xml, .survey = survey_xml, .is_filter = true};
+  return {.name = "valgrind-xml",
+          .recognise = recognise_xml,
+          .survey = survey_xml,
+          .is_filter = true,
+          .output_signature = R"(<ip>0x(?P<address>\w+)</ip>\s*(?:<obj>[^<]*</obj>\s*)?<fn>)"};
 }
 
 }  // namespace jitfix::valgrind

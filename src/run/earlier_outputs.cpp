@@ -6,34 +6,6 @@
 #include "support/re2.h"
 
 namespace jitfix {
-namespace {
-
-bool has_signature(Profile& profile, std::string_view pattern) {
-  constexpr std::size_t kLongestMark = 64;
-  if (pattern.empty()) return false;
-  const auto mark = compile_pattern(std::string(pattern));
-  if (profile.is_directory()) {
-    return std::any_of(
-        fs::recursive_directory_iterator(profile.path), {},
-        [&](const fs::path& file) { return matches_part(file.filename().native(), *mark); });
-  }
-  Input& input = profile.input();
-  if (!input.file().can_rewind()) return false;
-  for (input.rewind(); !matches_part(input.window(), *mark);) {
-    input.consume(input.window().size() - std::min(input.window().size(), kLongestMark));
-    if (!input.fill()) return false;
-  }
-  return true;
-}
-
-bool lies_beside_its_original(const fs::path& profile) {
-  const fs::path path = resolved(profile);
-  std::string_view original = base_name(path.native());
-  std::error_code ignored;
-  return take_prefix(original, kOutputPrefix) && fs::exists(path.parent_path() / original, ignored);
-}
-
-}  // namespace
 
 bool is_report(const fs::path& path) try {
   constexpr std::size_t kHead = 64;
@@ -70,12 +42,6 @@ std::vector<fs::path> take_earlier_outputs(std::vector<std::string>& profiles,
   std::vector<fs::path> taken(outputs, profiles.end());
   profiles.erase(outputs, profiles.end());
   return taken;
-}
-
-bool has_nothing_left(Profile& profile, const Format& format, const Coverage& coverage,
-                      Lookup& /*lookup*/) {
-  if (coverage.named_anything() || coverage.anonymous() == 0) return false;
-  return lies_beside_its_original(profile.path) || has_signature(profile, format.output_signature);
 }
 
 }  // namespace jitfix

@@ -16,8 +16,4 @@ std::vector<fs::path> take_earlier_outputs(std::vector<std::string>& profiles,
                                            const Request& request,
                                            const std::optional<fs::path>& report);
 
-/// Whether nothing got a name because `profile` has been rewritten before.
-bool has_nothing_left(Profile& profile, const Format& format, const Coverage& coverage,
-                      Lookup& lookup);
-
 }  // namespace jitfix

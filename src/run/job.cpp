@@ -7,8 +7,8 @@
 #include "image/image_builder.h"
 #include "io/file_watch.h"
 #include "run/diagnosis.h"
-#include "run/earlier_outputs.h"
 #include "run/job_symbols.h"
+#include "run/output_signature.h"
 #include "run/tasks.h"
 #include "support/text.h"
 

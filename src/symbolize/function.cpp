@@ -26,6 +26,15 @@ StableFiles files_of(const SymbolTable& symbols, const NameRules& rules) {
   return files;
 }
 
+SourceLine first_call_in(std::span<const LineRow> lines) {
+  for (const LineRow& row : lines) {
+    for (const InlinedCall* call = row.inlined; call != nullptr; call = call->outer) {
+      if (call->outer == nullptr) return call->site;
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 void FunctionTable::use(const SymbolTable& symbols) {
@@ -133,14 +142,16 @@ Function& FunctionTable::intern(std::string name, std::string_view given) {
 SourceLine FunctionTable::source_of(const Symbol& symbol) const {
   const SourceLine in_name = rules_.location_in(symbol.name);
   if (symbol.details == nullptr) return in_name;
-  for (const auto& [offset, source, inlined] : symbol.details->lines) {
-    if (source.file.empty() || inlined != nullptr) continue;
-    if (in_name.file.empty()) return source;
-    // Where a function's name ends and its file begins can be unclear: `GET /users /app/x.js`.
-    if (in_name.file.ends_with(" " + std::string(source.file))) return {source.file, in_name.line};
-    break;
-  }
-  return in_name;
+  const auto& lines = symbol.details->lines;
+  const auto is_own = [](const LineRow& row) {
+    return !row.source.file.empty() && row.inlined == nullptr;
+  };
+  const auto own = std::ranges::find_if(lines, is_own);
+  if (own == lines.end()) return in_name.file.empty() ? first_call_in(lines) : in_name;
+  if (in_name.file.empty()) return own->source;
+  // Where a function's name ends and its file begins can be unclear: `GET /users /app/x.js`.
+  const bool is_in_name = in_name.file.ends_with(" " + std::string(own->source.file));
+  return {is_in_name ? own->source.file : in_name.file, in_name.line};
 }
 
 }  // namespace jitfix

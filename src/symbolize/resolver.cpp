@@ -123,13 +123,16 @@ class Chooser {
                         ? choose_among_all(claims)
                         : choose_among(candidates);
     const auto next = occupants.about_to_be_logged(timing.when.times.last);
-    const bool may_be_replaced =
-        next && symbols_.file_of(symbols_[*next]).log_delay > SymbolFile::kUsualLogDelay;
+    const bool may_be_replaced = next && is_logged_late(*next);
     if ((!timing.is_verified() || may_be_replaced) && !choose_among_all(claims).is_unique()) {
       if (occupants.has_times()) choice.verdict.assume(timing.assumption);
       if (may_be_replaced) choice.verdict.assume(Assumption::kLateLoad);
     }
     return {choice, is_decided};
+  }
+
+  bool is_logged_late(SymbolId id) const {
+    return symbols_.file_of(symbols_[id]).log_delay > SymbolFile::kUsualLogDelay;
   }
 
   /// The one function that starts at `entry`, if it is among the occupants.
@@ -153,9 +156,10 @@ class Chooser {
     const Extent& times = timing.when.times;
     const auto next = claims.occupants.about_to_be_logged(times.last);
     if (!timing.when.is_known() || !next) return {};
-    Choice choice = choose_among({*next});
-    // A mark comes before the load, so what ran earlier may be inherited code that is not listed.
+    // A part that ends just before a load began long before it, unless the writer logs late.
     const bool ends_in_mark = timing.is_verified() && times.first != times.last;
+    if (ends_in_mark && !is_logged_late(*next)) return {};
+    Choice choice = choose_among({*next});
     if (was_used || ends_in_mark || claims.occupants.about_to_be_logged(symbols_[*next].loaded)) {
       choice.verdict.assume(Assumption::kLateLoad);
     }

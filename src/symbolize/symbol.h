@@ -53,9 +53,8 @@ struct Symbol {
   Nanoseconds loaded = 0;  ///< 0 when the symbol file has no times.
   Nanoseconds unloaded = kForever;
   const CodeDetails* details = nullptr;
-  ProcessId process = 0;       ///< As its file says; 0 if that does not.
-  std::uint32_t file = 0;      ///< Among the table's files.
-  Nanoseconds load_slack = 0;  ///< How much later than `loaded` the code may have come.
+  ProcessId process = 0;   ///< As its file says; 0 if that does not.
+  std::uint32_t file = 0;  ///< Among the table's files.
 
   bool has_lines() const { return details != nullptr && !details->lines.empty(); }
 

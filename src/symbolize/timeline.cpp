@@ -5,11 +5,8 @@ namespace jitfix {
 void Timeline::set_time(Nanoseconds time) {
   now_ = time;
   if (time == 0) return;
-  for (const auto& [from, to] : moving_) {
-    from->unloaded = time;
-    to->load_slack = time - std::min(time, to->loaded);
-  }
-  moving_.clear();
+  for (Symbol* symbol : leaving_) symbol->unloaded = time;
+  leaving_.clear();
 }
 
 void Timeline::load(Symbol symbol) {
@@ -43,9 +40,8 @@ void Timeline::move_before_next_time(const Start& start, Address to) {
   moved.extent = extent_of(to, original->extent.last - start.address + 1);
   if (moved.extent.empty()) return;
   original->unloaded = kForever;
-  moved.load_slack = kForever - now_;
   load(moved);
-  moving_.emplace_back(original, &table_[table_.size() - 1]);
+  leaving_.push_back(original);
 }
 
 }  // namespace jitfix

@@ -39,7 +39,7 @@ class Timeline {
   /// Built only when a file turns out to unload or move code.
   std::map<Start, Symbol*> live_;
   SymbolId indexed_;
-  std::vector<std::pair<Symbol*, Symbol*>> moving_;  ///< From and to, until the next time.
+  std::vector<Symbol*> leaving_;  ///< Code that has moved away by the next time.
 };
 
 }  // namespace jitfix

@@ -162,7 +162,7 @@ std::string callgrind_parts_of(const World& world) {
       const Hit& leaf = event.stack.front();
       bodies[process] += fmt::format("fn={:#x}\n{:#x} 0 {}\n", leaf.entry, leaf.address,
                                      std::exchange(cost, 2 * cost));
-    } else if (event.start != 0) {
+    } else if (event.start != 0 || event.kind == Kind::kFork) {
       end_part(process, fmt::format("Client Request: jitfix mark {}", event.time - 1));
     }
   }

@@ -59,8 +59,10 @@ Scenario::Scenario(unsigned its_seed)
   const std::vector<const Event*> all = samples();
   Event blocked = *all[seed % all.size()];
   const Habits& habits = world.habits;
+  // Without a time, nothing can tell unlisted code from listed code at the same address.
   has_off_cpu_sample = profile_kind == ProfileKind::kPerf && seed % 11 < 2 &&
-                       !blocked.stack.front().truth.empty() && !habits.reuses_ids;
+                       !blocked.stack.front().truth.empty() && !habits.reuses_ids &&
+                       !habits.has_silent_children;
   blocked.time = kOffCpuTime;
   if (has_off_cpu_sample) world.events.push_back(blocked);
 }

@@ -223,7 +223,7 @@ TEST_F(Simulation, PerfShowsInTheDataWhatTheTextShows) {
     const auto leaves = [&](const std::string& script) {
       std::vector<std::string> names;
       for (const std::string& line :
-           split(output_of(script + " | grep -A1 cpu-clock | grep ^$'\\t'"))) {
+           split(output_of(script + " | grep -A1 cpu-clock | sed -n 's/^\\t *\\w* //p'"))) {
         names.push_back(line.substr(0, std::min(line.rfind("+0x"), line.rfind(" (/"))));
       }
       return names;

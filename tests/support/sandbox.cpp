@@ -70,7 +70,8 @@ Result Sandbox::rewrite_and_check(const fs::path& profile, const fs::path& symbo
     return result;
   };
   Result result = run(profile, symbols, "out");
-  run("out", symbols, "again");
+  const Result again = run("out", symbols, "again");
+  EXPECT_THAT(again.err, Not(HasSubstr("warning: no symbol matched"))) << "not known for an output";
   EXPECT_TRUE(read("again") == read("out")) << "a second rewrite changed something";
   write("unrelated.ranges", "0x7777777700000 0x7777777700010 unrelated\n");
   run(profile, "unrelated.ranges", "untouched");

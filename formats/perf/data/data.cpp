@@ -160,7 +160,8 @@ Format data_format() {
   format.advice.reuse = script_format().advice.reuse;
   format.wants_machine_code = true;
   format.recognises_directory = is_data_directory;
-  format.output_signature = R"(\.[0-9a-f]{8}\.jit/jit\.so\x00)";
+  // The mapping of a file that has neither a device nor an inode.
+  format.output_signature = R"(\x00{24}\x05\x00{3}\x02\x00{3}/[^/])";
   return format;
 }
 

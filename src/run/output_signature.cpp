@@ -1,0 +1,86 @@
+#include "run/output_signature.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <set>
+
+#include "support/pattern.h"
+#include "support/re2.h"
+
+namespace jitfix {
+namespace {
+
+/// Looks for a format's `output_signature`.
+class SignatureSearch {
+ public:
+  SignatureSearch(std::string_view pattern, Lookup& lookup)
+      : pattern_(compile_pattern(std::string(pattern))), lookup_(lookup) {}
+
+  bool is_in(Profile& profile) {
+    constexpr std::size_t kLongestSignature = 4096;
+    if (profile.is_directory()) {
+      return std::any_of(fs::recursive_directory_iterator(profile.path), {},
+                         [&](const fs::path& file) { return is_in(file.filename().native()); });
+    }
+    Input& input = profile.input();
+    if (!input.file().can_rewind()) return false;
+    for (input.rewind(); !is_in(input.window());) {
+      input.consume(input.window().size() - std::min(input.window().size(), kLongestSignature));
+      if (!input.fill()) return false;
+    }
+    return true;
+  }
+
+ private:
+  bool is_in(std::string_view text) {
+    while (std::optional<Match> match = Match::find(*pattern_, text)) {
+      const std::string_view* address = match->group("address");
+      const std::string_view* name = match->group("name");
+      const bool has_address = address != nullptr && !address->empty();
+      if (!has_address && (name == nullptr || name->empty())) return true;
+      if (has_address ? is_jit_code(parse_hex(*address).value_or(0)) : is_jit_name(*name)) {
+        return true;
+      }
+      const std::string_view found = has_address ? *address : *name;
+      text.remove_prefix(offset_in(text, found) + found.size());
+    }
+    return false;
+  }
+
+  bool is_jit_code(Address address) {
+    return static_cast<bool>(lookup_.at({.address = address, .memory = MemoryKind::kInLibrary}));
+  }
+
+  /// A compiled C program has a `main` and a `malloc` of its own, and so has the runtime.
+  bool is_jit_name(std::string_view name) {
+    if (!names_) names_ = all_names();
+    const std::string text(name);
+    return names_->contains(text) && text != "main" && dlsym(RTLD_DEFAULT, text.c_str()) == nullptr;
+  }
+
+  std::set<std::string> all_names() {
+    std::set<std::string> names;
+    const SymbolTable& symbols = lookup_.map().symbols();
+    for (SymbolId id = 0; id < symbols.size(); ++id) {
+      if (symbols[id].name.empty() || describes_native_code(symbols[id].name)) continue;
+      names.insert(replace_all(lookup_.functions().of(id).printable_name(), ";", ":"));
+    }
+    return names;
+  }
+
+  std::shared_ptr<const RE2> pattern_;
+  Lookup& lookup_;
+  std::optional<std::set<std::string>> names_;
+};
+
+}  // namespace
+
+bool has_nothing_left(Profile& profile, const Format& format, const Coverage& coverage,
+                      Lookup& lookup) {
+  if (coverage.named_anything() || coverage.anonymous() == 0) return false;
+  return !format.output_signature.empty() &&
+         SignatureSearch(format.output_signature, lookup).is_in(profile);
+}
+
+}  // namespace jitfix
