@@ -5,8 +5,7 @@ add_library(jitfix_support STATIC
   support/ordered_pipeline.cpp
   support/pattern.cpp
   support/short_paths.cpp
-  support/text.cpp
-  support/threads.cpp)
+  support/text.cpp)
 target_include_directories(jitfix_support PUBLIC .)
 target_link_libraries(jitfix_support PUBLIC fmt::fmt Threads::Threads PRIVATE PkgConfig::RE2)
 

@@ -61,20 +61,11 @@ class ReportFile {
   Output* output_ = nullptr;
 };
 
-std::jthread prepare_memory(const std::vector<Task>& tasks) {
-  if (tasks.size() != 1) return {};
-  // A rewrite takes about as much memory as its profile has bytes, until it streams.
-  constexpr std::uintmax_t kWhenStreaming = 20 * limits::kMiB;
-  std::error_code unknown;
-  const std::uintmax_t size = fs::file_size(tasks.front().input, unknown);
-  return allocate_from_large_pages(unknown ? 0 : std::min(size, kWhenStreaming));
-}
-
 ExitStatus run_all(const Options& options, const std::vector<Request>& requests,
                    Terminal& terminal) {
   Staging staging;
   const SignalGuard signal_guard(staging);
-  const std::jthread clearing_memory = prepare_memory(options.request.tasks);
+  if (options.request.tasks.size() == 1) allocate_from_large_pages();
   ReportFile report(options, requests, staging);
   std::vector<Outcome> outcomes;
   for (const Request& request : requests) {

@@ -4,8 +4,6 @@
 #include <chrono>
 #include <tuple>
 
-#include "support/threads.h"
-
 namespace jitfix {
 
 void OrderedPipeline::add(const std::function<void(Lane)>& work, bool in_order) {
@@ -26,7 +24,7 @@ void OrderedPipeline::start_other_threads() {
   const unsigned threads = std::min(std::thread::hardware_concurrency(), kMostThreads);
   if (threads > 1) pieces_.resize(threads + kSpareLanes);
   for (Lane lane = 1; lane < threads; ++lane) {
-    other_threads_.push_back(start_on_another_core([this, lane] { work(lane); }));
+    other_threads_.emplace_back([this, lane] { work(lane); });
   }
 }
 

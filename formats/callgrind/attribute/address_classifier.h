@@ -1,13 +1,13 @@
 #pragma once
 
 #include <map>
+#include <memory_resource>
 #include <optional>
 #include <set>
 #include <tuple>
 #include <unordered_set>
 
 #include "callgrind/read/block.h"
-#include "support/arena.h"
 #include "symbolize/symbol_map.h"
 
 namespace jitfix::callgrind {
@@ -67,9 +67,9 @@ class AddressClassifier {
   const SymbolMap& map_;
   ByName<Extent> call_targets_;  ///< Of objects and of functions.
   Extent native_call_targets_;
-  Arena arena_;
-  AddressSet& offsets_ = arena_.make<AddressSet>();
-  AddressSet& absolute_ = arena_.make<AddressSet>();
+  std::pmr::monotonic_buffer_resource arena_;
+  AddressSet offsets_{&arena_};
+  AddressSet absolute_{&arena_};
 
   /// Keyed so that a function which recurs in many parts takes room once.
   std::map<std::tuple<NameId, Address, Address, Address>, Guess> guesses_;

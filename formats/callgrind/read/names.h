@@ -3,13 +3,13 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <memory_resource>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 
 #include "callgrind/read/paged.h"
-#include "support/arena.h"
 
 namespace jitfix::callgrind {
 
@@ -60,14 +60,14 @@ class Names {
   using ByText = std::pmr::unordered_map<std::string_view, NameId>;
 
   struct Table {
-    explicit Table(Arena& arena) : plain(arena.make<ByText>()), added(arena.make<ByText>()) {}
+    explicit Table(std::pmr::memory_resource& arena) : plain(&arena), added(&arena) {}
 
     Paged<NameId> by_small_number;
     std::unordered_map<std::uint64_t, NameId> by_large_number;
     /// Names whose number was given to another, as happens in joined profiles.
     std::map<std::pair<std::uint64_t, std::string_view>, NameId> displaced;
-    ByText& plain;
-    ByText& added;
+    ByText plain;
+    ByText added;
 
     NameId with_large_number(std::uint64_t number) const;
   };
@@ -75,7 +75,7 @@ class Names {
   Table& of(NameKind kind) { return tables_[static_cast<std::size_t>(kind)]; }
   NameId intern(ByText& known, std::string_view text);
 
-  Arena arena_;
+  std::pmr::monotonic_buffer_resource arena_;
   ByName<Name> names_;
   NameId size_ = 0;
   std::array<Table, 3> tables_ = {Table(arena_), Table(arena_), Table(arena_)};
