@@ -1,7 +1,6 @@
 #include "symbolize/function.h"
 
 #include <fmt/format.h>
-#include <boost/sort/spreadsort/integer_sort.hpp>
 
 #include <algorithm>
 #include <unordered_set>
@@ -39,7 +38,8 @@ SourceLine first_call_in(std::span<const LineRow> lines) {
 
 void FunctionTable::use(const SymbolTable& symbols) {
   symbols_ = &symbols;
-  known_ = Known{files_of(symbols, rules_), std::vector<const Function*>(symbols.size())};
+  known_ = Known{files_of(symbols, rules_), std::vector<const Function*>(symbols.size()),
+                 std::vector<const Frame*>(symbols.size())};
 }
 
 void FunctionTable::adopt(SymbolId id, const Symbol& original) {
@@ -55,20 +55,21 @@ const Function& FunctionTable::of(SymbolId id) {
 }
 
 const Function& FunctionTable::listing_of(std::span<const SymbolId> newest_first) {
-  known_->name_hashes.resize(symbols_->size());
   std::vector<SymbolId> listed;
-  std::vector<std::size_t> hashes;
-  hashes.reserve(newest_first.size());
+  std::size_t count = 0;
+  ++listings_;
   for (const SymbolId id : newest_first) {
-    const auto is_same = [&](SymbolId other) { return &of(other) == &of(id); };
-    if (listed.size() < kListed && std::ranges::none_of(listed, is_same)) listed.push_back(id);
-    std::size_t& hash = known_->name_hashes[id];
-    if (hash == 0) hash = std::hash<std::string>()(name_of(id));
-    hashes.push_back(hash);
+    if (std::exchange(last_listing_of_name(id), listings_) == listings_) continue;
+    if (++count <= kListed) listed.push_back(id);
   }
-  boost::sort::spreadsort::integer_sort(hashes.begin(), hashes.end());
-  hashes.erase(std::unique(hashes.begin(), hashes.end()), hashes.end());
-  return listing_of(listed, hashes.size());
+  return listing_of(listed, count);
+}
+
+std::uint64_t& FunctionTable::last_listing_of_name(SymbolId id) {
+  known_->last_listings.resize(symbols_->size());
+  std::uint64_t*& last = known_->last_listings[id];
+  if (last == nullptr) last = &known_->last_listings_by_name[std::hash<std::string>()(name_of(id))];
+  return *last;
 }
 
 const Function& FunctionTable::listing_of(std::span<const SymbolId> listed, std::size_t count) {
@@ -96,10 +97,11 @@ std::span<const Frame> FunctionTable::frames_of(SymbolId id, const LineRow* row)
 }
 
 const Frame& FunctionTable::plain_frame_of(SymbolId id) {
-  const auto [entry, is_new] = known_->plain_frames.try_emplace(id);
-  if (!is_new) return entry->second;
+  const Frame*& frame = known_->plain_frames[id];
+  if (frame != nullptr) return *frame;
   const SourceLine source = source_of(symbol(id));
-  return entry->second = {&of(id), source, source};
+  frame = &known_->kept_plain_frames.emplace_back(Frame{&of(id), source, source});
+  return *frame;
 }
 
 const Function& FunctionTable::callee_of(const InlinedCall& call) {

@@ -87,16 +87,19 @@ class FunctionTable {
   struct Known {
     StableFiles files;
     std::vector<const Function*> functions;  ///< By symbol.
+    std::vector<const Frame*> plain_frames;  ///< By symbol.
+    std::deque<Frame> kept_plain_frames = {};
     std::unordered_map<SymbolId, Symbol> adopted = {};
-    std::unordered_map<SymbolId, Frame> plain_frames = {};
     std::unordered_map<const LineRow*, std::vector<Frame>> frames = {};
     std::unordered_map<const char*, const Function*> callees = {};  ///< By where the name is kept.
     std::set<std::vector<Frame>> kept = {};
-    /// By symbol, and 0 until it is needed. A listing can have millions of symbols, most of which
-    /// never need a Function.
-    std::vector<std::size_t> name_hashes = {};
+    /// A listing can have millions of symbols, most of which never need a Function. So names are
+    /// told apart by their hashes, and each has the number of the last listing that counted it.
+    std::unordered_map<std::size_t, std::uint64_t> last_listings_by_name = {};
+    std::vector<std::uint64_t*> last_listings = {};  ///< By symbol.
   };
 
+  std::uint64_t& last_listing_of_name(SymbolId id);
   std::string name_of(SymbolId id) const;
   std::string renamed(std::string_view given, const NameRules::Origin& origin) const;
   Function& intern(std::string name, std::string_view given = {});
@@ -107,6 +110,7 @@ class FunctionTable {
   const NameRules& rules_;
   const SymbolTable* symbols_ = nullptr;
   std::optional<Known> known_;
+  std::uint64_t listings_ = 0;
   std::deque<Function> functions_;
   std::unordered_map<std::string_view, Function*> by_name_;
 };

@@ -129,6 +129,21 @@ def own_symbols(count: int, work: Path) -> str:
     return "p.*"
 
 
+def found_symbols(count: int, work: Path) -> str:
+    """Tiny profiles in a batch, each with its symbols beside it"""
+    for process in range(5_000_000, 5_000_000 + count):
+        write(work / f"p.{process}", [f"main;{CODE_CACHE:#x} 1"])
+        write(work / f"jit-{process}.ranges", ranges(3))
+    return "p.*"
+
+
+def other_processes(count: int, work: Path) -> str:
+    """Symbol files of other processes, at the same addresses"""
+    processes(count, work)
+    write(work / "profile", (sample(BOOT + n, CODE_CACHE + 16 * (n % 20), 5_000_000) for n in range(10 * count)))
+    return "profile $(printf -- '-s %s ' jit-*)"
+
+
 def symbol_folder(count: int, work: Path) -> str:
     """Profiles, and as many files in a folder of symbols"""
     (work / "symbols").mkdir()
@@ -161,6 +176,7 @@ def stable_files(count: int, work: Path) -> str:
 SHAPES: list[tuple[Callable[[int, Path], str], int]] = [
     (sparse_events, 80_000), (one_entry, 20_000), (unloads, 20_000), (nested, 20_000), (processes, 2_000),
     (memfd_events, 12_000), (memfd_maps, 8_000), (timed_location, 40_000), (heap_functions, 80_000),
-    (heap_batch, 1_600), (own_symbols, 120), (symbol_folder, 800), (long_line, 100_000),
+    (heap_batch, 1_600), (own_symbols, 120), (found_symbols, 2_000), (other_processes, 2_000),
+    (symbol_folder, 800), (long_line, 100_000),
     (heaptrack_stack, 100_000), (stable_files, 50_000),
 ]
