@@ -93,6 +93,8 @@ add_executable(jitfix main.cpp)
 target_link_libraries(jitfix PRIVATE jitfix_cli)
 # The tarball has its libraries in this folder. Unlike a RUNPATH, an RPATH also serves their needs.
 set_property(TARGET jitfix APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../lib/jitfix/bundled")
+# Otherwise CMake pads the RPATH with empty entries, which stand for the working directory.
+set_target_properties(jitfix PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
 target_link_options(jitfix PRIVATE LINKER:--disable-new-dtags)
 
 # A library that is loaded into other programs, which have no sanitizer's run time.
