@@ -131,7 +131,7 @@ struct Format {
   /// Null for a format that is always a file.
   bool (*recognises_directory)(const fs::path& path) = nullptr;
   /// A short pattern for what only a rewritten profile holds; for a directory, in a file's name.
-  /// A group `address` or `name`, if it matches, must be that of one of the symbols.
+  /// A group `name` must be a symbol's, and a group `address` be followed by its symbol's name.
   std::string_view output_signature = {};
 };
 

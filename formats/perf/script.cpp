@@ -249,7 +249,7 @@ Format script_format() {
       "record with 'perf record -k mono', and print with 'perf script --header --ns'";
   format.advice.reuse =
       "record with 'perf record -k mono' and a symbol file that has times, such as a jitdump";
-  format.output_signature = R"(\s(?P<address>[0-9a-f]{5,16}) [^\[\s])";
+  format.output_signature = R"(\s(?P<address>[0-9a-f]{5,16}) [^\[(\s])";
   return format;
 }
 

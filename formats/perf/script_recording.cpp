@@ -36,13 +36,23 @@ class RecordingReader {
     if (header_.time == 0U) header_.time.reset();
     const When when = when_of(header_.time);
     if (when.is_known()) recording_.sample_times.include(when.times.first);
-    if (auto event = parse_task_event(line); event && when.is_known()) {
-      event->second.times = when.times;
-      recording_.starts[event->first].push_back(event->second);
-    }
+    if (const auto event = parse_task_event(line)) add_start(event->first, event->second, when);
     if (contains(line, "PERF_RECORD_")) return;
     if (header_.process) recording_.processes.insert(*header_.process);
     if (header_.thread && threads_.size() < 2) threads_.insert(*header_.thread);
+    if (header_.thread && main_threads_.contains(*header_.thread))
+      recording_.processes.insert(*header_.thread);
+  }
+
+  void add_start(ProcessId id, const Recording::Start& start, const When& when) {
+    if (start.kind != Recording::Start::Kind::kThread) main_threads_.insert(id);
+    if (start.kind == Recording::Start::Kind::kExec) {
+      recording_.add_exec(id, when.is_known() ? when.times.first : 0);
+    } else if (when.is_known()) {
+      recording_.starts[id].push_back({start.kind, when.times, start.parent});
+    } else if (start.kind == Recording::Start::Kind::kFork) {
+      recording_.earlier_parents[id] = start.parent;
+    }
   }
 
   /// Memory that a child has inherited keeps the name of its parent's map.
@@ -61,6 +71,7 @@ class RecordingReader {
   SampleHeader header_;
   bool shows_maps_ = false;
   std::set<ProcessId> threads_;
+  std::set<ProcessId> main_threads_;  ///< The ids that an event shows to be processes.
 };
 
 void for_each_printed_frame(Input& input, const Recording::FrameVisitor& visit) {

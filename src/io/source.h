@@ -35,7 +35,7 @@ class Source {
   std::string peeked_;
 };
 
-/// MappedPiece how many bytes of a file have been read, and of how many (0 for a pipe).
+/// Is told how many bytes of a file have been read, and of how many (0 for a pipe).
 using ProgressCallback = std::function<void(std::uint64_t done, std::uint64_t total)>;
 
 /// The bytes of a file. A pipe is spooled to a temporary file, so that it too can be read again.

@@ -211,9 +211,12 @@ std::string explain(Assumption assumption, const Advice& advice) {
           advice.reuse);
     case Assumption::kOtherLife:
       return "the symbols are those of the program that ran, although the process id stood for "
-             "several programs in turn; use a symbol file with times, and 'perf record -k mono'";
+             "several programs in turn; that needs 'perf record -k mono', and a symbol file with "
+             "times to which each program adds";
     case Assumption::kOtherProcess:
-      return "a process ran the code of another one; pass its own symbols with --symbols PID=PATH";
+      return "a process without symbols ran the code of another one; if it wrote a symbol file, "
+             "pass "
+             "that with --symbols PID=PATH";
     case Assumption::kOrder:
       return "only the code that --reuse picks ever ran; leave that option out";
     case Assumption::kCutOffFile:

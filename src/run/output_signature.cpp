@@ -39,18 +39,29 @@ class SignatureSearch {
       const std::string_view* name = match->group("name");
       const bool has_address = address != nullptr && !address->empty();
       if (!has_address && (name == nullptr || name->empty())) return true;
-      if (has_address ? is_jit_code(parse_hex(*address).value_or(0)) : is_jit_name(*name)) {
-        return true;
-      }
       const std::string_view found = has_address ? *address : *name;
       text.remove_prefix(offset_in(text, found) + found.size());
+      if (has_address ? is_named_in(text, parse_hex(found).value_or(0)) : is_jit_name(found))
+        return true;
     }
     return false;
   }
 
-  bool is_jit_code(Address address) {
-    return static_cast<bool>(lookup_.at({.address = address, .memory = MemoryKind::kInLibrary}));
+  bool is_named_in(std::string_view following, Address address) {
+    following = following.substr(0, following.find(following.starts_with('<') ? "</fn>" : "\n"));
+    Claims claims;
+    lookup_.map().find(address, claims);
+    return std::ranges::any_of(claims.newest_first, [&](SymbolId id) {
+      return is_run_time_code(id) && contains(following, name_of(id));
+    });
   }
+
+  bool is_run_time_code(SymbolId id) const {
+    const std::string_view name = lookup_.map().symbols()[id].name;
+    return !name.empty() && !describes_native_code(name);
+  }
+
+  const std::string& name_of(SymbolId id) { return lookup_.functions().of(id).printable_name(); }
 
   /// A compiled C program has a `main` and a `malloc` of its own, and so has the runtime.
   bool is_jit_name(std::string_view name) {
@@ -61,10 +72,8 @@ class SignatureSearch {
 
   std::set<std::string> all_names() {
     std::set<std::string> names;
-    const SymbolTable& symbols = lookup_.map().symbols();
-    for (SymbolId id = 0; id < symbols.size(); ++id) {
-      if (symbols[id].name.empty() || describes_native_code(symbols[id].name)) continue;
-      names.insert(replace_all(lookup_.functions().of(id).printable_name(), ";", ":"));
+    for (SymbolId id = 0; id < lookup_.map().symbols().size(); ++id) {
+      if (is_run_time_code(id)) names.insert(replace_all(name_of(id), ";", ":"));
     }
     return names;
   }

@@ -12,6 +12,9 @@ using Start = Recording::Start;
 /// Stands for each process that neither the profile's header nor a symbol file has named.
 constexpr ProcessId kStranger = ~ProcessId{0};
 
+/// Inheritance is followed no further. Forks that no event shows could also go round in a circle.
+constexpr std::size_t kMostGenerations = 64;
+
 bool is_seen(const Start& start) { return start.times.first != 0; }
 
 bool is_seen_fork(const Life& life) {
@@ -21,8 +24,6 @@ bool is_seen_fork(const Life& life) {
 }  // namespace
 
 std::vector<const Life*> Life::lineage() const {
-  // Forks that no event shows could go round in a circle.
-  constexpr std::size_t kMostGenerations = 64;
   std::vector<const Life*> lives = {this};
   while (lives.back()->parent != nullptr && lives.size() < kMostGenerations) {
     lives.push_back(lives.back()->parent);
@@ -53,6 +54,10 @@ Processes::Processes(const Recording& recording, const SymbolMap& map)
   }
   for (auto& [process, lives] : lives_) {
     for (Life& life : lives) {
+      if (life.lineage().size() == kMostGenerations) {
+        life.parent = nullptr;
+        life.unseen = Life::Unseen::kAnybodys;
+      }
       const Life& root = *life.lineage().back();
       life.unseen = std::max(life.unseen, root.unseen);
       life.last_exec = root.last_exec;
@@ -88,7 +93,11 @@ void Processes::add_lives(ProcessId process, const Recording& recording) {
   const auto [entry, is_new] = lives_.try_emplace(process);
   if (!is_new) return;
   Life first{process};
-  first.unseen = recording.shows_forks ? Life::Unseen::kUnprofiled : Life::Unseen::kAnybodys;
+  const auto parent = recording.earlier_parents.find(process);
+  const bool may_inherit = parent != recording.earlier_parents.end() && has_symbols(parent->second);
+  first.unseen =
+      recording.shows_forks && !may_inherit ? Life::Unseen::kUnprofiled : Life::Unseen::kAnybodys;
+  if (recording.with_untimed_exec.contains(process)) first.doubt = Assumption::kOtherLife;
   for (const ProcessId owner : {process, ProcessId{0}}) {
     const auto cut = cut_off_at_.find(owner);
     if (cut != cut_off_at_.end()) first.whole_until = std::min(first.whole_until, cut->second);
@@ -133,7 +142,7 @@ void Processes::place_copied_symbols(Lives& lives) const {
   if (!is_proven && !is_older) return;
   for (auto earlier = child + 1; earlier != lives.rend(); ++earlier) earlier->load_times = {};
   child->load_times.first = 0;
-  if (!is_proven && has_symbols(child->start.parent)) child->doubt = Assumption::kOtherLife;
+  if (!is_proven) child->doubt = Assumption::kOtherLife;
 }
 
 void Processes::note_symbols(const Recording& recording) {
@@ -146,6 +155,7 @@ void Processes::note_symbols(const Recording& recording) {
   for (const Symbol& symbol : map_.symbols()) {
     const ProcessId owner = owner_of(symbol);
     Lives& lives = lives_.at(owner);
+    if (owner == 0 && !is_placed(symbol)) with_unplaced.insert(0);
     if (lives.size() == 1) continue;
     for (Life& life : lives) life.has_symbols = life.has_symbols || owns(life, symbol);
     if (!is_placed(symbol)) {
@@ -165,6 +175,11 @@ void Processes::note_symbols(const Recording& recording) {
     };
     if (std::ranges::none_of(lives, is_unclear)) continue;
     for (Life& life : lives) life.doubt = Assumption::kOtherLife;
+  }
+  if (with_unplaced.erase(0) > 0) {
+    for (const auto& [process, lives] : lives_) {
+      if (lives.size() > 1) with_unplaced.insert(process);
+    }
   }
   doubt_mixed_lives(with_unplaced, recording);
 }

@@ -34,11 +34,20 @@ struct Recording {
 
   using FrameVisitor = std::function<void(const Query&)>;
 
+  /// Call it in the order of the profile. A time of 0 is unknown.
+  void add_exec(ProcessId process, Nanoseconds time) {
+    if (time != 0) starts[process].push_back({Start::Kind::kExec, {time, time}});
+    if (time == 0 && processes.contains(process)) with_untimed_exec.insert(process);
+  }
+
   std::set<ProcessId> processes = {};  ///< Those that have cost.
   Extent sample_times = {};            ///< Empty if samples have no time.
   Clock clock = Clock::kUnknown;
   std::map<ProcessId, std::vector<Start>> starts = {};
-  bool shows_forks = false;  ///< True if `starts` lists every fork.
+  /// The parents of processes that began before the recording. An exec may have followed the fork.
+  std::map<ProcessId, ProcessId> earlier_parents = {};
+  std::set<ProcessId> with_untimed_exec = {};  ///< After some of the process's samples.
+  bool shows_forks = false;                    ///< True if `starts` lists every fork of its time.
   /// The profile is still being written, so more processes may yet appear.
   bool is_live = false;
   std::map<ProcessId, Dump> dumps = {};

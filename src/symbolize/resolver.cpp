@@ -171,9 +171,7 @@ class Chooser {
   const Choice& choose_inherited(Range& range, const Life& life) {
     std::optional<Choice>& known = ranges_.claims_of(range, life).inherited;
     if (known) return *known;
-    // The empty choice ends a circle of forks.
-    known.emplace();
-    if (life.parent == nullptr) return *known;
+    if (life.parent == nullptr) return known.emplace();
     const Life& parent = *life.parent;
     const Timing timing = timing_of({life.start.times}, range.first_logged);
     ProcessClaims& claims = ranges_.claims_of(range, parent);

@@ -72,6 +72,62 @@ TEST_F(Certainty, NoCodeSurvivesAnExec) {
   EXPECT_EQ(hottest(fix("profile")), (Costs{{"parent_loop", 1}}));
 }
 
+TEST_F(Certainty, SymbolsWithoutTimesAreInferredAcrossAnExec) {
+  write("symbols", "50000000 10 first_program\n");
+  write_script(sample(7, 1, kCode) + "vm 7/7 2.000000000: PERF_RECORD_COMM exec: vm:7/7\n" +
+               sample(7, 3, kCode));
+  EXPECT_EQ(declared(fix("profile -s symbols")), 2U);
+  write("untimed", PerfDataBuilder()
+                       .mmap({}, 0, kCode, 4096)
+                       .sample({}, 0, {kCode})
+                       .exec(7, 0)
+                       .mmap({}, 0, kCode, 4096)
+                       .sample({}, 0, {kCode})
+                       .bytes());
+  EXPECT_EQ(declared(fix("untimed -s 7=symbols")), 2U);
+}
+
+TEST_F(Certainty, AChildThatIsOlderThanTheRecordingMayRunItsParentsCode) {
+  write("jit-7.ranges", "50000000 50000010 parents\n");
+  write("jit-8.ranges", "50000000 50000010 compiled_later\n");
+  write_script(fork(7, 8, 0) + fork(7, 9, 1) + sample(7, 2, kCode) + sample(8, 3, kCode));
+  const auto report = fix("profile");
+  EXPECT_EQ(hottest(report).at("compiled_later"), 1U);
+  EXPECT_GE(declared(report), 1U);
+}
+
+TEST_F(Certainty, TheFileOfADeadProcessWithTheSameIdIsNotCertain) {
+  write("jit-8.dump", Dump(8).load(8, 2 * kSecond, kCode, "dead").bytes);
+  write_script(fork(7, 8, 100) + sample(8, 101, kCode));
+  EXPECT_EQ(declared(fix("profile")), 1U);
+}
+
+TEST_F(Certainty, AVeryLongChainOfForksIsCutShort) {
+  constexpr int kLast = 50'000;
+  std::string events;
+  for (int child = 8; child <= kLast; ++child) events += fork(child - 1, child, child);
+  write("jit-7.dump", Dump(7).load(7, kSecond, kCode, "inherited").bytes);
+  write_script(events + sample(20, kLast + 1, kCode) + sample(kLast, kLast + 2, kCode));
+  const auto report = fix("profile -s jit-7.dump");
+  EXPECT_EQ(hottest(report), (Costs{{"inherited", 2}}));
+  EXPECT_EQ(declared(report), 1U) << "only the near descendant is followed";
+}
+
+TEST_F(Certainty, ANameFromAStaleMapDoesNotMakeAnOutput) {
+  write("jit-7.dump", Dump(7).load(7, 10 * kSecond, kCode, "later").bytes);
+  write_script("vm 7/7 5.000000: 1 cpu-clock: 50000000 stale+0x0 (/tmp/perf-7.map)\n" +
+               sample(7, 20, kCode + 64));
+  EXPECT_THAT(jitfix("profile -s jit-7.dump --dry-run --min-coverage 90"), ExitsWith(3, "below"));
+}
+
+TEST_F(Certainty, AChildsFileIsFoundThoughItsMemoryBearsTheParentsName) {
+  write("jit-7.dump", Dump(7).load(7, kSecond, kCode, "parents").bytes);
+  write("jit-8.dump", Dump(8).load(8, 3 * kSecond, kCode, "own").bytes);
+  write_script(fork(7, 8, 2) +
+               "vm 8 4.000000: 1 cpu-clock: 50000000 [unknown] (/tmp/perf-7.map)\n");
+  EXPECT_EQ(hottest(fix("profile")), (Costs{{"own", 1}}));
+}
+
 TEST_F(Certainty, MovedCodeIsNotNamedAfterAStrangersForCertain) {
   write("jit-8.dump", Dump(8)
                           .load(8, 3 * kSecond, kCode + 64, "own")

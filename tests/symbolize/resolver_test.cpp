@@ -15,7 +15,11 @@ Symbol of(ProcessId process, std::string_view name, Nanoseconds loaded = 0) {
 }
 
 Recording verified(std::map<ProcessId, std::vector<Start>> starts) {
-  return {{1, 2}, {1, 100 * kSecond}, Recording::Clock::kMonotonic, std::move(starts), true};
+  return {.processes = {1, 2},
+          .sample_times = {1, 100 * kSecond},
+          .clock = Recording::Clock::kMonotonic,
+          .starts = std::move(starts),
+          .shows_forks = true};
 }
 
 Start fork_of(ProcessId parent, Nanoseconds time) {

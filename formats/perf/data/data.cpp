@@ -25,14 +25,17 @@ void note_record(const Record& record, const EventTable& events, Recording& reco
       recording.processes.insert(stamp.process);
     }
   } else if (const auto task = read_task(record)) {
-    using Kind = Recording::Start::Kind;
     const Nanoseconds time = events.time_of(record);
-    const bool is_fork = record.type == Record::kFork && task->process != task->parent;
-    if (is_fork || (record.type == Record::kComm && time != 0)) {
-      recording.starts[task->process].push_back(
-          {is_fork ? Kind::kFork : Kind::kExec,
-           time != 0 ? Extent{time, time} : Extent::everything(), task->parent});
-    }
+    if (record.type == Record::kComm) recording.add_exec(task->process, time);
+    if (record.type != Record::kFork || task->process == task->parent) return;
+    recording.starts[task->process].push_back(
+        {Recording::Start::Kind::kFork, time != 0 ? Extent{time, time} : Extent::everything(),
+         task->parent});
+  } else if (record.type == Record::kFork) {
+    ByteReader body = record.body();
+    const ProcessId process = body.u32();
+    if (const ProcessId parent = body.u32(); parent != process)
+      recording.earlier_parents[process] = parent;
   } else if (record.type == Record::kMmap || record.type == Record::kMmap2) {
     const MmapRecord mmap = read_mmap(record);
     const std::string_view name = base_name(mmap.object);
