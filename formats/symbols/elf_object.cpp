@@ -1,5 +1,3 @@
-#include "symbols/elf_object.h"
-
 #include <gelf.h>
 
 #include <algorithm>
@@ -8,6 +6,7 @@
 #include <vector>
 
 #include "symbols/dwarf_lines.h"
+#include "symbols/readers.h"
 
 namespace jitfix::symbols {
 namespace {
@@ -115,6 +114,9 @@ class ElfReader {
 
 bool is_elf(std::string_view head) { return head.starts_with(ELFMAG); }
 
+/// Reads an ELF object as the GDB JIT interface delivers it: its sections have the addresses at
+/// which the code ran. In a relocatable object, symbols count from their section's address. A
+/// function of size 0 reaches to the next one, or to the end of its section.
 void read_elf_object(Input& input, SymbolSink& sink) { ElfReader(input.read_all(), sink).read(); }
 
 }  // namespace jitfix::symbols

@@ -6,7 +6,7 @@
 
 #include "support/text.h"
 #include "symbols/join_logs.h"
-#include "symbols/text_list.h"
+#include "symbols/readers.h"
 
 namespace jitfix::symbols {
 namespace {

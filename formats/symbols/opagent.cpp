@@ -1,5 +1,3 @@
-#include "symbols/opagent.h"
-
 #include <elf.h>
 
 #include <unordered_map>
@@ -7,6 +5,7 @@
 
 #include "support/text.h"
 #include "symbols/dump_records.h"
+#include "symbols/readers.h"
 
 namespace jitfix::symbols {
 namespace {
@@ -91,6 +90,14 @@ bool is_opagent_dump(std::string_view head) {
   return head.starts_with(kAgentLittleMagic) || head.starts_with(kAgentBigMagic);
 }
 
+/// Reads the `PID.dump` that OProfile's libopagent writes in a 64-bit process.
+///
+///     header    "jItO", version, size; u32 BFD architecture, u32 machine, u64 time, target name
+///     0 load    u64 address, u64 code pointer, u32 size, 4 unused bytes, name, code
+///     1 unload  u64 address
+///     3 lines   u64 code pointer, u32 count, 4 unused bytes; per row u64 address, u32 line, file
+///
+/// Lines come after their load. Times are whole seconds of the wall clock.
 void read_opagent_dump(Input& input, SymbolSink& sink) {
   if (!is_opagent_dump(input.window())) throw error_at_byte(input.name(), 0, "not an opagent dump");
   OpagentReader(sink).read(input);

@@ -6,21 +6,21 @@
 #include <fnmatch.h>
 
 #include "support/text.h"
-#include "symbols/elf_object.h"
-#include "symbols/jitdump.h"
-#include "symbols/opagent.h"
-#include "symbols/text_list.h"
-#include "symbols/v8_log.h"
 
 namespace jitfix::symbols {
 namespace {
+
+template <SecondNumber meaning>
+void read_list(Input& input, SymbolSink& sink) {
+  read_text_list(input, sink, meaning);
+}
 
 constexpr std::array kReaders = {
     Reader{"jitdump", "jit-{}.dump", is_jitdump, read_jitdump},
     Reader{"opagent", "{}.dump", is_opagent_dump, read_opagent_dump},
     Reader{"v8-log", "isolate-*-{}-v8.log", is_v8_log, read_v8_log, true, v8_log_has_code},
-    Reader{"ranges", "jit-{}.ranges", nullptr, read_range_file},
-    Reader{"perf-map", "perf-{}.map", nullptr, read_perf_map, false},
+    Reader{"ranges", "jit-{}.ranges", nullptr, read_list<SecondNumber::kEnd>},
+    Reader{"perf-map", "perf-{}.map", nullptr, read_list<SecondNumber::kSize>, false},
     Reader{"elf", "", is_elf, read_elf_object, false},
 };
 

@@ -38,4 +38,20 @@ const Reader* reader_named(std::string_view name);
 /// The reader whose magic number `head` begins with, or null.
 const Reader* reader_by_magic(std::string_view head);
 
+// Each format is described above its reader.
+bool is_jitdump(std::string_view head);
+void read_jitdump(Input& input, SymbolSink& sink);
+bool is_opagent_dump(std::string_view head);
+void read_opagent_dump(Input& input, SymbolSink& sink);
+bool is_v8_log(std::string_view head);
+bool v8_log_has_code(std::string_view head);
+void read_v8_log(Input& input, SymbolSink& sink);
+bool is_elf(std::string_view head);
+void read_elf_object(Input& input, SymbolSink& sink);
+
+/// What the second number of a list's line is.
+enum class SecondNumber { kEnd, kSize };
+/// Returns the meaning that was given, or else the one that fits the file.
+SecondNumber read_text_list(Input& input, SymbolSink& sink, std::optional<SecondNumber> meaning);
+
 }  // namespace jitfix::symbols

@@ -1,5 +1,3 @@
-#include "symbols/text_list.h"
-
 #include <algorithm>
 #include <deque>
 #include <utility>
@@ -8,6 +6,7 @@
 #include "symbols/lines.h"
 #include "symbols/list_line.h"
 #include "symbols/range_notes.h"
+#include "symbols/readers.h"
 
 namespace jitfix::symbols {
 namespace {
@@ -189,6 +188,15 @@ class TextListReader {
 
 }  // namespace
 
+/// Reads a list with one piece of code per line. Both numbers are hexadecimal, with or without
+/// `0x`, and the name is the rest of the line:
+///
+///     0xSTART 0xEND name     a range file; END is exclusive
+///     START SIZE name        a perf map
+///
+/// Java's perf map has `0x` on both numbers, so spelling cannot tell the two apart. Unless
+/// `meaning` is given, the numbers of the whole file decide: an end lies above its start, a size
+/// far below.
 SecondNumber read_text_list(Input& input, SymbolSink& sink, std::optional<SecondNumber> meaning) {
   TextListReader reader(sink);
   reader.read(input);

@@ -1,5 +1,3 @@
-#include "symbols/v8_log.h"
-
 #include <algorithm>
 #include <charconv>
 #include <unordered_map>
@@ -7,6 +5,7 @@
 
 #include "support/limits.h"
 #include "support/text.h"
+#include "symbols/readers.h"
 #include "symbols/v8_text.h"
 
 namespace jitfix::symbols {
@@ -224,12 +223,23 @@ class V8LogReader {
 
 bool is_v8_log(std::string_view head) { return head.starts_with("v8-version,"); }
 
+/// Node leaves a log also where it was not asked to log code.
 bool v8_log_has_code(std::string_view head) { return contains(head, "\ncode-creation,"); }
 
-/// A script is one line, and may be longer than a LineReader allows.
+/// Reads the log of one V8 isolate, from `--log-code`:
+///
+///     code-creation,TAG,KIND,MICROSECONDS,0xSTART,SIZE,NAME[,0xFUNCTION,MARK]
+///     script-source,SCRIPT,FILE,TEXT
+///     code-source-info,0xSTART,SCRIPT,FROM,TO,POSITIONS,INLININGS,FUNCTIONS
+///     code-move,0xFROM,0xTO         sfi-move,0xFROM,0xTO, for a FUNCTION
+///
+/// A position is `C<code offset>O<script offset>[I<inlining>]`, an inlining is
+/// `F[<function>]O<call site>[I<outer inlining>]`, and a function is `S0xFUNCTION`. Bytecode never
+/// runs, but tells of its function. Times count from the isolate's start, which is not logged.
 void read_v8_log(Input& input, SymbolSink& sink) {
   sink.state_own_clock();
   V8LogReader reader(sink);
+  // A script is one line, and may be longer than a LineReader allows.
   for (std::size_t searched = 0;;) {
     const std::size_t end = input.window().find('\n', searched);
     if (end == std::string_view::npos) {
