@@ -1,9 +1,8 @@
-
 #include "io/splicer.h"
+#include "pprof/legacy_profile.h"
 #include "pprof/legacy_stub.h"
-#include "pprof/legacy_to_proto.h"
 #include "pprof/pprof.h"
-#include "pprof/proto.h"
+#include "pprof/proto_index.h"
 #include "support/text.h"
 
 namespace jitfix::pprof {

@@ -37,4 +37,8 @@ class LegacyProfile {
   std::map<Address, Mapping> native;  ///< By last address.
 };
 
+/// The same profile as a profile.proto without names. Values are scaled as the legacy viewers scale
+/// them, and return addresses are less one.
+std::string to_proto(const LegacyProfile& profile);
+
 }  // namespace jitfix::pprof

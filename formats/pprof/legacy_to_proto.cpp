@@ -1,10 +1,9 @@
-#include "pprof/legacy_to_proto.h"
-
 #include <array>
 #include <charconv>
 #include <protozero/pbf_writer.hpp>
 #include <unordered_map>
 
+#include "pprof/legacy_profile.h"
 #include "pprof/proto_fields.h"
 #include "support/text.h"
 

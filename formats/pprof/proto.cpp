@@ -1,5 +1,3 @@
-#include "pprof/proto.h"
-
 #include <algorithm>
 #include <protozero/pbf_writer.hpp>
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "pprof/placeholder.h"
+#include "pprof/pprof.h"
 #include "support/limits.h"
 #include "support/text.h"
 

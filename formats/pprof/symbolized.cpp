@@ -2,7 +2,6 @@
 
 #include "io/splicer.h"
 #include "pprof/legacy_body.h"
-#include "pprof/placeholder.h"
 #include "pprof/pprof.h"
 #include "support/text.h"
 
