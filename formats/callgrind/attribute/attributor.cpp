@@ -1,6 +1,6 @@
 #include "callgrind/attribute/attributor.h"
 
-#include "callgrind/attribute/crossings.h"
+#include "callgrind/attribute/tail_calls.h"
 
 namespace jitfix::callgrind {
 

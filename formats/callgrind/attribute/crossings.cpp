@@ -1,8 +1,8 @@
-#include "callgrind/attribute/crossings.h"
-
 #include <algorithm>
 #include <utility>
 #include <vector>
+
+#include "callgrind/attribute/tail_calls.h"
 
 namespace jitfix::callgrind {
 namespace {

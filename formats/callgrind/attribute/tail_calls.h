@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "callgrind/attribute/attribution.h"
+#include "callgrind/attribute/plan.h"
 
 namespace jitfix::callgrind {
 
@@ -78,5 +78,11 @@ class TailCallGraph {
   std::map<std::tuple<NameId, Address, NameId, Address>, std::size_t> edge_by_ends_;
   std::vector<NodeId> finished_;
 };
+
+/// Tells `graph` what the functions cost that a block was split into, and how often control crossed
+/// from one into another. A recorded jump gives its count. So does falling through, if jumps were
+/// recorded: it is what is left of an instruction's executions when the jumps are taken off.
+void find_crossings(const Plan& plan, const Layout& layout, bool jumps_recorded,
+                    TailCallGraph& graph);
 
 }  // namespace jitfix::callgrind

@@ -90,4 +90,7 @@ struct Chunk {
   RunScanner scanner;
 };
 
+/// Takes the chunk's text apart as if the profile were in `state` at its start.
+void lex(Chunk& chunk, Chunk::State state);
+
 }  // namespace jitfix::callgrind

@@ -1,7 +1,6 @@
-#include "callgrind/read/lexer.h"
-
 #include <fmt/format.h>
 
+#include "callgrind/read/chunk.h"
 #include "callgrind/read/header.h"
 #include "support/limits.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "callgrind/read/lexer.h"
+#include "callgrind/read/chunk.h"
 #include "io/line_reader.h"
 #include "support/limits.h"
 

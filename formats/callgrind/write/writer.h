@@ -2,14 +2,36 @@
 
 #include <optional>
 #include <string_view>
+#include <vector>
 
+#include "callgrind/attribute/plan.h"
+#include "callgrind/attribute/tail_calls.h"
 #include "callgrind/read/header.h"
 #include "callgrind/write/chunk_output.h"
-#include "callgrind/write/chunk_plan.h"
 #include "callgrind/write/line_text.h"
 #include "callgrind/write/name_encoder.h"
 
 namespace jitfix::callgrind {
+
+/// All that the writer needs to know of one chunk, so that the next can be planned meanwhile.
+struct ChunkPlan {
+  /// One block. Its parts of `lists` follow those of the steps before.
+  struct Step {
+    const Block* block = nullptr;
+    bool is_planned = false;
+    std::vector<TailCall> added_calls = {};
+  };
+
+  void clear() {
+    steps.clear();
+    lists.clear();
+    new_names.clear();
+  }
+
+  std::vector<Step> steps;
+  PlanLists lists;
+  std::vector<const Name*> new_names;
+};
 
 /// Writes a profile out of copied and rewritten blocks. It tracks what a viewer knows at each point
 /// (names, object, file, function, position), so that both kinds mean what they should.
