@@ -1,6 +1,6 @@
-#include "oprofile/base_inference.h"
-
 #include <algorithm>
+
+#include "oprofile/image.h"
 
 namespace jitfix::oprofile {
 namespace {

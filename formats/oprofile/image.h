@@ -3,8 +3,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "support/address.h"
+#include "symbolize/symbol_map.h"
 
 namespace jitfix::oprofile {
 
@@ -24,5 +25,10 @@ std::optional<Image> parse_label(std::string_view label);
 
 /// Whether `path` is the GNU dynamic loader.
 bool is_loader(std::string_view path);
+
+/// The load address of an image, if exactly one page-aligned address makes its distinct `keys` fall
+/// into symbols clearly better than any other address does. Nothing when the evidence is weak or
+/// split. Time is linear in the keys and in the pages that symbols cover.
+std::optional<Address> infer_base(const std::vector<std::uint64_t>& keys, const SymbolMap& map);
 
 }  // namespace jitfix::oprofile

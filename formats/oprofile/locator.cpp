@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "oprofile/base_inference.h"
+#include "oprofile/image.h"
 #include "support/text.h"
 
 namespace jitfix::oprofile {

@@ -1,10 +1,10 @@
-#include "symbols/join_logs.h"
-
 #include <algorithm>
 #include <list>
 #include <map>
 #include <tuple>
 #include <vector>
+
+#include "symbols/load.h"
 
 namespace jitfix::symbols {
 namespace {

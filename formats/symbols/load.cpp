@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "support/text.h"
-#include "symbols/join_logs.h"
 #include "symbols/readers.h"
 
 namespace jitfix::symbols {

@@ -57,4 +57,9 @@ struct SymbolSource {
 /// folder, `2.o` comes before `10.o`. A path that yields no symbol is an Error.
 LoadedSymbols load(const std::vector<SymbolSource>& sources, const LoadOptions& options);
 
+/// Where a log with a clock of its own and a dump list the same code, makes one symbol of the two,
+/// with the dump's time and machine code and the log's lines. The rest of the log is put on the
+/// dump's clock.
+void join_logs_with_dumps(SymbolTable& table);
+
 }  // namespace jitfix::symbols

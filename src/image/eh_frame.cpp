@@ -1,10 +1,9 @@
-#include "image/eh_frame.h"
-
 #include <dwarf.h>
 
 #include <optional>
 #include <vector>
 
+#include "image/dwarf_writer.h"
 #include "io/bytes.h"
 
 namespace jitfix::image {

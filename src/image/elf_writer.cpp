@@ -7,7 +7,6 @@
 #include <bit>
 
 #include "image/dwarf_writer.h"
-#include "image/eh_frame.h"
 #include "io/bytes.h"
 #include "support/error.h"
 

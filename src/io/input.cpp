@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "io/utf16.h"
+#include "io/source.h"
 #include "support/limits.h"
 
 namespace jitfix {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -67,5 +68,8 @@ class FileSource final : public Source {
   std::optional<File> spool_;
   ProgressCallback progress_;
 };
+
+/// If `source` is UTF-16, as PowerShell writes it, the same text as UTF-8; otherwise null.
+std::unique_ptr<Source> transcode_if_utf16(Source& source, std::string name);
 
 }  // namespace jitfix

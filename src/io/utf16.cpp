@@ -1,11 +1,11 @@
-#include "io/utf16.h"
-
 #include <iconv.h>
 
 #include <array>
 #include <cerrno>
 #include <cstdint>
 #include <utility>
+
+#include "io/source.h"
 
 namespace jitfix {
 namespace {
