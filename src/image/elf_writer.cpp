@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <type_traits>
 
 #include "image/dwarf_writer.h"
 #include "io/bytes.h"
@@ -37,18 +38,12 @@ std::string build_id_of(std::string_view bytes) {
   return id;
 }
 
-class StringTable {
- public:
-  Elf64_Word add(std::string_view text) {
-    const auto offset = static_cast<Elf64_Word>(bytes_.size());
-    bytes_.append(text).push_back('\0');
-    return offset;
-  }
-  const std::string& bytes() const { return bytes_; }
-
- private:
-  std::string bytes_ = std::string(1, '\0');
-};
+/// Returns where `text` begins in the string table.
+Elf64_Word add_string(std::string& table, std::string_view text) {
+  const auto offset = static_cast<Elf64_Word>(table.size());
+  table.append(text).push_back('\0');
+  return offset;
+}
 
 std::vector<std::span<const ImageFunction>> runs_of(std::span<const ImageFunction> functions,
                                                     std::uint64_t largest_gap) {
@@ -69,32 +64,15 @@ std::vector<std::span<const ImageFunction>> runs_of(std::span<const ImageFunctio
   return runs;
 }
 
-struct Elf32 {
-  static constexpr unsigned char kClass = ELFCLASS32;
-  using Word = Elf32_Word;
-  using Ehdr = Elf32_Ehdr;
-  using Phdr = Elf32_Phdr;
-  using Shdr = Elf32_Shdr;
-  using Sym = Elf32_Sym;
-};
-
-struct Elf64 {
-  static constexpr unsigned char kClass = ELFCLASS64;
-  using Word = Elf64_Xword;
-  using Ehdr = Elf64_Ehdr;
-  using Phdr = Elf64_Phdr;
-  using Shdr = Elf64_Shdr;
-  using Sym = Elf64_Sym;
-};
-
-template <typename Class>
+/// `Word` is as wide as the file's addresses.
+template <typename Word>
 class ElfBuilder {
  public:
-  using Word = typename Class::Word;
-  using Ehdr = typename Class::Ehdr;
-  using Phdr = typename Class::Phdr;
-  using Shdr = typename Class::Shdr;
-  using Sym = typename Class::Sym;
+  static constexpr bool kIs64Bit = sizeof(Word) == 8;
+  using Ehdr = std::conditional_t<kIs64Bit, Elf64_Ehdr, Elf32_Ehdr>;
+  using Phdr = std::conditional_t<kIs64Bit, Elf64_Phdr, Elf32_Phdr>;
+  using Shdr = std::conditional_t<kIs64Bit, Elf64_Shdr, Elf32_Shdr>;
+  using Sym = std::conditional_t<kIs64Bit, Elf64_Sym, Elf32_Sym>;
 
   ElfBuilder(std::size_t segment_count, bool has_code) : has_code_(has_code) {
     file_.bytes.resize(sizeof(Ehdr) + segment_count * sizeof(Phdr));
@@ -152,7 +130,7 @@ class ElfBuilder {
   }
 
   Shdr& add_section(std::string_view name, Elf64_Word type, std::string_view content) {
-    const Elf64_Word name_offset = section_names_.add(name);
+    const Elf64_Word name_offset = add_string(section_names_, name);
     const std::uint64_t offset = append(content);
     return sections_.emplace_back(
         Shdr{name_offset, type, 0, 0, word(offset), word(content.size()), 0, 0, 1, 0});
@@ -164,11 +142,11 @@ class ElfBuilder {
     table.sh_info = 1;
     table.sh_addralign = kAlignment;
     table.sh_entsize = sizeof(Sym);
-    add_section(".strtab", SHT_STRTAB, symbol_names_.bytes());
+    add_section(".strtab", SHT_STRTAB, symbol_names_);
     // This table holds its own name, so its content is known only afterwards.
     Shdr& names = add_section(".shstrtab", SHT_STRTAB, "");
-    names.sh_offset = word(append(section_names_.bytes()));
-    names.sh_size = word(section_names_.bytes().size());
+    names.sh_offset = word(append(section_names_));
+    names.sh_size = word(section_names_.size());
 
     const Ehdr header = make_header(machine, append(bytes_of<Shdr>(sections_)));
     const std::string front =
@@ -199,8 +177,8 @@ class ElfBuilder {
     skip_to(align_up(end(), 4));
     const Word offset = word(end());
     file_.bytes += content;
-    return sections_.emplace_back(Shdr{section_names_.add(name), type, SHF_ALLOC, offset, offset,
-                                       word(content.size()), 0, 0, 4, 0});
+    return sections_.emplace_back(Shdr{add_string(section_names_, name), type, SHF_ALLOC, offset,
+                                       offset, word(content.size()), 0, 0, 4, 0});
   }
 
   void add_code_section(bool has_code, Address start, std::uint64_t offset, std::uint64_t size) {
@@ -208,8 +186,8 @@ class ElfBuilder {
     const std::string name =
         code_sections_++ == 0 ? ".text" : fmt::format(".text.{}", code_sections_ - 1);
     const Elf64_Word type = has_code ? SHT_PROGBITS : SHT_NOBITS;
-    sections_.push_back({section_names_.add(name), type, SHF_ALLOC | SHF_EXECINSTR, word(start),
-                         word(offset), word(size), 0, 0, 1, 0});
+    sections_.push_back({add_string(section_names_, name), type, SHF_ALLOC | SHF_EXECINSTR,
+                         word(start), word(offset), word(size), 0, 0, 1, 0});
   }
 
   Phdr& add_segment(Elf64_Word type, std::uint64_t offset, Address address, std::uint64_t size) {
@@ -226,7 +204,7 @@ class ElfBuilder {
   /// Into the section that is about to be added.
   void add_symbol(std::string_view name, Address address, std::uint64_t size) {
     Sym& symbol = symbols_.emplace_back();
-    symbol.st_name = symbol_names_.add(name);
+    symbol.st_name = add_string(symbol_names_, name);
     symbol.st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC);
     symbol.st_shndx = static_cast<Elf64_Section>(sections_.size());
     symbol.st_value = word(address);
@@ -243,7 +221,7 @@ class ElfBuilder {
   Ehdr make_header(std::uint16_t machine, std::uint64_t section_table) const {
     Ehdr header{};
     std::copy_n(ELFMAG, SELFMAG, header.e_ident);
-    header.e_ident[EI_CLASS] = Class::kClass;
+    header.e_ident[EI_CLASS] = kIs64Bit ? ELFCLASS64 : ELFCLASS32;
     header.e_ident[EI_DATA] = ELFDATA2LSB;
     header.e_ident[EI_VERSION] = EV_CURRENT;
     header.e_type = ET_DYN;
@@ -269,25 +247,24 @@ class ElfBuilder {
   std::vector<Phdr> segments_;
   std::vector<Shdr> sections_ = {Shdr{}};
   std::vector<Sym> symbols_ = {Sym{}};
-  StringTable section_names_;
-  StringTable symbol_names_;
+  std::string section_names_ = {'\0'};
+  std::string symbol_names_ = {'\0'};
 };
 
-template <typename Class>
+template <typename Word>
 ElfFile write_in_class(std::span<const ImageFunction> functions, std::uint16_t machine,
                        bool is_mappable) {
   // objdump reads a whole section to show one function.
   constexpr std::uint64_t kLargestMappedGap = 1 << 20;
   const auto runs = runs_of(functions, is_mappable ? kLargestMappedGap : kLargestGap);
   const auto has_code = [](const ImageFunction& one) { return !one.code.empty(); };
-  ElfBuilder<Class> builder(is_mappable ? 3 : runs.size(),
-                            std::ranges::any_of(functions, has_code));
+  ElfBuilder<Word> builder(is_mappable ? 3 : runs.size(), std::ranges::any_of(functions, has_code));
   if (is_mappable) builder.add_mappable_front(functions);
   for (const auto& run : runs) {
     is_mappable ? builder.add_mappable_code(run) : builder.add_code(run, &run == &runs.back());
   }
   if (!functions.empty()) {
-    const Dwarf dwarf = write_dwarf(functions, sizeof(typename Class::Word));
+    const Dwarf dwarf = write_dwarf(functions, sizeof(Word));
     builder.add_section(".debug_abbrev", SHT_PROGBITS, dwarf.abbreviations);
     builder.add_section(".debug_info", SHT_PROGBITS, dwarf.info);
     builder.add_section(".debug_line", SHT_PROGBITS, dwarf.lines);
@@ -295,23 +272,15 @@ ElfFile write_in_class(std::span<const ImageFunction> functions, std::uint16_t m
   return builder.finish(machine);
 }
 
-ElfFile write_for(std::span<const ImageFunction> functions, std::uint16_t machine,
+}  // namespace
+
+ElfFile write_elf(std::span<const ImageFunction> functions, std::uint16_t machine,
                   bool is_mappable) {
   const bool is_low =
       functions.empty() || (functions.back().address + functions.back().size) >> 32 == 0;
   const bool is_narrow = (machine == EM_386 || machine == EM_ARM) && is_low;
-  return is_narrow ? write_in_class<Elf32>(functions, machine, is_mappable)
-                   : write_in_class<Elf64>(functions, machine, is_mappable);
-}
-
-}  // namespace
-
-ElfFile write_elf(std::span<const ImageFunction> functions, std::uint16_t machine) {
-  return write_for(functions, machine, false);
-}
-
-ElfFile write_mappable_elf(std::span<const ImageFunction> functions, std::uint16_t machine) {
-  return write_for(functions, machine, true);
+  return is_narrow ? write_in_class<Elf32_Addr>(functions, machine, is_mappable)
+                   : write_in_class<Elf64_Addr>(functions, machine, is_mappable);
 }
 
 std::uint64_t room_for_headers(std::uint64_t unwind_bytes) {

@@ -43,13 +43,13 @@ inline constexpr std::uint64_t kLargestGap = 4096;
 ///
 /// If none has code, the file is a stub: its code sections take no room, and their file offsets
 /// count from 0. Viewers differ in what they need, and this is what all of them accept.
-ElfFile write_elf(std::span<const ImageFunction> functions, std::uint16_t machine);
+///
+/// A mappable file has one segment in which addresses are file offsets, with a build id and unwind
+/// tables in front. Its functions without code come last.
+ElfFile write_elf(std::span<const ImageFunction> functions, std::uint16_t machine,
+                  bool is_mappable = false);
 
-/// The same for a file that is to be mapped: one segment in which addresses are file offsets, with
-/// a build id and unwind tables in front. Functions without code come last.
-ElfFile write_mappable_elf(std::span<const ImageFunction> functions, std::uint16_t machine);
-
-/// The room that such a file needs before its first function.
+/// The room that a mappable file needs before its first function.
 std::uint64_t room_for_headers(std::uint64_t unwind_bytes);
 
 }  // namespace jitfix::image

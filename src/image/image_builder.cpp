@@ -251,7 +251,7 @@ MappableImage ImageBuilder::build_mappable(Lookup& lookup, const RoomFinder& roo
   if (!std::ranges::is_sorted(functions, {}, &ImageFunction::address)) {
     std::ranges::sort(functions, {}, &ImageFunction::address);
   }
-  image.file = write_mappable_elf(functions, machine);
+  image.file = write_elf(functions, machine, /*is_mappable=*/true);
   return image;
 }
 
