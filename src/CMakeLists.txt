@@ -7,7 +7,7 @@ add_library(jitfix_support STATIC
   support/short_paths.cpp
   support/text.cpp)
 target_include_directories(jitfix_support PUBLIC .)
-target_link_libraries(jitfix_support PUBLIC fmt::fmt Threads::Threads PRIVATE PkgConfig::RE2)
+target_link_libraries(jitfix_support PUBLIC fmt::fmt Threads::Threads PRIVATE Boost::headers PkgConfig::RE2)
 
 add_library(jitfix_symbolize STATIC
   symbolize/claimed_ranges.cpp

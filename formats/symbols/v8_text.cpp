@@ -1,5 +1,8 @@
 #include "symbols/v8_text.h"
 
+#include <boost/locale/utf.hpp>
+#include <iterator>
+
 #include "support/text.h"
 
 namespace jitfix::symbols {
@@ -16,14 +19,6 @@ std::uint32_t take_escape(std::string_view& text) {
   }
   text.remove_prefix(kind == 'n' || kind == '\\' ? 2 : 1);
   return kind == 'n' ? '\n' : '\\';
-}
-
-void append_utf8(std::string& text, std::uint32_t code) {
-  const int more = code < 0x80 ? 0 : (code < 0x800 ? 1 : (code < 0x10000 ? 2 : 3));
-  text += static_cast<char>((more == 0 ? 0 : 0xff80U >> more) | code >> 6 * more);
-  for (int byte = more - 1; byte >= 0; --byte) {
-    text += static_cast<char>(0x80 | (code >> 6 * byte & 0x3f));
-  }
 }
 
 }  // namespace
@@ -44,7 +39,7 @@ std::string unescaped(std::string_view text) {
     if (code >> 10 == 0xd800 >> 10 && text.starts_with("\\u")) {
       code = 0x10000 + ((code & 0x3ff) << 10 | (take_escape(text) & 0x3ff));
     }
-    append_utf8(result, code);
+    boost::locale::utf::utf_traits<char>::encode(code, std::back_inserter(result));
   }
   return result.append(text);
 }

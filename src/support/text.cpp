@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/locale/utf.hpp>
 #include <charconv>
 
 namespace jitfix {
@@ -30,22 +31,13 @@ bool is_control_at(std::string_view text, std::size_t at) {
 
 /// The length of the printable UTF-8 character that `text` begins with, or 0.
 std::size_t printable_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0x80) return (lead >= ' ' && lead != 0x7f) || lead == '\t' ? 1 : 0;
-  if (lead < 0xc2 || lead > 0xf4) return 0;
-
-  const std::size_t length = lead < 0xe0 ? 2 : (lead < 0xf0 ? 3 : 4);
-  if (text.size() < length) return 0;
-  std::uint32_t code = lead & (0x7fU >> length);
-  for (const char c : text.substr(1, length - 1)) {
-    const auto byte = static_cast<unsigned char>(c);
-    if ((byte & 0xc0U) != 0x80) return 0;
-    code = (code << 6) | (byte & 0x3fU);
-  }
-  // Two-byte characters below U+00A0 are control characters, which some terminals obey.
-  const std::uint32_t lowest = length == 2 ? 0xa0 : (length == 3 ? 0x800 : 0x10000);
-  const bool reserved = (code >= 0xd800 && code <= 0xdfff) || code == 0xfffe || code == 0xffff;
-  return code >= lowest && code <= 0x10ffff && !reserved ? length : 0;
+  namespace utf = boost::locale::utf;
+  const char* end = text.data();
+  const utf::code_point code = utf::utf_traits<char>::decode(end, text.data() + text.size());
+  // Those from U+0080 to U+009F are control characters too, which some terminals obey.
+  const bool is_control = (code < ' ' && code != '\t') || (code >= 0x7f && code < 0xa0);
+  const bool is_valid = utf::is_valid_codepoint(code) && code != 0xfffe && code != 0xffff;
+  return is_valid && !is_control ? offset_in(text, end) : 0;
 }
 
 }  // namespace
