@@ -21,16 +21,29 @@ class ExtentMap {
   std::optional<std::pair<Extent, Value>> find(const Extent& extent) const {
     const auto found = map_.lower_bound(interval_of(extent));
     if (found == map_.end() || found->first.lower() > extent.last) return std::nullopt;
-    const Extent whole{static_cast<Address>(found->first.lower()),
-                       static_cast<Address>(found->first.upper() - 1)};
-    return std::pair(whole, found->second);
+    return std::pair(extent_from(found->first), found->second);
+  }
+
+  /// Calls `visit(part, value)` for each part of `extent` that has one value, in rising order.
+  template <typename Visitor>
+  void for_each_in(const Extent& extent, Visitor visit) const {
+    for (auto [entry, end] = map_.equal_range(interval_of(extent)); entry != end; ++entry) {
+      Extent part = extent_from(entry->first);
+      part.narrow_to(extent);
+      visit(part, entry->second);
+    }
   }
 
  private:
+  // Wider than an address, because a range may end one past the last address.
   using Interval = boost::icl::right_open_interval<Wide>;
 
   static Interval interval_of(const Extent& extent) {
     return {extent.first, Wide{extent.last} + 1};
+  }
+
+  static Extent extent_from(const Interval& interval) {
+    return {static_cast<Address>(interval.lower()), static_cast<Address>(interval.upper() - 1)};
   }
 
   boost::icl::interval_map<Wide, Value, boost::icl::partial_enricher, std::less,

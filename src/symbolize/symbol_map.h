@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "support/address.h"
@@ -15,6 +16,11 @@ struct Claims {
   std::vector<SymbolId> newest_first;
 };
 
+struct SymbolPiece {
+  Extent extent;
+  SymbolId symbol = 0;
+};
+
 /// Finds the symbols that cover an address. It makes no choice between them: that is the
 /// Resolver's job. Never changes once built, so threads can share it.
 ///
@@ -24,9 +30,6 @@ struct Claims {
 class SymbolMap {
  public:
   explicit SymbolMap(std::unique_ptr<const SymbolTable> symbols);
-  SymbolMap(const SymbolMap&) = delete;
-  SymbolMap& operator=(const SymbolMap&) = delete;
-  ~SymbolMap();
 
   /// Fills in `claims`, whose memory is reused.
   void find(Address address, Claims& claims) const;
@@ -47,10 +50,19 @@ class SymbolMap {
   bool has_nameless_symbols() const { return has_nameless_symbols_; }
 
  private:
-  class Layers;
+  /// The stretch of `covered_` that lies under one symbol, in address order.
+  struct CoveredPieces {
+    std::uint32_t first = 0;
+    std::uint32_t count = 0;
+  };
+
+  void lay_out();
+  void paint(std::span<SymbolPiece> pile);
 
   std::unique_ptr<const SymbolTable> symbols_;
-  std::unique_ptr<Layers> layers_;
+  std::vector<SymbolPiece> surface_;  ///< The newest symbol at each address, in address order.
+  std::vector<SymbolPiece> covered_;
+  std::vector<CoveredPieces> covered_by_;
   Extent span_;
   Extent load_times_;
   Owners owners_;
