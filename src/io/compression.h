@@ -22,9 +22,6 @@ class Compressor {
  public:
   static std::unique_ptr<Compressor> create(Compression compression);
 
-  Compressor() = default;
-  Compressor(const Compressor&) = delete;
-  Compressor& operator=(const Compressor&) = delete;
   virtual ~Compressor() = default;
 
   /// Sends `bytes` on their way to `file`. `last` ends the stream.

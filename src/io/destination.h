@@ -27,8 +27,6 @@ class Destination {
   };
 
   Destination(Staging& staging, fs::path path, Options options);
-  Destination(const Destination&) = delete;
-  Destination& operator=(const Destination&) = delete;
   ~Destination();
 
   /// Begins the main output. Calling it again starts over.

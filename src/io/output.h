@@ -16,8 +16,6 @@ namespace jitfix {
 class Output {
  public:
   Output(File file, const Encoding& encoding);
-  Output(const Output&) = delete;
-  Output& operator=(const Output&) = delete;
   ~Output();
 
   void write(std::string_view bytes) {

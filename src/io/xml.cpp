@@ -71,8 +71,6 @@ XmlParser::XmlParser(std::string file)
   });
 }
 
-XmlParser::~XmlParser() = default;
-
 void XmlParser::feed(std::string_view bytes, bool last) {
   const XML_Status status =
       XML_Parse(parser_.get(), bytes.data(), static_cast<int>(bytes.size()), last ? 1 : 0);

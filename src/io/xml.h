@@ -23,9 +23,7 @@ using XmlAttributes = std::vector<std::pair<std::string, std::string>>;
 class XmlParser {
  public:
   explicit XmlParser(std::string file);
-  XmlParser(const XmlParser&) = delete;
-  XmlParser& operator=(const XmlParser&) = delete;
-  virtual ~XmlParser();
+  virtual ~XmlParser() = default;
 
   /// Malformed XML is an Error with its line.
   void feed(std::string_view bytes, bool last);
