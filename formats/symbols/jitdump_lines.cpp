@@ -19,11 +19,7 @@ bool is_junk(std::string_view file) {
 
 /// The `length` bytes between a space and the `:LINE:COLUMN` that V8's names end in.
 std::string_view file_in(std::string_view function, std::size_t length) {
-  for (int number = 0; number < 2; ++number) {
-    const std::size_t colon = function.rfind(':');
-    if (colon == std::string_view::npos || !parse_decimal(function.substr(colon + 1))) break;
-    function = function.substr(0, colon);
-  }
+  if (take_last_number(function)) take_last_number(function);
   if (length >= function.size() || function[function.size() - length - 1] != ' ') return {};
   return function.substr(function.size() - length);
 }

@@ -77,6 +77,14 @@ std::optional<ProcessId> parse_process_id(std::string_view text) {
   return static_cast<ProcessId>(*number);
 }
 
+std::optional<std::uint64_t> take_last_number(std::string_view& text) {
+  const std::size_t colon = text.rfind(':');
+  const auto number =
+      colon != std::string_view::npos ? parse_decimal(text.substr(colon + 1)) : std::nullopt;
+  if (number) text = text.substr(0, colon);
+  return number;
+}
+
 std::optional<Nanoseconds> parse_seconds(std::string_view text) {
   constexpr std::size_t kFractionDigits = 9;
   const auto seconds = parse_decimal(take_until(text, '.'));

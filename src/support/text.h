@@ -102,6 +102,8 @@ std::string_view base_name(std::string_view path);
 std::optional<std::uint64_t> parse_hex(std::string_view text);
 std::optional<std::uint64_t> parse_decimal(std::string_view text);
 std::optional<ProcessId> parse_process_id(std::string_view text);
+/// Takes `:NUMBER` off the end of `text`.
+std::optional<std::uint64_t> take_last_number(std::string_view& text);
 /// `SECONDS.FRACTION`, to the nanosecond.
 std::optional<Nanoseconds> parse_seconds(std::string_view text);
 

@@ -87,15 +87,6 @@ constexpr std::array kLocations = {
     R"(^TRACE_\d+::(.+):(\d+)$)",
 };
 
-/// Takes `:NUMBER` off the end of `text`.
-std::optional<std::uint64_t> take_last_number(std::string_view& text) {
-  const std::size_t colon = text.rfind(':');
-  const auto number =
-      colon != std::string_view::npos ? parse_decimal(text.substr(colon + 1)) : std::nullopt;
-  if (number) text = text.substr(0, colon);
-  return number;
-}
-
 /// `JS:*name /path:LINE[:COLUMN]`, where both name and path may hold spaces. V8 has thousands of
 /// these, and a pattern with groups would take a tenth of the time of a whole rewrite.
 std::optional<SourceLine> location_in_v8_name(std::string_view name) {

@@ -11,11 +11,6 @@ using NodeId = TailCallGraph::NodeId;
 
 constexpr Address kLongestInstruction = 15;
 
-/// How often a jump was taken, from `2`, `2/5` or the manual's `5 2`.
-std::uint64_t times_taken(std::string_view count) {
-  return first_cost(count.substr(count.find_last_of(" \t") + 1));
-}
-
 /// Addresses in rising order, each with how often a jump was taken.
 using Jumps = std::vector<std::pair<Address, std::uint64_t>>;
 
@@ -103,7 +98,7 @@ class CrossingFinder {
   }
 
   void add_jump(const Transfer& jump) {
-    const std::uint64_t count = times_taken(jump.record->count);
+    const std::uint64_t count = jump.record->times_taken();
     jumps_from_.emplace_back(jump.record->from[0], count);
     jumps_to_.emplace_back(jump.record->to[0], count);
     if (jump.crosses() && count > 0) graph_.add_crossing(jump.site, jump.target, count);

@@ -42,6 +42,8 @@ struct Record {
   std::string_view trailing = {};  ///< What Xdebug writes after the target.
 
   bool is_jump() const { return kind == Kind::kJump || kind == Kind::kConditionalJump; }
+  /// From `2`, Valgrind's `2/5` or its manual's `5 2`.
+  Cost times_taken() const { return first_cost(count.substr(count.find_last_of(" \t") + 1)); }
 };
 
 /// The use or definition of a name's number.

@@ -38,7 +38,7 @@ void MergedProfile::add(const Block& block, const Plan& plan) {
     const Record& record = *transfer.record;
     Amounts& amounts = amounts_of(transfer.site, record.kind, transfer.target);
     // Valgrind writes `jcnd=TAKEN/EXECUTED`, and its manual `jcnd=EXECUTED TAKEN`.
-    amounts.count += first_cost(record.count.substr(record.count.find_last_of(" \t") + 1));
+    amounts.count += record.times_taken();
     amounts.executed += first_cost(record.count.substr(record.count.find('/') + 1));
     add_and_grow(record.text, amounts.costs);
   }
