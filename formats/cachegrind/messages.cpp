@@ -44,9 +44,7 @@ Error needs_companion(const Profile& profile, const Header& header) {
 }
 
 std::string describe(const Split& split) {
-  const auto worst = std::max_element(
-      split.comparisons.begin(), split.comparisons.end(),
-      [](const auto& a, const auto& b) { return a.difference() < b.difference(); });
+  const auto worst = std::ranges::max_element(split.comparisons, {}, &Comparison::difference);
   if (worst == split.comparisons.end()) return "not split: the runs have no event in common";
   if (worst->own == worst->companion) return "split by a Callgrind run whose totals agreed exactly";
 

@@ -21,8 +21,7 @@ std::vector<Cost> apportion(Cost total, const std::vector<Cost>& weights, Cost a
   }
   std::vector<std::size_t> order(weights.size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](std::size_t a, std::size_t b) { return remainders[a] > remainders[b]; });
+  std::ranges::stable_sort(order, std::greater(), [&](std::size_t at) { return remainders[at]; });
   for (std::size_t rank = 0; rank < left; ++rank) ++shares[order[rank]];
   return shares;
 }

@@ -166,8 +166,7 @@ DwarfLines::DwarfLines(std::string_view image, SymbolSink& sink) {
     read_unit(root, sink, rows_);
     read_calls(root, sink, inlined);
   }
-  std::stable_sort(rows_.begin(), rows_.end(),
-                   [](const LineRow& a, const LineRow& b) { return a.offset < b.offset; });
+  std::ranges::stable_sort(rows_, {}, &LineRow::offset);
   if (!inlined.empty()) rows_ = with_calls(rows_, inlined);
 }
 
@@ -177,8 +176,7 @@ std::vector<LineRow> DwarfLines::rows_of(std::size_t section, Address section_st
   if (const auto moved = moved_sections_.find(section); moved != moved_sections_.end()) {
     code = extent_of(code.first - section_start + moved->second, code.last - code.first + 1);
   }
-  auto row = std::partition_point(rows_.begin(), rows_.end(),
-                                  [&](const LineRow& other) { return other.offset < code.first; });
+  auto row = std::ranges::lower_bound(rows_, code.first, {}, &LineRow::offset);
   for (; row != rows_.end() && row->offset <= code.last; ++row) {
     result.push_back({row->offset - code.first, row->source, row->inlined});
   }

@@ -130,8 +130,7 @@ LogPattern::LogPattern(const std::string& pattern)
 }
 
 bool LogPattern::has_group(std::string_view name) const {
-  return std::any_of(groups_.begin(), groups_.end(),
-                     [&](const Group& group) { return group.name == name; });
+  return std::ranges::count(groups_, name, &Group::name) > 0;
 }
 
 void LogPattern::read(Input& input, SymbolSink& sink) const {

@@ -97,8 +97,7 @@ std::vector<ImageBuilder::Placed> ImageBuilder::place_slots(bool keeps_addresses
       ++true_functions;
     }
   }
-  std::stable_partition(order.begin(), order.end(),
-                        [](const Placed& one) { return one.is_packed; });
+  std::ranges::stable_partition(order, &Placed::is_packed);
   return order;
 }
 

@@ -29,8 +29,8 @@ std::vector<std::string> names_for(ProcessId process) {
 /// Some formats say nothing of their process, and have it in their name: `massif.out.1234`.
 std::set<ProcessId> processes_in_name(const fs::path& path) {
   std::string name = path.filename();
-  std::replace_if(
-      name.begin(), name.end(), [](char c) { return !is_digit(c) && !is_letter(c); }, ' ');
+  std::ranges::replace_if(
+      name, [](char c) { return !is_digit(c) && !is_letter(c); }, ' ');
   std::set<ProcessId> processes;
   for (const std::string& word : split_words(name)) {
     const auto process = parse_process_id(word);
@@ -96,8 +96,7 @@ class Search {
   std::vector<symbols::SymbolSource> find(ProcessId process, bool may_be_stale,
                                           const fs::path& mapped) {
     std::vector<Candidate> found = candidates_for(process, mapped);
-    std::stable_partition(found.begin(), found.end(),
-                          [](const Candidate& one) { return !one.is_stale; });
+    std::ranges::stable_sort(found, {}, &Candidate::is_stale);
     if (found.empty() || (found.front().is_stale && !may_be_stale)) return {};
     const bool is_stale = found.front().is_stale;
     if (is_stale) {

@@ -55,11 +55,9 @@ TextTable::TextTable(Input& input) {
   if (std::all_of(rows.begin(), rows.end(), [](const Row& row) { return row.details.empty(); })) {
     throw report_lacks_addresses(input.name(), "-l -d");
   }
-  is_reversed_ = std::is_sorted(rows.begin(), rows.end(),
-                                [](const Row& a, const Row& b) {
-                                  return a.counts.front() < b.counts.front();
-                                }) &&
-                 rows.front().counts.front() < rows.back().counts.front();
+  const auto first_count = [](const Row& row) { return row.counts.front(); };
+  is_reversed_ = std::ranges::is_sorted(rows, {}, first_count) &&
+                 first_count(rows.front()) < first_count(rows.back());
   find_totals();
 }
 

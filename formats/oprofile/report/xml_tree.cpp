@@ -60,23 +60,19 @@ void write_element(const Element& element, std::string_view line_ending, Output&
 }  // namespace
 
 std::string_view Element::attribute(std::string_view key) const {
-  for (const auto& [known, value] : attributes) {
-    if (known == key) return value;
-  }
-  return {};
+  const auto found = std::ranges::find(attributes, key, &XmlAttributes::value_type::first);
+  return found != attributes.end() ? found->second : std::string_view();
 }
 
 void Element::set_attribute(std::string_view key, std::string value) {
   if (attribute(key) == value) return;
   start_tag = {};
-  const auto found = std::find_if(attributes.begin(), attributes.end(),
-                                  [&](const auto& pair) { return pair.first == key; });
+  const auto found = std::ranges::find(attributes, key, &XmlAttributes::value_type::first);
   (found != attributes.end() ? *found : attributes.emplace_back(key, "")).second = std::move(value);
 }
 
 Element* Element::child(std::string_view child_name) {
-  const auto found = std::find_if(children.begin(), children.end(),
-                                  [&](const Element& one) { return one.name == child_name; });
+  const auto found = std::ranges::find(children, child_name, &Element::name);
   return found != children.end() ? &*found : nullptr;
 }
 

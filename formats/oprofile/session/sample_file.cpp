@@ -35,10 +35,8 @@ void check_version(ByteReader& reader) {
 }
 
 void sort_by_key(std::vector<Sample>& samples) {
-  const auto by_key = [](const Sample& a, const Sample& b) { return a.key < b.key; };
-  if (!std::is_sorted(samples.begin(), samples.end(), by_key)) {
-    std::sort(samples.begin(), samples.end(), by_key);
-  }
+  if (std::ranges::is_sorted(samples, {}, &Sample::key)) return;
+  std::ranges::sort(samples, {}, &Sample::key);
 }
 
 /// In order of key. A count that does not fit 32 bits takes several nodes, which opreport adds up.
