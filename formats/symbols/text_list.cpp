@@ -57,10 +57,35 @@ class TextListReader {
  public:
   explicit TextListReader(SymbolSink& sink) : sink_(sink) {}
 
-  void read(Input& input) {
+  SecondNumber read(Input& input, std::optional<SecondNumber> given) {
     for_each_line(input, sink_,
                   [this](std::string_view line, std::uint64_t number) { read_line(line, number); });
+
+    // Some lines of a profile or a log happen to begin with two numbers.
+    constexpr std::uint64_t kTolerated = 20;
+    if (sink_.skipped() > kTolerated + 4 * (entries_.size() + sink_.loaded())) {
+      throw Error("{}: not a list of symbols ({}); to read a log, use --symbols-pattern",
+                  sink_.file(), sink_.first_skipped());
+    }
+    // Ends that are taken for sizes make vast ranges, which would give names to unrelated code.
+    if (given == SecondNumber::kSize && ends_.count > sizes_.count) {
+      sink_.diagnostics().warn(
+          "{}: the second numbers look like ends, but are read as sizes; try --symbols-format "
+          "ranges",
+          sink_.file());
+    }
+    const SecondNumber meaning = given ? *given : decide();
+    finish(meaning, !given);
+    return meaning;
   }
+
+ private:
+  struct Entry {
+    Wide second = 0;
+    Address start = 0;
+    std::string_view name;
+    std::uint64_t line = 0;
+  };
 
   SecondNumber decide() const {
     if (has_notes_) return SecondNumber::kEnd;
@@ -75,16 +100,6 @@ class TextListReader {
     }
     const bool ends = ends_.count > sizes_.count || (sizes_.count == 0 && all_prefixed_);
     return ends ? SecondNumber::kEnd : SecondNumber::kSize;
-  }
-
-  /// Ends that are taken for sizes make vast ranges, which would give names to unrelated code.
-  void check(SecondNumber given) const {
-    if (given == SecondNumber::kSize && ends_.count > sizes_.count) {
-      sink_.diagnostics().warn(
-          "{}: the second numbers look like ends, but are read as sizes; try --symbols-format "
-          "ranges",
-          sink_.file());
-    }
   }
 
   /// Loads the entries. With `guessed`, a line that fits only the other meaning is skipped.
@@ -109,16 +124,6 @@ class TextListReader {
       }
     }
   }
-
-  std::size_t entry_count() const { return entries_.size() + sink_.loaded(); }
-
- private:
-  struct Entry {
-    Wide second = 0;
-    Address start = 0;
-    std::string_view name;
-    std::uint64_t line = 0;
-  };
 
   static std::string_view why_unusable(SecondNumber meaning, bool outvoted) {
     if (outvoted) return "it has an end where the other lines have a size (see --symbols-format)";
@@ -198,19 +203,7 @@ class TextListReader {
 /// `meaning` is given, the numbers of the whole file decide: an end lies above its start, a size
 /// far below.
 SecondNumber read_text_list(Input& input, SymbolSink& sink, std::optional<SecondNumber> meaning) {
-  TextListReader reader(sink);
-  reader.read(input);
-
-  // Some lines of a profile or a log happen to begin with two numbers.
-  constexpr std::uint64_t kTolerated = 20;
-  if (sink.skipped() > kTolerated + 4 * reader.entry_count()) {
-    throw Error("{}: not a list of symbols ({}); to read a log, use --symbols-pattern", sink.file(),
-                sink.first_skipped());
-  }
-  if (meaning) reader.check(*meaning);
-  const SecondNumber used = meaning ? *meaning : reader.decide();
-  reader.finish(used, !meaning);
-  return used;
+  return TextListReader(sink).read(input, meaning);
 }
 
 }  // namespace jitfix::symbols
