@@ -208,12 +208,9 @@ Compression detect_compression(Source& source, std::string_view name) {
   const bool is_skippable = magic.ends_with("\x2a\x4d\x18") && (magic.front() & 0xf0) == 0x50;
   if (magic == "\x28\xb5\x2f\xfd" || is_skippable) return Compression::kZstd;
   const bool is_bzip2 = magic.size() == 4 && magic.starts_with("BZh") && is_digit(magic.back());
-  if (is_bzip2 ||
-      magic ==
-          "\xfd"
-          "7zX" ||
-      magic == "\x04\x22\x4d\x18") {
-    const char* tool = is_bzip2 ? "bzip2" : (magic.ends_with('X') ? "xz" : "lz4");
+  const bool is_xz = magic == "\xfd\x37\x7a\x58";
+  if (is_bzip2 || is_xz || magic == "\x04\x22\x4d\x18") {
+    const char* tool = is_bzip2 ? "bzip2" : (is_xz ? "xz" : "lz4");
     throw Error(
         "{0}: is compressed with {1}, and jitfix reads only gzip and zstd; unpack it with '{1} "
         "-dk'",
