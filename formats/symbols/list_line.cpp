@@ -1,8 +1,8 @@
 #include "symbols/list_line.h"
 
 #include <algorithm>
-#include <array>
 
+#include "support/re2.h"
 #include "support/text.h"
 
 namespace jitfix::symbols {
@@ -80,15 +80,9 @@ std::string_view name_in(std::string_view rest, char separator, bool has_remarks
 }  // namespace
 
 bool has_columns_after_name(std::string_view title) {
-  for (int column = 0; column < 3; ++column) {
-    const std::size_t end = title.find_first_of(",;|\t");
-    if (end == std::string_view::npos) return false;
-    title.remove_prefix(end + 1);
-  }
-  std::string last(title);
-  for (char& c : last) c = static_cast<char>(c | 0x20);
-  return std::ranges::none_of(std::array{"name", "symbol", "function"},
-                              [&](const char* word) { return contains(last, word); });
+  std::string after_third;
+  return matches_whole(title, R"((?:[^,;|\t]*[,;|\t]){3}(.*))", &after_third) &&
+         !matches_part(after_third, "(?i)name|symbol|function");
 }
 
 std::optional<ListLine> parse_list_line(std::string_view line, bool has_remarks,

@@ -1,5 +1,6 @@
 #include "support/log_line.h"
 
+#include "support/re2.h"
 #include "support/text.h"
 
 namespace jitfix {
@@ -7,23 +8,14 @@ namespace {
 
 constexpr std::string_view kEscape = "\x1b[";
 
-/// In `pattern`, `9` stands for any digit.
-bool begins_like(std::string_view text, std::string_view pattern) {
-  if (text.size() < pattern.size()) return false;
-  for (std::size_t at = 0; at < pattern.size(); ++at) {
-    if (pattern[at] == '9' ? !is_digit(text[at]) : text[at] != pattern[at]) return false;
-  }
-  return true;
-}
-
 std::string_view after_time_stamp(std::string_view line) {
-  std::string_view rest = line;
-  take_prefix(rest, "[");
-  if (begins_like(rest, "9999-99-99T") || begins_like(rest, "9999-99-99 ")) rest.remove_prefix(11);
-  if (!begins_like(rest, "99:99:99")) return line;
-  rest.remove_prefix(std::min(rest.find_first_not_of("0123456789:.,+-Z]"), rest.size()));
-  take_prefix(rest, " ");
-  return rest;
+  // Most lines are spared the pattern.
+  if (line.empty() || (line.front() != '[' && !is_digit(line.front()))) return line;
+  static const RE2 kStamp(R"(\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[-\d:.,+Z\]]* ?)",
+                          RE2::Latin1);
+  re2::StringPiece rest = piece_of(line);
+  RE2::Consume(&rest, kStamp);
+  return view_of(rest);
 }
 
 std::string_view without_closing_colours(std::string_view line) {

@@ -6,6 +6,8 @@
 #include <boost/locale/utf.hpp>
 #include <charconv>
 
+#include "support/re2.h"
+
 namespace jitfix {
 namespace {
 
@@ -151,10 +153,7 @@ std::string excerpt(std::string_view text) {
 }
 
 std::string shell_word(std::string_view text) {
-  const auto is_plain = [](char c) {
-    return is_letter(c) || is_digit(c) || contains("_-+=.,:/@%", {&c, 1});
-  };
-  if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) return std::string(text);
+  if (matches_whole(text, R"([-\w+=.,:/@%]+)")) return std::string(text);
   return fmt::format("'{}'", replace_all(text, "'", "'\\''"));
 }
 

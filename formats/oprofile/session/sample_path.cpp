@@ -2,31 +2,19 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
+#include "support/re2.h"
 #include "support/text.h"
 
 namespace jitfix::oprofile {
 
 std::optional<SamplePath> SamplePath::parse(std::string_view path) {
-  constexpr std::string_view kDependency = "/{dep}/";
-  constexpr std::string_view kCallGraph = "/{cg}/";
-  constexpr int kDotsInSpec = 5;
-
-  const std::string_view spec = base_name(path);
-  const std::size_t dependency = path.find(kDependency);
-  const std::size_t images_at = dependency + kDependency.size();
-  if (dependency == std::string_view::npos || images_at + spec.size() >= path.size() ||
-      std::count(spec.begin(), spec.end(), '.') < kDotsInSpec) {
+  static const RE2 kPath(R"((?s)(.*?)/\{dep\}/(.*?)(?:/\{cg\}/(.*))?/((?:[^/.]*\.){5}[^/]*))",
+                         RE2::Latin1);
+  SamplePath parts;
+  if (!matches_whole(path, kPath, &parts.application, &parts.image, &parts.callee, &parts.spec)) {
     return std::nullopt;
   }
-  const std::string_view images = path.substr(images_at, path.size() - spec.size() - 1 - images_at);
-  const std::size_t call_graph = images.find(kCallGraph);
-  const std::string_view callee =
-      call_graph == std::string_view::npos ? "" : images.substr(call_graph + kCallGraph.size());
-  return SamplePath{std::string(path.substr(0, dependency)),
-                    std::string(images.substr(0, call_graph)), std::string(callee),
-                    std::string(spec)};
+  return parts;
 }
 
 std::string SamplePath::spelled() const {
