@@ -26,72 +26,58 @@ std::vector<Cost> apportion(Cost total, const std::vector<Cost>& weights, Cost a
   return shares;
 }
 
-class Splitter {
- public:
-  Splitter(std::size_t event_count, const FlatProfile& companion)
-      : companion_events_(companion.header.layout.events) {
-    for (const auto& [key, lines] : companion.functions) {
-      if (!key.is_jit && key.function != "???") continue;
-      for (const auto& [line, sums] : lines) {
-        rows_.push_back({&sums, &(result_.functions[key][line] = Sums(event_count))});
-      }
-    }
-    rest_ = &(result_.functions[{"???", "???"}][0] = Sums(event_count));
-  }
-
-  void split(std::size_t event, const std::string& name, Wide cost) {
-    const auto found = std::find(companion_events_.begin(), companion_events_.end(), name);
-    if (found == companion_events_.end()) {
-      if (cost != 0) result_.missing_events.push_back(name);
-      (*rest_)[event] = cost;
-      return;
-    }
-    const auto column = static_cast<std::size_t>(found - companion_events_.begin());
-    std::vector<Cost> weights;
-    Cost all_weights = 0;
-    for (const Row& row : rows_) {
-      weights.push_back(as_cost((*row.weights)[column]));
-      add_checked(all_weights, weights.back());
-    }
-    result_.comparisons.push_back({name, as_cost(cost), all_weights});
-    if (all_weights == 0 || callgrind::is_negative(cost)) {
-      (*rest_)[event] = cost;
-      return;
-    }
-    const std::vector<Cost> shares = apportion(as_cost(cost), weights, all_weights);
-    for (std::size_t row = 0; row < rows_.size(); ++row) (*rows_[row].shares)[event] = shares[row];
-  }
-
-  Split finish() {
-    for (auto& [key, lines] : result_.functions) {
-      std::erase_if(lines,
-                    [](const auto& line) { return line.second == Sums(line.second.size()); });
-    }
-    std::erase_if(result_.functions, [](const auto& function) { return function.second.empty(); });
-    return std::move(result_);
-  }
-
- private:
-  struct Row {
-    const Sums* weights;
-    Sums* shares;
-  };
-
-  const std::vector<std::string>& companion_events_;
-  std::vector<Row> rows_;
-  Sums* rest_ = nullptr;
-  Split result_;
+/// A line of the companion that has no symbol, and what it gets of the cost.
+struct SharedLine {
+  const Sums* weights;
+  Sums* shares;
 };
+
+std::vector<SharedLine> add_lines(const FlatProfile& companion, std::size_t events, Split& split) {
+  std::vector<SharedLine> shared;
+  for (const auto& [key, lines] : companion.functions) {
+    if (!key.is_jit && key.function != "???") continue;
+    for (const auto& [line, sums] : lines) {
+      shared.push_back({&sums, &(split.functions[key][line] = Sums(events))});
+    }
+  }
+  return shared;
+}
+
+void drop_lines_without_cost(FlatProfile::Functions& functions) {
+  for (auto& [key, lines] : functions) {
+    std::erase_if(lines, [](const auto& line) { return line.second == Sums(line.second.size()); });
+  }
+  std::erase_if(functions, [](const auto& function) { return function.second.empty(); });
+}
 
 }  // namespace
 
 Split split_unnamed(const std::vector<std::string>& events, const Sums& unnamed,
                     const FlatProfile& companion) {
-  Splitter splitter(events.size(), companion);
+  Split split;
+  const std::vector<SharedLine> lines = add_lines(companion, events.size(), split);
+  Sums& rest = split.functions[{"???", "???"}][0] = unnamed;
+  const std::vector<std::string>& recorded = companion.header.layout.events;
   for (std::size_t event = 0; event < events.size(); ++event) {
-    splitter.split(event, events[event], unnamed[event]);
+    const auto column =
+        static_cast<std::size_t>(std::ranges::find(recorded, events[event]) - recorded.begin());
+    if (column == recorded.size()) {
+      if (unnamed[event] != 0) split.missing_events.push_back(events[event]);
+      continue;
+    }
+    std::vector<Cost> weights;
+    Cost all_weights = 0;
+    for (const SharedLine& line : lines) {
+      add_checked(all_weights, weights.emplace_back(as_cost((*line.weights)[column])));
+    }
+    split.comparisons.push_back({events[event], as_cost(unnamed[event]), all_weights});
+    if (all_weights == 0 || callgrind::is_negative(unnamed[event])) continue;
+    rest[event] = 0;
+    const std::vector<Cost> shares = apportion(as_cost(unnamed[event]), weights, all_weights);
+    for (std::size_t at = 0; at < lines.size(); ++at) (*lines[at].shares)[event] = shares[at];
   }
-  return splitter.finish();
+  drop_lines_without_cost(split.functions);
+  return split;
 }
 
 }  // namespace jitfix::cachegrind
