@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "callgrind/write/flat_profile.h"
+#include "symbolize/coverage.h"
 
 namespace jitfix::cachegrind {
 
