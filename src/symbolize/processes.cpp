@@ -58,12 +58,22 @@ Processes::Processes(const Recording& recording, const SymbolMap& map)
         life.parent = nullptr;
         life.unseen = Life::Unseen::kAnybodys;
       }
-      const Life& root = *life.lineage().back();
-      life.unseen = std::max(life.unseen, root.unseen);
-      life.last_exec = root.last_exec;
+      life.unseen = std::max(life.unseen, life.lineage().back()->unseen);
+      life.last_exec = last_exec_before(life);
+      // A copy of the parent's file may have the code of the parent's earlier programs too.
+      life.load_times.narrow_to({life.last_exec, kForever});
     }
   }
   note_symbols(recording);
+}
+
+Nanoseconds Processes::last_exec_before(const Life& life) const {
+  const Life* first = &life;
+  for (std::size_t count = 0; count < kMostGenerations && first->start.kind == Start::Kind::kFork;
+       ++count) {
+    first = &life_at(first->start.parent, first->start.times.last);
+  }
+  return first->last_exec;
 }
 
 void Processes::match_files(const Recording& recording) {
@@ -209,6 +219,12 @@ void Processes::doubt_mixed_lives(const std::set<ProcessId>& with_unplaced,
     Lives& lives = lives_.at(process);
     if (std::ranges::count_if(lives, is_active) < 2) continue;
     for (Life& life : lives) life.doubt = Assumption::kOtherLife;
+  }
+  // Where a parent's symbols may be lost, what its child has inherited may be unlisted.
+  for (auto& [process, lives] : lives_) {
+    for (Life& life : lives) {
+      for (const Life* one : life.lineage()) life.doubt = std::max(life.doubt, one->doubt);
+    }
   }
 }
 

@@ -70,6 +70,8 @@ class Processes {
   /// Whether the symbol's time shows which life it belongs to.
   bool is_placed(const Symbol& symbol) const;
 
+  Nanoseconds last_exec_before(const Life& life) const;
+
   void match_files(const Recording& recording);
   void add_lives(ProcessId process, const Recording& recording);
   void place_copied_symbols(Lives& lives) const;

@@ -38,7 +38,9 @@ Habits habits_for(unsigned seed, ProfileKind profile, SymbolKind symbols) {
   if (habits.logs_late) return habits;
   habits.forks = maybe(!is_v8);
   habits.execs = maybe(shows_tasks);
-  habits.reuses_ids = maybe(shows_tasks && habits.forks);
+  // In a dump that all processes share, a move cannot say which owner of an id loaded the code.
+  const bool moves_in_one_dump = habits.moves && symbols == SymbolKind::kOneDumpForAll;
+  habits.reuses_ids = maybe(shows_tasks && habits.forks && !moves_in_one_dump);
   habits.has_silent_children = maybe(shows_tasks);
   habits.runs_unlisted_code = maybe(is_timed);
   habits.runs_in_vacated_cells = maybe(is_timed);
@@ -62,7 +64,7 @@ Scenario::Scenario(unsigned its_seed)
   // Without a time, nothing can tell unlisted code from listed code at the same address.
   has_off_cpu_sample = profile_kind == ProfileKind::kPerf && seed % 11 < 2 &&
                        !blocked.stack.front().truth.empty() && !habits.reuses_ids &&
-                       !habits.has_silent_children;
+                       !habits.has_silent_children && (!habits.execs || exec_appends);
   blocked.time = kOffCpuTime;
   if (has_off_cpu_sample) world.events.push_back(blocked);
 }

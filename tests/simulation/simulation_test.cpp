@@ -100,15 +100,20 @@ class Simulation : public test::Case {
     const std::vector<const Event*> samples = scenario.samples();
     ASSERT_EQ(shown.size(), samples.size()) << scenario.spelled();
     std::uint64_t wrong = 0;
+    std::string evidence;
     for (std::size_t index = 0; index < samples.size(); ++index) {
       const Frames& leaf = shown[index].front();
       if (!is_listing(leaf) && !is_true(leaf, samples[index]->stack.front().truth)) {
         wrong += has_bits ? std::uint64_t{1} << index : 1;
+        const Event& sample = *samples[index];
+        evidence += fmt::format("\n  {} at {:#x}, in process {} at {}", leaf[0].function,
+                                sample.stack.front().address, scenario.world.process_of(sample),
+                                sample.time);
       }
     }
     const std::uint64_t inferred = report["coverage"]["inferred"];
     EXPECT_TRUE(has_bits ? (wrong & ~inferred) == 0 : wrong <= inferred)
-        << "wrong for certain, " << scenario.spelled();
+        << "wrong for certain, " << scenario.spelled() << evidence;
   }
 
   void expect_all_is_certain(const Scenario& scenario, const json& report) const {
