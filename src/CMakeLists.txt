@@ -19,6 +19,7 @@ add_library(jitfix_symbolize STATIC
   symbolize/memory_map.cpp
   symbolize/name_rules.cpp
   symbolize/occupants.cpp
+  symbolize/own_costs.cpp
   symbolize/processes.cpp
   symbolize/resolver.cpp
   symbolize/stable_files.cpp

@@ -92,7 +92,7 @@ void book(const Job& job, const Split& split, const FlatProfile& companion) {
           weight_left == 0 ? cost : static_cast<Cost>(Wide{cost} * weight / weight_left);
       Verdict verdict{job.lookup.functions().named(key.function), kind.first, kind.second};
       if (split.is_estimate()) verdict.assume(Assumption::kProportions);
-      coverage.add(verdict, 0, share);
+      coverage.add(verdict, 0, share, false);
       cost -= share;
       weight_left -= weight;
     }
@@ -101,7 +101,19 @@ void book(const Job& job, const Split& split, const FlatProfile& companion) {
 
 std::string viewer(const Job& job) { return "cg_annotate " + job.output_word(); }
 
-Rewritten pass_on(const Job& job) {
+/// Drops the own costs of the companion, which is another run.
+void book_total(const Job& job, const Contents& contents) {
+  OwnCostCounter& own = job.lookup.coverage().own_costs();
+  own.clear();
+  for (const Contents::Part& part : contents.parts) {
+    if (part.total.empty()) continue;
+    own.measure_in(contents.header.layout.events.front(), 1, 0);
+    own.add_total(static_cast<Cost>(part.total.front()));
+  }
+}
+
+Rewritten pass_on(const Job& job, const Contents& contents) {
+  book_total(job, contents);
   Input& input = job.profile.input();
   job.destination.open(input.encoding()).copy_rest_of(input);
   return {viewer(job)};
@@ -110,7 +122,7 @@ Rewritten pass_on(const Job& job) {
 Rewritten leave_unsplit(const Job& job, const Contents& contents) {
   job.diagnostics.append(contents.diagnostics);
   job.diagnostics.note("{}: has nothing to split, and is passed on as it is", job.profile.name());
-  return pass_on(job);
+  return pass_on(job, contents);
 }
 
 Rewritten split_by(const Job& job, const Contents& contents, Input& companion_input,
@@ -125,11 +137,13 @@ Rewritten split_by(const Job& job, const Contents& contents, Input& companion_in
   companion_input.rewind();
   const FlatProfile companion = callgrind::name_and_flatten(job, companion_input, kept);
   const auto is_jit = [](const auto& function) { return function.first.is_jit; };
-  if (std::ranges::none_of(companion.functions, is_jit)) return pass_on(job);
+  if (std::ranges::none_of(companion.functions, is_jit)) return pass_on(job, contents);
 
   Rewritten rewritten{viewer(job)};
   Coverage& coverage = job.lookup.coverage();
   const Coverage of_companion = std::exchange(coverage, {});
+  coverage.own_costs() = of_companion.own_costs();
+  book_total(job, contents);
   coverage.set_unit(contents.header.layout.events.front());
   for (const std::string& object : of_companion.objects()) coverage.add_object(object);
   if (of_companion.percent() > kNearlyAll) {
@@ -145,6 +159,7 @@ Rewritten split_by(const Job& job, const Contents& contents, Input& companion_in
     book(job, split, companion);
     rewritten.is_estimate = rewritten.is_estimate || split.is_estimate();
   }
+  coverage.own_costs().add_in_proportion(of_companion.own_costs().result({}), coverage.named());
   write_splits(input, job.destination.open(input.encoding()), contents, splits);
   return rewritten;
 }

@@ -102,6 +102,7 @@ class Rewriter {
   }
 
   void book(const std::pair<Cost, AnonymousId>& allocation) {
+    coverage_.own_costs().add_total(allocation.first);
     if (allocation.second == 0) return;
     std::optional<Cost>& bytes = anonymous_[allocation.second - 1].bytes;
     add_checked(bytes ? *bytes : bytes.emplace(0), allocation.first);

@@ -109,6 +109,11 @@ Locator::Found Locator::find(const Image& image, std::uint64_t key) {
   return found;
 }
 
+void Locator::count_total(Cost samples) {
+  coverage_.own_costs().weigh_samples("samples", 1);
+  coverage_.own_costs().add_total(samples);
+}
+
 void Locator::count(const Image& image, const Found& found, Cost samples) {
   if (!found.answer && !found.is_anonymous) return;
   if (found.is_placed) {

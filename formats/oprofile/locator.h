@@ -36,6 +36,8 @@ class Locator {
   Found find(const Image& image, std::uint64_t key);
   /// Books samples to the coverage.
   void count(const Image& image, const Found& found, Cost samples);
+  /// Adds to the samples of the whole profile. Call it before `count`.
+  void count_total(Cost samples);
 
  private:
   using ImageKey = std::pair<std::string, std::optional<ProcessId>>;

@@ -101,7 +101,7 @@ std::string folded_names(std::span<const Frame> frames) {
 }
 
 void rewrite_line(std::string_view raw, const FoldedLine& line, Lookup& lookup, Output& output) {
-  lookup.begin_stack(line.count);
+  lookup.begin_sample(line.count);
   std::vector<std::string_view> frames;
   for (std::string_view rest = line.stack; !rest.empty();) {
     frames.push_back(without_annotation(take_until(rest, ';')));
@@ -115,6 +115,7 @@ void rewrite_line(std::string_view raw, const FoldedLine& line, Lookup& lookup, 
     } else if (has_lost_its_address(frames[index], index + 1 == frames.size())) {
       lookup.add_unplaced_frame(kUnknownFrame);
     }
+    lookup.pass_running_frame();
   }
   Splicer named(output, raw);
   for (std::size_t index = 0; index < frames.size(); ++index) {
@@ -125,6 +126,7 @@ void rewrite_line(std::string_view raw, const FoldedLine& line, Lookup& lookup, 
 }
 
 Rewritten rewrite_folded(const Job& job) {
+  job.lookup.coverage().own_costs().weigh_samples("samples", 1);
   Input& input = job.profile.input();
   Output& output = job.destination.open(input.encoding());
   std::uint64_t others = 0;

@@ -92,11 +92,11 @@ class ScriptRewriter {
       named.replace(line, source_line(source));
       return named.finish();
     }
-    if (trim(line).empty() && depth_ > 0) begin_sample({});
+    if (trim(line).empty() && depth_ > 0) use_header({});
     output_.write(lines_.raw());
   }
 
-  void begin_sample(const SampleHeader& header) {
+  void use_header(const SampleHeader& header) {
     header_ = header;
     depth_ = 0;
     lookup_.begin_stack(1);
@@ -104,8 +104,10 @@ class ScriptRewriter {
   }
 
   void read_header(std::string_view line) {
-    begin_sample(parse_header(line));
+    use_header(parse_header(line));
     if (!contains(line, "PERF_RECORD_")) {
+      lookup_.begin_sample(1);
+      lookup_.coverage().own_costs().weigh_samples(header_.unit, header_.period);
       held_header_ = lines_.raw();
       return;
     }
@@ -125,7 +127,7 @@ class ScriptRewriter {
   void write_frame(std::string_view line) {
     // The first frame below the kernel's is where the program was interrupted, not a caller.
     const Role role{in_user_space_, true};
-    ++depth_;
+    if (depth_++ > 0 && !follows_inlined_) lookup_.pass_running_frame();
     was_in_user_space_ = in_user_space_;
     std::string_view rest = line;
     in_user_space_ = in_user_space_ || parse_hex(take_word(rest)) < kKernelSpace;

@@ -39,6 +39,18 @@ struct Field {
   }
 };
 
+/// For `cpu-clock:u:`, `cycles:P:` or `cpu_core/cycles/:`.
+std::string_view unit_of_event(std::string_view event) {
+  if (event.starts_with("cpu-clock") || event.starts_with("task-clock")) return "nanoseconds";
+  if (event.starts_with("cpu") && contains(event, "/")) take_until(event, '/');
+  const std::string_view name = event.substr(0, event.find_first_of(":/"));
+  if (name == "cpu-cycles") return "cycles";
+  // A tracepoint has a colon in its name.
+  const bool has_only_modifiers =
+      event.find_first_not_of(":/ukhIGHpPSDWe", name.size()) == std::string_view::npos;
+  return has_only_modifiers ? name : event.substr(0, event.size() - 1);
+}
+
 Field take_field(std::string_view& line) {
   const std::size_t size = line.size();
   const std::string_view word = take_word(line);
@@ -122,6 +134,11 @@ SampleHeader parse_header(std::string_view line) {
   std::string_view id = header.time ? last_id : first_id;
   if (contains(id, "/")) header.process = parse_process_id(take_until(id, '/'));
   header.thread = parse_process_id(id);
+  const auto period = parse_decimal(take_word(line));
+  if (const std::string_view event = take_word(line); period && event.ends_with(':')) {
+    header.period = *period;
+    header.unit = unit_of_event(event);
+  }
   return header;
 }
 

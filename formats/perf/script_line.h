@@ -25,6 +25,9 @@ struct SampleHeader {
   std::optional<ProcessId> process;  ///< Only with `-F pid,tid`.
   std::optional<ProcessId> thread;   ///< A lone number may be either.
   std::optional<Nanoseconds> time;
+  /// What the sample stands for. The unit points into the line.
+  Cost period = 1;
+  std::string_view unit = "samples";
 };
 
 /// A frame, or the end of a one-line sample, that has no name or has it from a perf map. perf reads

@@ -23,6 +23,8 @@ class LegacyRewriter {
 
   Rewritten run() {
     coverage_.set_unit(std::string(body_.unit()));
+    if (body_.kind() == LegacyBody::Kind::kCpu)
+      coverage_.own_costs().weigh_samples("nanoseconds", 1000 * body_.period());
     warn_if_cut_off(job_, body_);
     body_.for_each_stack([this](const LegacyBody::Stack& stack) { book(stack); });
     for (const std::string& object : profile_.objects) coverage_.add_object(object);
@@ -34,9 +36,10 @@ class LegacyRewriter {
 
  private:
   void book(const LegacyBody::Stack& stack) {
-    job_.lookup.begin_stack(stack.cost);
+    job_.lookup.begin_sample(stack.cost);
     for (std::size_t depth = 0; depth < stack.frames.size(); ++depth) {
       if (const auto query = profile_.query_of(stack, depth)) job_.lookup.name_frame(*query);
+      if (body_.kind() == LegacyBody::Kind::kCpu) job_.lookup.pass_running_frame();
     }
   }
 

@@ -63,6 +63,7 @@ class ProtoRewriter {
 
   void run() {
     coverage_.set_unit(std::string(index_.unit()));
+    coverage_.own_costs().measure_in(index_.unit(), 1, index_.period());
     Output& output = job_.destination.open(encoding_);
     index_.for_each_field([&](const Fields& field) {
       if (field.tag() == profile_field::kSample) return write_sample(field, output);
@@ -156,11 +157,12 @@ class ProtoRewriter {
 
   void write_sample(const Fields& field, Output& output) {
     index_.read_sample(field.bytes(), sample_);
-    lookup_.begin_stack(sample_.cost);
+    lookup_.begin_sample(sample_.cost);
     copies_.clear();
     for (std::size_t depth = 0; depth < sample_.locations.size(); ++depth) {
       const std::size_t location = sample_.locations[depth];
       if (!is_settled_[location] || !lookup_.has_anonymous_frame()) name_frame(depth, location);
+      if (is_of_time_) lookup_.pass_running_frame();
     }
     output.write(copies_.empty() ? field.raw() : with_new_ids(field.bytes()));
   }
@@ -229,6 +231,7 @@ class ProtoRewriter {
   const ProtoIndex& index_;
   Lookup& lookup_ = job_.lookup;
   Coverage& coverage_ = lookup_.coverage();
+  bool is_of_time_ = index_.unit() == "samples" || index_.unit().ends_with("seconds");
   std::vector<State> states_;  ///< By location.
   std::map<std::pair<std::size_t, const Function*>, std::vector<std::size_t>> later_variants_;
   /// Whether no later sample can change a location's state. It spares most frames a cache miss.

@@ -69,16 +69,22 @@ void ProtoIndex::read_strings() {
 }
 
 void ProtoIndex::read_sample_types() {
+  const auto type_and_unit = [this](const Fields& field) {
+    std::pair<std::string_view, std::string_view> words;
+    for (Fields part(field.bytes()); part.next();) {
+      if (part.tag() == value_type_field::kType) words.first = string_at(part.number());
+      if (part.tag() == value_type_field::kUnit) words.second = string_at(part.number());
+    }
+    return words;
+  };
   std::vector<std::pair<std::string_view, std::string_view>> types;
   std::string_view preferred;
+  std::string_view period_unit;
   for_each_field([&](const Fields& field) {
     if (field.tag() == profile_field::kDefaultSampleType) preferred = string_at(field.number());
-    if (field.tag() != profile_field::kSampleType) return;
-    auto& [type, unit] = types.emplace_back();
-    for (Fields part(field.bytes()); part.next();) {
-      if (part.tag() == value_type_field::kType) type = string_at(part.number());
-      if (part.tag() == value_type_field::kUnit) unit = string_at(part.number());
-    }
+    if (field.tag() == profile_field::kPeriod) period_ = field.number();
+    if (field.tag() == profile_field::kPeriodType) period_unit = type_and_unit(field).second;
+    if (field.tag() == profile_field::kSampleType) types.push_back(type_and_unit(field));
   });
   value_count_ = types.size();
   if (types.empty()) return;
@@ -86,6 +92,7 @@ void ProtoIndex::read_sample_types() {
                                    [&](const auto& one) { return one.first == preferred; });
   main_value_ = static_cast<std::size_t>(chosen - types.begin());
   unit_ = chosen->second == "count" ? chosen->first : chosen->second;
+  if (chosen->second != period_unit) period_ = unit_ == "samples" ? 1 : 0;
 }
 
 void ProtoIndex::read_function(std::string_view message) {

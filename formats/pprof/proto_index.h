@@ -60,6 +60,8 @@ class ProtoIndex {
   bool has_context_labels() const { return has_context_labels_; }
   /// What the type that viewers show first is counted in.
   std::string_view unit() const { return unit_; }
+  /// How much of that unit a sample stands for; 0 if the profile does not say.
+  Cost period() const { return period_; }
   std::string_view drop_frames() const { return drop_frames_; }
 
   /// The highest ids that are in use.
@@ -93,6 +95,7 @@ class ProtoIndex {
   std::size_t value_count_ = 0;
   std::size_t main_value_ = 0;
   std::string_view unit_ = "samples";
+  Cost period_ = 0;
   std::string_view drop_frames_;
 
   std::unordered_map<std::uint64_t, std::string_view> function_names_;  ///< Empty for none.

@@ -37,6 +37,8 @@ class SymbolizedRewriter {
     if (rest.starts_with("--- ") && !LegacyBody::recognises(rest)) take_line(rest);
     const LegacyBody body(bytes_, offset_in(bytes_, rest), file_);
     job_.lookup.coverage().set_unit(std::string(body.unit()));
+    if (body.kind() == LegacyBody::Kind::kCpu)
+      job_.lookup.coverage().own_costs().weigh_samples("nanoseconds", 1000 * body.period());
     body.for_each_stack([&](const LegacyBody::Stack& stack) { collect(stack, body.kind()); });
     write(table_end);
   }
@@ -63,8 +65,9 @@ class SymbolizedRewriter {
   /// lists them less one.
   void collect(const LegacyBody::Stack& stack, LegacyBody::Kind kind) {
     const bool is_cpu = kind == LegacyBody::Kind::kCpu;
-    job_.lookup.begin_stack(stack.cost);
+    job_.lookup.begin_sample(stack.cost);
     for (std::size_t depth = 0; depth < stack.frames.size(); ++depth) {
+      if (is_cpu && depth > 0) job_.lookup.pass_running_frame();
       const Address stored = stack.frames[depth].address;
       const bool listed_less_one =
           kind == LegacyBody::Kind::kJemalloc

@@ -82,7 +82,7 @@ class Loader {
                                unusable_objects_.front());
     }
     join_logs_with_dumps(*table_);
-    if (!options_.keep_inlining) table_->forget_inlining();
+    if (!options_.keep_inlining) table_->hide_inlining();
     table_->sort_lines();
     result_.map = std::make_shared<const SymbolMap>(std::move(table_));
     if (result_.map->has_nameless_symbols() && result_.map->owners().size() == 1) {

@@ -56,7 +56,8 @@ class TextRewriter {
       line_.assign(lines_.raw());
       stack_.follow(line_.text());
       if (const auto count = stack_.count()) lookup_.set_stack_cost(*count);
-      if (stack_.count() || stack_.is_first_frame()) lookup_.begin_stack(1);
+      if (stack_.count()) lookup_.begin_stack(1);
+      if (stack_.is_first_frame()) lookup_.begin_sample(1);
       if (!name_frame() && !name_summary()) remark_on_addresses();
     }
   }
@@ -65,7 +66,7 @@ class TextRewriter {
   bool name_frame() {
     const auto frame = find_unnamed_frame(line_.text(), stack_.context());
     if (!frame) return false;
-    if (stack_.begins_stack(*frame)) lookup_.begin_stack(1);
+    if (stack_.begins_stack(*frame) && !stack_.is_first_frame()) lookup_.begin_sample(1);
     const Answer answer = lookup_.name_frame({.address = frame->address,
                                               .process = stack_.process(),
                                               .is_return_address = stack_.is_return_address(*frame),

@@ -63,7 +63,7 @@ void book_stacks(const json& document, std::string_view file, Lookup& lookup) {
   if (frames == document.end() || stacks == document.end() || !frames->is_array()) return;
   for (const json& stack : *stacks) {
     if (!stack.contains("fs")) continue;
-    lookup.begin_stack(stack.contains("tb") ? whole_number(stack["tb"], file) : 0);
+    lookup.begin_sample(stack.contains("tb") ? whole_number(stack["tb"], file) : 0);
     for (const json& entry : stack["fs"]) {
       const std::uint64_t index = whole_number(entry, file);
       if (lookup.has_anonymous_frame() || index >= frames->size()) continue;

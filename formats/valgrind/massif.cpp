@@ -37,7 +37,8 @@ class NodeWriter {
     while (!path_.empty() && path_.back().depth >= depth) path_.pop_back();
     Ancestor own = path_.empty() ? Ancestor{} : path_.back();
     const std::string_view children = take_word(node);
-    lookup_.begin_stack(own.is_booked ? 0 : parse_decimal(take_word(node)).value_or(0));
+    const Cost bytes = own.is_booked ? 0 : parse_decimal(take_word(node)).value_or(0);
+    path_.empty() ? lookup_.begin_sample(bytes) : lookup_.begin_stack(bytes);
     const auto frame = find_text_frame(lines.text());
     const auto names = frame ? names_of(*frame, lookup_) : std::vector<std::string>();
     if (names.empty()) output_.write(std::string(own.added_depth, ' ').append(lines.raw()));

@@ -48,7 +48,7 @@ class XmlRewriter final : public XmlParser {
 
  private:
   void on_start(std::string_view name, XmlAttributes /*attributes*/) override {
-    if (name == "stack") lookup_.begin_stack(1);
+    if (name == "stack") lookup_.begin_sample(1);
     if (name == "frame") frame_.emplace().begin = event_begin();
     if (frame_ && name == "ip" && trim(replace_all(text_, "\n", "")).empty()) {
       frame_->spacing = replace_all(text_, "\n", line_ending_);

@@ -55,7 +55,7 @@ std::uint32_t Image::fingerprint() const {
 }
 
 std::size_t ImageBuilder::add(const Answer& answer) {
-  const Extent& code = answer.piece();
+  const Extent& code = answer.piece;
   const auto stretch = std::tuple(answer.frames.data(), code.first, code.last);
   const std::size_t number =
       answer.symbol ? symbol_numbers_.try_emplace(*answer.symbol, pieces_.size()).first->second

@@ -104,6 +104,7 @@ Pass run_pass(const std::function<Rewritten(const Job&)>& rewrite, Profile& prof
       request.dry_run, request.in_place, &request.inputs, {profile.path}};
   Pass pass{symbols.make_lookup(),
             std::make_unique<Destination>(context.staging, task.output, options)};
+  if (request.counts_own_costs) pass.lookup->count_own_costs();
   if (!profile.is_directory()) profile.input().rewind();
   pass.rewritten = rewrite({profile, request.format_options, *pass.lookup, *pass.destination,
                             pass.diagnostics, context.batch});

@@ -30,6 +30,7 @@ struct Request {
   bool in_place = false;
   bool dry_run = false;
   bool strict = false;
+  bool counts_own_costs = false;
 };
 
 }  // namespace jitfix

@@ -23,8 +23,9 @@ std::vector<Coverage::Row> hottest(std::vector<Coverage::Row> rows, std::size_t 
 
 }  // namespace
 
-void Coverage::add(const Verdict& verdict, Address address, Cost cost) {
+void Coverage::add(const Verdict& verdict, Address address, Cost cost, bool is_own) {
   const Function* function = verdict.function;
+  if (is_own) own_costs_.add(verdict, cost);
   add_checked(anonymous_, cost);
   if (verdict.process_without_symbols != 0 && cost != 0) {
     processes_without_symbols_[verdict.process_without_symbols] += cost;
@@ -52,7 +53,8 @@ void Coverage::add(const Verdict& verdict, Address address, Cost cost) {
   row.cost += cost;
 }
 
-void Coverage::add_unplaced(const std::string& object, Cost cost) {
+void Coverage::add_unplaced(const std::string& object, Cost cost, bool is_own) {
+  if (is_own) own_costs_.add({}, cost);
   add_checked(anonymous_, cost);
   unplaced_[object] += cost;
 }

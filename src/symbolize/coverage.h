@@ -10,6 +10,7 @@
 
 #include "support/address.h"
 #include "symbolize/memory_map.h"
+#include "symbolize/own_costs.h"
 #include "symbolize/query.h"
 
 namespace jitfix {
@@ -26,10 +27,11 @@ class Coverage {
     std::string into = {};  ///< For an inlined callee, the function that was compiled.
   };
 
-  /// Books cost to a function, or to the address that stays unnamed.
-  void add(const Verdict& verdict, Address address, Cost cost);
+  /// Books cost to a function, or to the address that stays unnamed. `is_own` is false for the cost
+  /// of the native code that it calls.
+  void add(const Verdict& verdict, Address address, Cost cost, bool is_own = true);
   /// Books anonymous cost that cannot be looked up, since its address is an offset into `object`.
-  void add_unplaced(const std::string& object, Cost cost);
+  void add_unplaced(const std::string& object, Cost cost, bool is_own = true);
   /// Records that a name was written where it carries no cost, as in a caller's frame.
   void add_mention() { mentioned_ = true; }
   /// Records that the profile has code without a name in `object`.
@@ -37,6 +39,9 @@ class Coverage {
     if (!objects_.contains(object)) objects_.emplace(object);
   }
   void set_unit(std::string unit) { unit_ = std::move(unit); }
+
+  OwnCostCounter& own_costs() { return own_costs_; }
+  const OwnCostCounter& own_costs() const { return own_costs_; }
 
   const std::string& unit() const { return unit_; }
   Cost anonymous() const { return anonymous_; }
@@ -81,6 +86,7 @@ class Coverage {
   std::unordered_map<Address, Cost> unnamed_;
   std::unordered_map<std::string, Cost> unplaced_;
   ObjectSet objects_;
+  OwnCostCounter own_costs_;
 };
 
 /// `part` as a percentage of `whole`; 0 when that is 0.

@@ -89,7 +89,9 @@ std::span<const Frame> FunctionTable::frames_of(SymbolId id, const LineRow* row)
   std::vector<Frame>& frames = known_->frames[row];
   if (!frames.empty()) return frames;
   SourceLine source = row->source;
-  for (const InlinedCall* call = row->inlined; call != nullptr; call = call->outer) {
+  const InlinedCall* call =
+      shows_hidden_calls_ && row->hidden != nullptr ? row->hidden : row->inlined;
+  for (; call != nullptr; call = call->outer) {
     frames.push_back({&callee_of(*call), std::exchange(source, call->site), call->declared});
   }
   frames.push_back({&of(id), source, declaration_of(id)});

@@ -46,7 +46,8 @@ class FunctionTable {
   /// How many names a listing spells out.
   static constexpr std::size_t kListed = 3;
 
-  explicit FunctionTable(const NameRules& rules) : rules_(rules) {}
+  explicit FunctionTable(const NameRules& rules, bool shows_hidden_calls = false)
+      : rules_(rules), shows_hidden_calls_(shows_hidden_calls) {}
 
   /// Symbol ids refer to `symbols` from now on. Functions stay valid, and frames do not.
   void use(const SymbolTable& symbols);
@@ -108,6 +109,7 @@ class FunctionTable {
   SourceLine source_of(const Symbol& symbol) const;
 
   const NameRules& rules_;
+  bool shows_hidden_calls_;
   const SymbolTable* symbols_ = nullptr;
   std::optional<Known> known_;
   std::uint64_t listings_ = 0;

@@ -10,9 +10,23 @@ Lookup::Lookup(std::shared_ptr<const Resolver> resolver, const NameRules& rules,
       cache_(std::in_place, *resolver_, functions_),
       refresh_(std::move(refresh)) {}
 
+void Lookup::count_own_costs() {
+  stable_ = std::make_unique<StableNames>();
+  stable_->cache.emplace(*resolver_, stable_->functions);
+  coverage_.own_costs().turn_on();
+}
+
+void Lookup::add_source_function(const Query& query, Answer& answer) {
+  const Answer stable = resolver_->resolve(query, *stable_->cache);
+  answer.extent.narrow_to(stable.extent);
+  if (stable.certainty >= Certainty::kInferred)
+    answer.source_function = stable.frames.front().function;
+}
+
 Answer Lookup::at(const Query& query) {
   if (refresh_ && (may_be_stale_ || query.process != refreshed_for_)) refresh_for(query.process);
-  const Answer answer = resolver_->resolve(query, *cache_);
+  Answer answer = resolver_->resolve(query, *cache_);
+  if (answer && stable_) add_source_function(query, answer);
   if (answer.certainty == Certainty::kShared && resolver_->reuse() == Reuse::kError && !conflict_) {
     conflict_ = {query.instruction(), answer.function};
   }
@@ -26,6 +40,7 @@ void Lookup::refresh_for(std::optional<ProcessId> process) {
   std::shared_ptr<const Resolver> newest = refresh_(process);
   if (newest == resolver_) return;
   cache_.emplace(*newest, functions_);
+  if (stable_) stable_->cache.emplace(*newest, stable_->functions);
   resolver_ = std::move(newest);
 }
 
@@ -35,11 +50,17 @@ Verdict Lookup::unnamed_in(std::optional<ProcessId> process) const {
 
 void Lookup::begin_stack(Cost cost) {
   if (!stack_.unplaced_in.empty()) {
-    coverage_.add_unplaced(stack_.unplaced_in, stack_.cost);
+    coverage_.add_unplaced(stack_.unplaced_in, stack_.cost, stack_.is_own);
   } else if (stack_.verdict) {
-    coverage_.add(*stack_.verdict, stack_.address, stack_.cost);
+    coverage_.add(*stack_.verdict, stack_.address, stack_.cost, stack_.is_own);
   }
+  if (stack_.is_sample) coverage_.own_costs().add_total(stack_.cost);
   stack_ = {cost};
+}
+
+void Lookup::begin_sample(Cost cost) {
+  begin_stack(cost);
+  stack_.is_sample = true;
 }
 
 Answer Lookup::name_frame(const Query& query) {
@@ -50,11 +71,15 @@ Answer Lookup::name_frame(const Query& query) {
 
 void Lookup::add_frame(const Verdict& verdict, Address address) {
   if (verdict) coverage_.add_mention();
-  if (!stack_.verdict) stack_ = {stack_.cost, verdict, address};
+  if (stack_.verdict) return;
+  stack_.verdict = verdict;
+  stack_.address = address;
 }
 
 void Lookup::add_unplaced_frame(std::string_view object) {
-  if (!stack_.verdict) stack_ = {stack_.cost, Verdict{}, 0, std::string(object)};
+  if (stack_.verdict) return;
+  stack_.verdict.emplace();
+  stack_.unplaced_in = object;
 }
 
 void Lookup::refuse_conflict() const {

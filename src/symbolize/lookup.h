@@ -19,6 +19,9 @@ class Lookup {
 
   Lookup(std::shared_ptr<const Resolver> resolver, const NameRules& rules, Refresh refresh = {});
 
+  /// Has the coverage count own costs too, which takes a second answer for each query.
+  void count_own_costs();
+
   /// Books no cost. The answer's frames last until the symbols are refreshed.
   Answer at(const Query& query);
   /// The verdict on cost of that process that stays without a name.
@@ -29,6 +32,10 @@ class Lookup {
   /// Begins a stack, whose frames follow innermost first. Its cost is booked once, to the innermost
   /// frame that is run-time code.
   void begin_stack(Cost cost);
+  /// The same for a stack that counts towards the whole profile's cost.
+  void begin_sample(Cost cost);
+  /// Says that the frames that follow were not running, but waiting for a call.
+  void pass_running_frame() { stack_.is_own = stack_.is_own && stack_.verdict.has_value(); }
   /// For formats that give the cost after the frames.
   void set_stack_cost(Cost cost) { stack_.cost = cost; }
   Answer name_frame(const Query& query);
@@ -51,14 +58,25 @@ class Lookup {
     std::optional<Verdict> verdict = std::nullopt;
     Address address = 0;
     std::string unplaced_in = {};
+    bool is_sample = false;
+    bool is_own = true;
+  };
+
+  /// Answers as they are with stable names, and without the user's other options.
+  struct StableNames {
+    NameRules rules{NameRules::Level::kStable};
+    FunctionTable functions{rules, true};
+    std::optional<ResolverCache> cache;
   };
 
   void refresh_for(std::optional<ProcessId> process);
+  void add_source_function(const Query& query, Answer& answer);
   void refuse_conflict() const;
 
   std::shared_ptr<const Resolver> resolver_;
   FunctionTable functions_;
   std::optional<ResolverCache> cache_;
+  std::unique_ptr<StableNames> stable_;
   Refresh refresh_;
   bool may_be_stale_ = true;
   std::optional<ProcessId> refreshed_for_;

@@ -90,6 +90,8 @@ struct Verdict {
   Assumption assumption = Assumption::kNone;
   ProcessId process_without_symbols = 0;  ///< The one that was asked about, if it has none.
   const Function* inlined = nullptr;      ///< The innermost callee, if the code is one's.
+  /// The innermost function under its stable name, if own costs are counted and it is not shared.
+  const Function* source_function = nullptr;
 };
 
 /// It points into the symbols, and into the FunctionTable of the cache that was used.
@@ -103,9 +105,9 @@ struct Answer : Verdict {
   Extent code = {};
   /// The instructions for which the same query gets the same answer.
   Extent extent = {};
-
   /// The addresses that can be shown as one piece of code, with one table of lines.
-  const Extent& piece() const { return symbol ? code : extent; }
+  Extent piece = {};
+
   /// Where the instruction comes from, as exactly as that is known.
   SourceLine source() const { return frames.empty() ? SourceLine{} : frames.front().source; }
 };

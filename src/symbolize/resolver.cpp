@@ -331,6 +331,7 @@ class Chooser {
     if (may_be_cut_off(life_, query_.when)) answer.assume(Assumption::kCutOffFile);
     answer.frames = {&answer.function->as_frame, 1};
     if (symbol != nullptr) add_frames(choice, *symbol, answer);
+    answer.piece = answer.symbol ? answer.code : answer.extent;
     return answer;
   }
 

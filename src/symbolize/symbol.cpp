@@ -49,9 +49,10 @@ const InlinedCall* SymbolTable::keep(const InlinedCall& call) {
   return &calls_.emplace_back(call);
 }
 
-void SymbolTable::forget_inlining() {
+void SymbolTable::hide_inlining() {
   for (CodeDetails& details : details_) {
     for (LineRow& row : details.lines) {
+      if (row.inlined != nullptr) row.hidden = row.inlined;
       for (; row.inlined != nullptr; row.inlined = row.inlined->outer) {
         row.source = row.inlined->site;
       }

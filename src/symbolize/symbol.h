@@ -33,6 +33,7 @@ struct LineRow {
   std::uint64_t offset = 0;
   SourceLine source;
   const InlinedCall* inlined = nullptr;  ///< The innermost, in whose callee `source` lies.
+  const InlinedCall* hidden = nullptr;   ///< What `inlined` was before `hide_inlining`.
 };
 
 /// What the richer symbol files know of a piece of code besides its name.
@@ -97,7 +98,7 @@ class SymbolTable {
   /// An Error if that nests calls deeper than the limit.
   const InlinedCall* keep(const InlinedCall& call);
   /// Gives inlined instructions the position of their outermost call.
-  void forget_inlining();
+  void hide_inlining();
   /// Readers may add rows in any order, and until their file ends.
   void sort_lines();
 

@@ -44,7 +44,7 @@ class Symbols : public Sandbox {
     if (symbol.loaded != 0) text += fmt::format(" from {}", symbol.loaded);
     if (symbol.unloaded != kForever) text += fmt::format(" to {}", symbol.unloaded);
     if (symbol.details == nullptr) return text;
-    for (const auto& [offset, source, inlined] : symbol.details->lines) {
+    for (const auto& [offset, source, inlined, hidden] : symbol.details->lines) {
       text += fmt::format(" +{}={}:{}", offset, source.file, source.line);
       for (const InlinedCall* call = inlined; call != nullptr; call = call->outer) {
         text += fmt::format(" in {} from {}:{}", call->callee, call->site.file, call->site.line);

@@ -36,6 +36,7 @@ const Plan* Attributor::plan_if_changed(const Block& block, bool jumps_recorded,
 
 BlockFacts Attributor::learn(const Block& block) {
   const BlockFacts facts = known_.learn(block);
+  if (!block.self_costs.empty()) coverage_.own_costs().add_total(as_cost(block.self_costs.front()));
   if (facts.is_anonymous && !layout_.has_address) lacked_addresses_ = true;
   return facts;
 }

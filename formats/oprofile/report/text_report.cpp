@@ -69,6 +69,7 @@ class TextRewriter {
   bool name_rows() {
     std::vector<std::pair<Row*, KeyedRow>> keyed_rows;
     for (Row& row : table_.rows) {
+      locator_.count_total(table_.main_cost(row.counts));
       if (contains(row.names, kJitObject)) continue;
       auto keyed = parse_anonymous(row.names);
       if (!keyed) keyed = parse_file(row.names, table_.has_image_column());

@@ -45,6 +45,7 @@ class XmlRewriter {
   /// Returns whether anything has changed.
   bool name_symbols() {
     for (Element& top : profile_.children) {
+      if (top.name == "binary" || top.name == "process") count_total(top);
       if (top.name == "binary") collect(top, std::nullopt);
       if (top.name != "process") continue;
       for (Element& thread : top.children) collect(thread, parse_process_id(top.attribute("pid")));
@@ -74,6 +75,14 @@ class XmlRewriter {
     CountsByClass counts;
     std::map<std::pair<Address, std::string>, DetailTables::Detail> details;
   };
+
+  void count_total(Element& top) {
+    for (const Element& count : top.children) {
+      if (count.name != "count" || later_events_.contains(std::string(count.attribute("class"))))
+        continue;
+      locator_.count_total(parse_decimal(count.text).value_or(0));
+    }
+  }
 
   void collect(Element& owner, std::optional<ProcessId> process) {
     owners_.push_back(&owner);

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <fstream>
+#include <map>
 #include <set>
 
 #include "image/image_builder.h"
@@ -115,12 +116,15 @@ class SessionRewriter {
   void read_tables() {
     const fs::path abi = tree_.root / tree_.session / "abi";
     if (fs::is_regular_file(fs::symlink_status(abi))) check_abi(abi);
+    std::map<std::string, Cost> totals;
     for (const SessionTree::Samples& source : tree_.samples) {
       Table table(tree_, source);
       if (!table.is_call_graph()) {
         std::vector<std::uint64_t> keys;
         for (const Sample& sample : table.file.samples) keys.push_back(sample.key);
         locator_.observe(table.image, keys);
+        Cost& total = totals[std::string(event_of(table))];
+        for (const Sample& sample : table.file.samples) total += sample.count;
         if (main_event_.empty() || event_of(table) < main_event_) main_event_ = event_of(table);
       }
       if (locator_.is_of_interest(table.image) ||
@@ -128,6 +132,7 @@ class SessionRewriter {
         tables_.push_back(std::move(table));
       }
     }
+    locator_.count_total(totals[std::string(main_event_)]);
     locator_.settle();
   }
 

@@ -39,6 +39,9 @@ struct SampleEvent {
   std::vector<Address> addresses;
   std::uint32_t frames = 0;
   bool is_unwound = false;
+  bool is_in_kernel = false;
+  Cost period = 1;
+  std::string_view unit = {};
 };
 struct MemoryEvent {
   ProcessId process = 0;
@@ -115,7 +118,10 @@ class MappingPlanner {
                       when_of(sample.stamp.time),
                       {},
                       0,
-                      !sample.stack.empty()};
+                      !sample.stack.empty(),
+                      !sample.user_instruction,
+                      sample.period,
+                      sample.unit};
     std::vector<Address>& addresses = event.addresses;
     addresses.reserve(1 + sample.call_chain.size() / 8);
     sample.add_user_frames(addresses);
@@ -154,9 +160,11 @@ class MappingPlanner {
   void apply(const SampleEvent& sample) {
     AddressSpace& space = spaces_[sample.process];
     space.threads.insert(sample.thread);
-    lookup_.begin_stack(1);
+    lookup_.begin_sample(1);
+    lookup_.coverage().own_costs().weigh_samples(sample.unit, sample.period);
     answers_.clear();
     for (std::size_t index = 0; index < sample.addresses.size(); ++index) {
+      if (index > 0 || sample.is_in_kernel) lookup_.pass_running_frame();
       const Address address = sample.addresses[index];
       const auto memory = space.kernel.find({address, address});
       if (memory && memory->second == Content::kNative) continue;
@@ -195,15 +203,15 @@ class MappingPlanner {
     lookup_.coverage().add_mention();
     // perf looks a return address up as it is, even if the call was its function's last
     // instruction.
-    const bool is_past_end = !answer.piece().contains(address);
+    const bool is_past_end = !answer.piece.contains(address);
     const MappedPiece wanted{static_cast<std::uint32_t>(plan_.stub.add(answer)),
-                             answer.piece().first + (is_past_end ? 1 : 0)};
+                             answer.piece.first + (is_past_end ? 1 : 0)};
     if (sample.is_unwound && !std::exchange(space.has_headers, true)) {
       plan_.mappings.push_back(
           {sample.record, sample.sample_type, {}, 0, 0, AddedMapping::Kind::kHeaders});
     }
     if (mapped && mapped->second == wanted) return;
-    const Extent extent = is_exact || is_past_end ? Extent{address, address} : answer.piece();
+    const Extent extent = is_exact || is_past_end ? Extent{address, address} : answer.piece;
     space.mapped.set(extent, wanted);
     plan_.mappings.push_back(
         {sample.record, sample.sample_type, extent, extent.first - wanted.origin, wanted.piece});

@@ -1,5 +1,6 @@
 #include "perf/data/records.h"
 
+#include <fmt/format.h>
 #include <linux/perf_event.h>
 #include <sys/mman.h>
 
@@ -9,6 +10,7 @@
 namespace jitfix::perf {
 namespace {
 
+constexpr std::uint64_t kUsesFrequency = 1 << 10;
 constexpr std::uint64_t kHasTrailers = 1 << 18;
 constexpr std::uint64_t kUsesClockId = 1 << 25;
 constexpr std::size_t kMmapWords = 9;
@@ -33,6 +35,19 @@ void skip_counters(ByteReader& body, std::uint64_t format) {
   take_words(body, counters, 1 + words_for(format, PERF_FORMAT_ID | kReadsLost));
 }
 
+/// perf's name for what an event counts.
+std::string unit_of(std::uint32_t type, std::uint64_t config) {
+  constexpr std::array kHardware = {"cycles",       "instructions", "cache-references",
+                                    "cache-misses", "branches",     "branch-misses"};
+  constexpr std::array kSoftware = {"nanoseconds", "nanoseconds", "page-faults",
+                                    "context-switches"};
+  // The upper half tells the kinds of core apart.
+  const auto index = static_cast<std::uint32_t>(config);
+  if (type == PERF_TYPE_HARDWARE && index < kHardware.size()) return kHardware.at(index);
+  if (type == PERF_TYPE_SOFTWARE && index < kSoftware.size()) return kSoftware.at(index);
+  return fmt::format("perf's event {}:{:#x}", type, config);
+}
+
 std::string with_header(std::uint32_t type, std::uint16_t misc, std::string_view body) {
   std::string record;
   append_number(record, type, 4);
@@ -48,9 +63,16 @@ void append_padded(std::string& body, std::string_view text, std::size_t alignme
 }  // namespace
 
 void EventTable::add(ByteReader attribute, std::string_view ids) {
-  attribute.skip(24);
-  Event event{attribute.u64(), attribute.u64(), 0, 0, false, std::nullopt};
+  const std::uint32_t type = attribute.u32();
+  attribute.skip(4);
+  const std::uint64_t config = attribute.u64();
+  const std::uint64_t period = attribute.u64();
+  Event event{attribute.u64(), attribute.u64()};
   const std::uint64_t flags = attribute.u64();
+  const bool has_fixed_period = (flags & kUsesFrequency) == 0 && period != 0;
+  const bool has_period = has_fixed_period || (event.sample_type & PERF_SAMPLE_PERIOD) != 0;
+  event.unit = has_period ? unit_of(type, config) : "samples";
+  event.period = has_fixed_period ? period : 1;
   event.has_trailers = (flags & kHasTrailers) != 0;
   if (attribute.rest().size() >= 48) {
     attribute.skip(24);
@@ -104,7 +126,8 @@ Sample EventTable::read_sample(const Record& record) const {
   if (has(PERF_SAMPLE_ID)) stamp.id = body.u64();
   if (has(PERF_SAMPLE_STREAM_ID)) stamp.stream = body.u64();
   if (has(PERF_SAMPLE_CPU)) stamp.cpu = body.u64();
-  if (has(PERF_SAMPLE_PERIOD)) body.skip(8);
+  sample.period = has(PERF_SAMPLE_PERIOD) ? body.u64() : event.period;
+  sample.unit = event.unit;
   if (has(PERF_SAMPLE_READ)) skip_counters(body, event.read_format);
   if (has(PERF_SAMPLE_CALLCHAIN)) sample.call_chain = take_words(body, body.u64());
   if (has(PERF_SAMPLE_RAW)) body.skip(body.u32());

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <deque>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -61,6 +62,8 @@ struct Sample {
   void add_user_frames(std::vector<Address>& frames) const;
 
   Stamp stamp;
+  Cost period = 1;
+  std::string_view unit;  ///< Of the period. It lasts as long as the EventTable.
   std::optional<Address> user_instruction;
   std::string_view call_chain;  ///< With its markers of context.
   std::string_view branches;
@@ -103,12 +106,14 @@ class EventTable {
     std::uint64_t branch_type = 0;
     std::uint64_t user_registers = 0;
     bool has_trailers = false;
-    std::optional<int> clock;
+    std::optional<int> clock = std::nullopt;
+    std::string unit = {};
+    Cost period = 1;  ///< Of the samples that have none of their own.
   };
 
   const Event& event_of(const Record& record) const;
 
-  std::vector<Event> events_;
+  std::deque<Event> events_;
   std::unordered_map<std::uint64_t, std::size_t> by_id_;
 };
 
