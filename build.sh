@@ -150,7 +150,7 @@ case ${1:-build} in
   sanitize)
     install_missing "${test_packages[@]}"
     # These spend their time in real runtimes. Each profiler still has a live test with a small JIT.
-    run_tests build-sanitize -E '^(Runtime|TwoBuilds|LiveInlining|Debian/.*)\.|EachOfNodes' \
+    run_tests build-sanitize -E '^(Runtime|TwoBuilds|LiveDiff|LiveInlining|Debian/.*)\.|EachOfNodes' \
       -DJITFIX_SANITIZE=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-g1
     ;;
   threads)

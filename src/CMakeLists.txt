@@ -60,10 +60,10 @@ add_library(jitfix_run STATIC
   run/diagnosis.cpp
   run/discovery.cpp
   run/earlier_outputs.cpp
-  run/output_signature.cpp
   run/fix.cpp
   run/job.cpp
   run/job_symbols.cpp
+  run/output_signature.cpp
   run/symbol_store.cpp
   run/tasks.cpp)
 target_link_libraries(jitfix_run PUBLIC jitfix_formats PRIVATE jitfix_image PkgConfig::RE2)
@@ -77,7 +77,14 @@ add_library(jitfix_record STATIC
   record/symbol_files.cpp)
 target_link_libraries(jitfix_record PUBLIC jitfix_run PRIVATE PkgConfig::RE2)
 
+add_library(jitfix_diff STATIC
+  diff/comparison.cpp
+  diff/stored_costs.cpp
+  diff/table.cpp)
+target_link_libraries(jitfix_diff PUBLIC jitfix_io jitfix_symbolize nlohmann_json::nlohmann_json)
+
 add_library(jitfix_cli STATIC
+  cli/diff_command.cpp
   cli/large_pages.cpp
   cli/options.cpp
   cli/report.cpp
@@ -88,7 +95,7 @@ add_library(jitfix_cli STATIC
 target_compile_definitions(jitfix_cli PRIVATE JITFIX_VERSION="${PROJECT_VERSION}")
 target_link_libraries(jitfix_cli
   PUBLIC jitfix_record
-  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+  PRIVATE jitfix_diff CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 add_executable(jitfix main.cpp)
 target_link_libraries(jitfix PRIVATE jitfix_cli)

@@ -24,6 +24,7 @@ set(test_files
   cases/certainty_test.cpp
   cases/wrong_names_test.cpp
   cli/batch_test.cpp
+  cli/diff_test.cpp
   cli/cli_test.cpp
   cli/install_test.cpp
   symbolize/name_rules_test.cpp
@@ -34,6 +35,7 @@ set(test_files
   inlining/inlining_test.cpp
   inlining/live_test.cpp
   live/compare_test.cpp
+  live/diff_test.cpp
   live/faults_test.cpp
   live/record_test.cpp
   live/runtimes_test.cpp

@@ -18,6 +18,7 @@ namespace {
 constexpr std::string_view kExamples = R"(
 Examples:
   jitfix record -- node app.js                    record and rewrite in one step
+  jitfix diff old.json new.json                   compare two runs' reports
   jitfix callgrind.out.1234                       find perf-1234.map or jit-1234.dump
   jitfix callgrind.out.1234 --symbols jit.ranges  write fixed.callgrind.out.1234
   perf script --ns | jitfix - -s jit-1234.dump > named.txt
@@ -311,6 +312,7 @@ void complete_options(Arguments& arguments, Options& options) {
   const std::vector<fs::path> inputs = inputs_of(arguments, request);
   for (const fs::path& input : inputs) request.inputs.add(input);
   if (options.report) {
+    request.counts_own_costs = true;
     check_report_path(*options.report, arguments.output, arguments.profiles, request);
   }
   try {

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "diff/stored_costs.h"
 #include "support/text.h"
 
 namespace jitfix::cli {
@@ -70,6 +71,9 @@ Json describe(const Outcome& outcome, const Options& options) {
        list(outcome.symbol_files->list, [](const auto& file) { return describe(file); })},
       {"coverage",
        outcome.error ? Json() : describe(outcome.coverage, outcome.estimated, options.top)},
+      {"costs", outcome.error
+                    ? Json()
+                    : diff::to_json(outcome.coverage.own_costs().result(outcome.coverage.unit()))},
       {"notes", list(outcome.diagnostics.notes(), message)},
       {"warnings", list(outcome.diagnostics.warnings(), message)},
       {"error", outcome.error ? message(*outcome.error) : Json()},

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "cli/diff_command.h"
 #include "cli/large_pages.h"
 #include "cli/report.h"
 #include "cli/signal_guard.h"
@@ -28,7 +29,7 @@ ExitStatus status_of(const std::vector<Outcome>& outcomes) {
   ExitStatus status = ExitStatus::kWritten;
   for (const Outcome& outcome : outcomes) {
     if (outcome.error) return ExitStatus::kFailed;
-    if (!outcome.failed_gates.empty()) status = ExitStatus::kLowCoverage;
+    if (!outcome.failed_gates.empty()) status = ExitStatus::kFailedGate;
   }
   return status;
 }
@@ -148,6 +149,8 @@ int run(int argc, const char* const* argv) {
   Terminal terminal;
   std::optional<Options> options;
   try {
+    const auto words = std::span(argv, static_cast<std::size_t>(argc)).subspan(argc > 0 ? 1 : 0);
+    if (asks_for_diff(words)) return run_diff(words, terminal);
     options = parse_options(argc, argv);
     if (!options) return 0;
     if (options->failure) std::rethrow_exception(options->failure);

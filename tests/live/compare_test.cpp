@@ -7,7 +7,7 @@
 namespace jitfix::test {
 namespace {
 
-/// The recipe for cg_diff in jitfix(1), on two builds of a program.
+/// Stable names under cg_diff, on two builds of a program.
 class TwoBuilds : public Sandbox {
  protected:
   /// The second build has a comment on top, another folder, and twice the turns in `slow`.

@@ -9,7 +9,9 @@ _jitfix() {
     --to) choices='cachegrind pprof' ;;
     *)
       [[ $word == -* ]] || return 0
-      choices=$("$1" --help | grep '^  -' | cut -d ' ' -f 3 | tr ',' ' ')
+      local command=()
+      [[ ${COMP_WORDS[1]} =~ ^(diff|record)$ ]] && command=("${COMP_WORDS[1]}")
+      choices=$("$1" "${command[@]}" --help | grep '^  -' | cut -d ' ' -f 3 | tr ',' ' ')
       ;;
   esac
   mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")

@@ -1,5 +1,15 @@
 #compdef jitfix
 
+if [[ ${words[2]} == diff ]]; then
+  _arguments -s \
+    '--max-increase[exit with 3 if the cost grew by more]:percent:' \
+    '--markdown[print a table for a pull request]' \
+    '--top[how many functions to list]:count:' \
+    '--report[write the comparison as JSON]:report:_files' \
+    '*:report:_files'
+  return
+fi
+
 _arguments -s \
   '(- *)'{-h,--help}'[show the help]' \
   '(- *)--version[show the version]' \

@@ -1,0 +1,107 @@
+#include "diff/stored_costs.h"
+
+#include <cmath>
+
+#include "io/input.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace jitfix::diff {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json with_amount(Json object, const Amount& amount) {
+  object["cost"] = amount.cost;
+  if (amount.variance > 0) object["error"] = std::round(std::sqrt(amount.variance) * 100) / 100;
+  return object;
+}
+
+class ReportReader {
+ public:
+  explicit ReportReader(std::string name) : name_(std::move(name)) {}
+
+  OwnCosts read(const Json& report) const {
+    if (!report.contains("jitfix") || !report.contains("profiles")) throw no_report();
+    if (report.contains("error") || report.at("profiles").empty()) {
+      throw Error("{}: is the report of a run that failed; mend that, and record again", name_);
+    }
+    std::optional<OwnCosts> sum;
+    for (const Json& profile : report.at("profiles")) {
+      const OwnCosts costs = costs_of(profile);
+      // A process that ended before its first sample has no unit worth the name.
+      if (!sum || sum->total.cost == 0) sum = OwnCosts{costs.unit};
+      if (costs.unit != sum->unit && costs.total.cost != 0) {
+        throw Error("{}: has profiles in {} and in {}; make a report for each kind of profile",
+                    name_, sum->unit, costs.unit);
+      }
+      *sum += costs;
+    }
+    return *sum;
+  }
+
+  Error no_report() const {
+    return Error(
+        "{}: is no report of jitfix, or is damaged; diff compares two files that "
+        "'jitfix --report FILE' has written",
+        name_);
+  }
+
+ private:
+  OwnCosts costs_of(const Json& profile) const {
+    if (profile.at("status") == "failed") {
+      throw Error(
+          "{}: the profile {} has failed, so its cost is unknown; mend that, and run "
+          "jitfix again",
+          name_, profile.at("input").get<std::string>());
+    }
+    if (!profile.contains("costs")) {
+      throw Error(
+          "{}: has no costs to compare, since a jitfix before 1.4.0 wrote it; make the "
+          "report again from the raw profile",
+          name_);
+    }
+    const Json& stored = profile.at("costs");
+    OwnCosts costs{printable(stored.at("unit").get<std::string>()), amount_in(stored.at("total")),
+                   amount_in(stored.at("anonymous")), amount_in(stored.at("unnamed")),
+                   amount_in(stored.at("shared"))};
+    for (const Json& row : stored.at("functions")) {
+      costs.functions[printable(row.at("name").get<std::string>())] += amount_in(row);
+    }
+    return costs;
+  }
+
+  Amount amount_in(const Json& object) const {
+    if (!object.at("cost").is_number_unsigned()) throw no_report();
+    return {object.at("cost").get<Cost>(), std::pow(object.value("error", 0.0), 2)};
+  }
+
+  std::string name_;
+};
+
+}  // namespace
+
+Json to_json(const OwnCosts& costs) {
+  Json functions = Json::array();
+  for (const auto& [name, amount] : costs.functions) {
+    functions.push_back(with_amount({{"name", printable(name)}}, amount));
+  }
+  return {{"unit", printable(costs.unit)},
+          {"total", with_amount({}, costs.total)},
+          {"anonymous", with_amount({}, costs.anonymous)},
+          {"unnamed", with_amount({}, costs.unnamed)},
+          {"shared", with_amount({}, costs.shared)},
+          {"functions", std::move(functions)}};
+}
+
+OwnCosts costs_in_report(const fs::path& path) {
+  Input input(path);
+  const ReportReader reader(input.name());
+  try {
+    return reader.read(Json::parse(input.read_all()));
+  } catch (const Json::exception&) {
+    throw reader.no_report();
+  }
+}
+
+}  // namespace jitfix::diff
