@@ -24,7 +24,8 @@ Likeness recognise_script(std::string_view head) {
     // perf pads a frame's address, which tells it from an instruction such as `add`.
     constexpr std::size_t kFrameColumns = 13;
     std::string_view rest = line;
-    take_word(rest);
+    // A folded stack's count may be as long as an address.
+    if (contains(take_word(rest), ";") && parse_decimal(line.substr(line.rfind(' ') + 1))) continue;
     const bool is_padded = !is_frame_line(line) || (line.size() - rest.size() >= kFrameColumns);
     if (matches_part(line, header) || (is_padded && has_instruction_address(line))) {
       return Likeness::kShape;

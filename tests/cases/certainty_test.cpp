@@ -254,6 +254,11 @@ TEST_F(Certainty, AClockThatIsGivenUpLeavesOneStub) {
   EXPECT_EQ(output_of("ls -d out.*.jit | wc -l"), "1\n");
 }
 
+TEST_F(Certainty, AFoldedStacksLongCountIsNoAddress) {
+  EXPECT_EQ(rewrite("main;0x50000000 140737488355328\n", "50000000 10 hot\n"),
+            "main;hot 140737488355328\n");
+}
+
 TEST_F(Certainty, APipeOfSymbolsServesEveryProfile) {
   write("data", PerfDataBuilder().mmap({}, 1, kCode, 4096).sample({}, 2, {kCode}).bytes());
   write("folded", "main;0x50000000 1\n");
