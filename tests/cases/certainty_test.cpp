@@ -110,7 +110,7 @@ TEST_F(Certainty, AVeryLongChainOfForksIsCutShort) {
   write_script(events + sample(20, kLast + 1, kCode) + sample(kLast, kLast + 2, kCode));
   const auto report = fix("profile -s jit-7.dump");
   EXPECT_EQ(hottest(report), (Costs{{"inherited", 2}}));
-  EXPECT_EQ(declared(report), 1U) << "only the near descendant is followed";
+  EXPECT_EQ(declared(report), 2U) << "neither process has symbols of its own";
 }
 
 TEST_F(Certainty, ANameFromAStaleMapDoesNotMakeAnOutput) {
