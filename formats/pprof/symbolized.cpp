@@ -37,8 +37,8 @@ class SymbolizedRewriter {
     if (rest.starts_with("--- ") && !LegacyBody::recognises(rest)) take_line(rest);
     const LegacyBody body(bytes_, offset_in(bytes_, rest), file_);
     job_.lookup.coverage().set_unit(std::string(body.unit()));
-    if (body.kind() == LegacyBody::Kind::kCpu)
-      job_.lookup.coverage().own_costs().weigh_samples("nanoseconds", 1000 * body.period());
+    // google-pprof --raw does not keep the period.
+    if (body.unit() == "samples") job_.lookup.coverage().own_costs().weigh_samples("samples", 1);
     body.for_each_stack([&](const LegacyBody::Stack& stack) { collect(stack, body.kind()); });
     write(table_end);
   }

@@ -31,6 +31,15 @@ class NodeWriter {
  public:
   NodeWriter(Lookup& lookup, Output& output) : lookup_(lookup), output_(output) {}
 
+  /// Runs are compared by their peaks, since the number of snapshots varies.
+  void begin_tree(bool is_peak) {
+    is_past_peak_ = has_peak_;
+    if (!is_peak || has_peak_) return;
+    has_peak_ = true;
+    lookup_.begin_stack(0);
+    lookup_.coverage().own_costs().clear();
+  }
+
   void write(const LineReader& lines) {
     std::string_view node = lines.text();
     const std::size_t depth = node.find('n');
@@ -38,7 +47,8 @@ class NodeWriter {
     Ancestor own = path_.empty() ? Ancestor{} : path_.back();
     const std::string_view children = take_word(node);
     const Cost bytes = own.is_booked ? 0 : parse_decimal(take_word(node)).value_or(0);
-    path_.empty() ? lookup_.begin_sample(bytes) : lookup_.begin_stack(bytes);
+    path_.empty() && !is_past_peak_ ? lookup_.begin_sample(bytes) : lookup_.begin_stack(bytes);
+    if (is_past_peak_) lookup_.pass_running_frame();
     const auto frame = find_text_frame(lines.text());
     const auto names = frame ? names_of(*frame, lookup_) : std::vector<std::string>();
     if (names.empty()) output_.write(std::string(own.added_depth, ' ').append(lines.raw()));
@@ -60,6 +70,8 @@ class NodeWriter {
   Lookup& lookup_;
   Output& output_;
   std::vector<Ancestor> path_;
+  bool has_peak_ = false;
+  bool is_past_peak_ = false;
 };
 
 Rewritten rewrite_massif(const Job& job) {
@@ -77,6 +89,7 @@ Rewritten rewrite_massif(const Job& job) {
       throw lines.error("not a line of a Massif file");
     }
     in_snapshots = in_snapshots || lines.text().starts_with("snapshot=");
+    if (lines.text().starts_with("heap_tree=")) nodes.begin_tree(contains(lines.text(), "peak"));
     if (children) nodes_to_come = std::max<Wide>(nodes_to_come, 1) - 1 + *children;
     children ? nodes.write(lines) : output.write(lines.raw());
   }

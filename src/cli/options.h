@@ -15,6 +15,7 @@ struct Options {
   std::optional<fs::path> report;
   std::size_t top = 10;
   bool quiet = false;
+  std::optional<int> command_status;  ///< Once a recorded command has ended.
   /// Why the request cannot be carried out, which the report is to say too.
   std::exception_ptr failure;
 };

@@ -120,7 +120,7 @@ ExitStatus fail(const std::exception& error, const std::optional<Options>& optio
 }
 
 /// Returns the command's status if it has failed.
-int record_and_fix(const Options& options, Terminal& terminal) {
+int record_and_fix(Options options, Terminal& terminal) {
   const record::RecordPlan plan = record::plan_recording(*options.recording, options.request);
   if (!options.quiet || options.request.dry_run) {
     terminal.say(Terminal::Style::kBold, "running", plan.command.spelled());
@@ -128,6 +128,7 @@ int record_and_fix(const Options& options, Terminal& terminal) {
   if (options.request.dry_run) return 0;
   make_output_directory(options.request);
   const record::Recorded recorded = record::record(plan, options.request);
+  options.command_status = recorded.status;
   ExitStatus status = ExitStatus::kFailed;
   try {
     if (recorded.requests.empty()) {

@@ -26,6 +26,12 @@ class ReportReader {
     if (report.contains("error") || report.at("profiles").empty()) {
       throw Error("{}: is the report of a run that failed; mend that, and record again", name_);
     }
+    if (const int status = report.value("command_status", 0); status != 0) {
+      throw Error(
+          "{}: the recorded command failed with status {}, so it may not have done all its work; "
+          "mend that, and record again",
+          name_, status);
+    }
     std::optional<OwnCosts> sum;
     for (const Json& profile : report.at("profiles")) {
       const OwnCosts costs = costs_of(profile);

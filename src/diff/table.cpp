@@ -35,6 +35,10 @@ class Table {
           "More of the new cost is unnamed or shared, so a function that looks "
           "cheaper may only have lost its symbols.");
     }
+    if (comparison.unit == "frames" || comparison.unit == "stacks") {
+      remarks.emplace_back(
+          "Logs are compared by their stacks, not by the bytes that they mention.");
+    }
     if (comparison.unit == "samples") {
       remarks.emplace_back(
           "The profiles do not say what a sample stands for, so both must have "

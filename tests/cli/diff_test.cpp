@@ -142,6 +142,27 @@ TEST_F(Diff, EachFormatHasItsTotalAndItsOwnCost) {
   }
 }
 
+TEST_F(Diff, MassifCountsByItsPeak) {
+  const auto tree = [](const char* kind, int bytes) {
+    return fmt::format(
+        "snapshot=0\nheap_tree={0}\nn1: {1} (heap allocation functions)\n n0: {1} 0x50000001: "
+        "???\n",
+        kind, bytes);
+  };
+  write("profile", "desc: x\ncmd: vm\ntime_unit: i\n" + tree("detailed", 5) + tree("peak", 30) +
+                       tree("detailed", 7));
+  const json costs = fix("profile -s <(echo 50000000 10 f)")["costs"];
+  EXPECT_EQ(costs["total"]["cost"], 30);
+  EXPECT_EQ(functions_in(costs), (Costs{{"f", 30}}));
+}
+
+TEST_F(Diff, ACommandThatHasCrashedIsNoGain) {
+  REQUIRE_TOOLS("valgrind");
+  EXPECT_EQ(jitfix("record --report run.json -- sh -c 'exit 7'").status, 7);
+  EXPECT_EQ(json::parse(read("run.json"))["exit_status"], 7);
+  EXPECT_THAT(jitfix("diff run.json run.json"), ExitsWith(1, "failed"));
+}
+
 TEST_F(Diff, TheTotalOfPerfDataIsPerfsEventCount) {
   REQUIRE_PERF();
   output_of(

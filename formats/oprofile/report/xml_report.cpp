@@ -76,8 +76,10 @@ class XmlRewriter {
     std::map<std::pair<Address, std::string>, DetailTables::Detail> details;
   };
 
-  void count_total(Element& top) {
+  /// The count of a process includes all below it, and that of a binary leaves out its modules.
+  void count_total(const Element& top) {
     for (const Element& count : top.children) {
+      if (count.name == "module" && top.name == "binary") count_total(count);
       if (count.name != "count" || later_events_.contains(std::string(count.attribute("class"))))
         continue;
       locator_.count_total(parse_decimal(count.text).value_or(0));
