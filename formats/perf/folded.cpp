@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 
 #include "io/line_reader.h"
 #include "io/splicer.h"
@@ -131,12 +132,18 @@ Rewritten rewrite_folded(const Job& job) {
   Output& output = job.destination.open(input.encoding());
   std::uint64_t others = 0;
   std::uint64_t first_other = 0;
+  Cost divisor = 0;
   for (LineReader lines(input); lines.next();) {
     const bool filler = is_filler(lines.text());
     const auto line = filler ? std::nullopt : parse_line(lines.text());
     if (!line && !filler && others++ == 0) first_other = lines.number();
     rewrite_line(lines.raw(), line.value_or(FoldedLine{}), job.lookup, output);
+    if (line) divisor = std::gcd(divisor, line->count);
   }
+  // stackcollapse-perf.pl adds up periods, which are all alike for a timer.
+  constexpr Cost kShortestPeriod = 10'000;
+  job.lookup.begin_stack(0);
+  if (divisor >= kShortestPeriod) job.lookup.coverage().own_costs().correct_period(divisor);
   if (others > 0) {
     job.diagnostics.warn("{}: left {} without a count as they were, the first at line {}",
                          input.name(), counted(others, "line"), first_other);

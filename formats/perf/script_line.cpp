@@ -39,16 +39,17 @@ struct Field {
   }
 };
 
-/// For `cpu-clock:u:`, `cycles:P:` or `cpu_core/cycles/:`.
+/// For `cpu-clock:u:`, `cycles:P:`, `cycles/period=9/:` or `cpu_core/cycles/:`.
 std::string_view unit_of_event(std::string_view event) {
-  if (event.starts_with("cpu-clock") || event.starts_with("task-clock")) return "nanoseconds";
-  if (event.starts_with("cpu") && contains(event, "/")) take_until(event, '/');
-  const std::string_view name = event.substr(0, event.find_first_of(":/"));
-  if (name == "cpu-cycles") return "cycles";
-  // A tracepoint has a colon in its name.
-  const bool has_only_modifiers =
-      event.find_first_not_of(":/ukhIGHpPSDWe", name.size()) == std::string_view::npos;
-  return has_only_modifiers ? name : event.substr(0, event.size() - 1);
+  if (contains(event, "cpu-clock") || contains(event, "task-clock")) return "nanoseconds";
+  if (event.starts_with("cycles") || contains(event, "/cycles/") || contains(event, "cpu-cycles"))
+    return "cycles";
+  event.remove_suffix(1);
+  // A tracepoint has a colon in its name too.
+  const std::size_t colon = event.rfind(':');
+  const bool has_modifiers =
+      event.find_first_not_of("ukhIGHpPSDWe", colon + 1) == std::string_view::npos;
+  return has_modifiers ? event.substr(0, colon) : event;
 }
 
 Field take_field(std::string_view& line) {

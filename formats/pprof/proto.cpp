@@ -162,7 +162,7 @@ class ProtoRewriter {
     for (std::size_t depth = 0; depth < sample_.locations.size(); ++depth) {
       const std::size_t location = sample_.locations[depth];
       if (!is_settled_[location] || !lookup_.has_anonymous_frame()) name_frame(depth, location);
-      if (is_of_time_) lookup_.pass_running_frame();
+      if (index_.is_of_running_code()) lookup_.pass_running_frame();
     }
     output.write(copies_.empty() ? field.raw() : with_new_ids(field.bytes()));
   }
@@ -231,7 +231,6 @@ class ProtoRewriter {
   const ProtoIndex& index_;
   Lookup& lookup_ = job_.lookup;
   Coverage& coverage_ = lookup_.coverage();
-  bool is_of_time_ = index_.unit() == "samples" || index_.unit().ends_with("seconds");
   std::vector<State> states_;  ///< By location.
   std::map<std::pair<std::size_t, const Function*>, std::vector<std::size_t>> later_variants_;
   /// Whether no later sample can change a location's state. It spares most frames a cache miss.

@@ -1,6 +1,7 @@
 #include "pprof/proto_index.h"
 
 #include <algorithm>
+#include <array>
 
 #include "pprof/pprof.h"
 #include "support/limits.h"
@@ -92,6 +93,10 @@ void ProtoIndex::read_sample_types() {
                                    [&](const auto& one) { return one.first == preferred; });
   main_value_ = static_cast<std::size_t>(chosen - types.begin());
   unit_ = chosen->second == "count" ? chosen->first : chosen->second;
+  const auto is_about = [&](const char* word) { return contains(chosen->first, word); };
+  is_of_running_code_ =
+      unit_ != "bytes" &&
+      std::ranges::none_of(std::array{"objects", "alloc", "delay", "contentions"}, is_about);
   if (chosen->second != period_unit) period_ = unit_ == "samples" ? 1 : 0;
 }
 

@@ -62,6 +62,8 @@ class ProtoIndex {
   std::string_view unit() const { return unit_; }
   /// How much of that unit a sample stands for; 0 if the profile does not say.
   Cost period() const { return period_; }
+  /// Whether samples show running code, and not calls of an allocator or a lock.
+  bool is_of_running_code() const { return is_of_running_code_; }
   std::string_view drop_frames() const { return drop_frames_; }
 
   /// The highest ids that are in use.
@@ -96,6 +98,7 @@ class ProtoIndex {
   std::size_t main_value_ = 0;
   std::string_view unit_ = "samples";
   Cost period_ = 0;
+  bool is_of_running_code_ = true;
   std::string_view drop_frames_;
 
   std::unordered_map<std::uint64_t, std::string_view> function_names_;  ///< Empty for none.

@@ -41,7 +41,7 @@ class Table {
     }
     if (comparison.unit == "samples") {
       remarks.emplace_back(
-          "The profiles do not say what a sample stands for, so both must have "
+          "The profiles do not say what a count stands for, so both must have "
           "been recorded at one rate.");
     }
   }

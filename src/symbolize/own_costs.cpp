@@ -28,6 +28,13 @@ void OwnCostCounter::measure_in(std::string_view unit, Cost weight, Cost period)
   period_ = period;
 }
 
+void OwnCostCounter::correct_period(Cost period) {
+  OwnCosts& sums = current();
+  const auto correct = [&](Amount& amount) { amount = Amount::of(amount.cost, period); };
+  for (Amount* sum : {&sums.total, &sums.anonymous, &sums.unnamed, &sums.shared}) correct(*sum);
+  for (auto& [name, amount] : sums.functions) correct(amount);
+}
+
 Amount OwnCostCounter::amount_of(Cost cost) const {
   return Amount::of(static_cast<Cost>(std::min(Wide{cost} * weight_, Wide{~Cost{0}})), period_);
 }

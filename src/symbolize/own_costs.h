@@ -46,6 +46,9 @@ class OwnCostCounter {
   /// From now on a cost of 1 is `weight` of `unit`. `period` is 0 unless the cost is sampled.
   void measure_in(std::string_view unit, Cost weight, Cost period);
 
+  /// Says that what was counted as one sample is only a `period`th of one.
+  void correct_period(Cost period);
+
   void add_total(Cost cost) {
     if (is_on_ && cost != 0) current().total += amount_of(cost);
   }

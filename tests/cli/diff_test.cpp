@@ -142,6 +142,12 @@ TEST_F(Diff, EachFormatHasItsTotalAndItsOwnCost) {
   }
 }
 
+TEST_F(Diff, FoldedPeriodsAreNotTakenForSamples) {
+  write("profile", "main;0x50000000 99000000\nmain 1000000\n");
+  EXPECT_EQ(fix("profile -s <(echo 50000000 10 f)")["costs"]["total"]["error"], 10'000'000)
+      << "ten samples";
+}
+
 TEST_F(Diff, MassifCountsByItsPeak) {
   const auto tree = [](const char* kind, int bytes) {
     return fmt::format(
