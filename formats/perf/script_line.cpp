@@ -42,8 +42,9 @@ struct Field {
 /// For `cpu-clock:u:`, `cycles:P:`, `cycles/period=9/:` or `cpu_core/cycles/:`.
 std::string_view unit_of_event(std::string_view event) {
   if (contains(event, "cpu-clock") || contains(event, "task-clock")) return "nanoseconds";
-  if (event.starts_with("cycles") || contains(event, "/cycles/") || contains(event, "cpu-cycles"))
+  if (event.starts_with("cycles") || contains(event, "/cycles/") || contains(event, "cpu-cycles")) {
     return "cycles";
+  }
   event.remove_suffix(1);
   // A tracepoint has a colon in its name too.
   const std::size_t colon = event.rfind(':');

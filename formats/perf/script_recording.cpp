@@ -40,8 +40,9 @@ class RecordingReader {
     if (contains(line, "PERF_RECORD_")) return;
     if (header_.process) recording_.processes.insert(*header_.process);
     if (header_.thread && threads_.size() < 2) threads_.insert(*header_.thread);
-    if (header_.thread && main_threads_.contains(*header_.thread))
+    if (header_.thread && main_threads_.contains(*header_.thread)) {
       recording_.processes.insert(*header_.thread);
+    }
   }
 
   void add_start(ProcessId id, const Recording::Start& start, const When& when) {

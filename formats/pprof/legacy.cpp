@@ -23,8 +23,9 @@ class LegacyRewriter {
 
   Rewritten run() {
     coverage_.set_unit(std::string(body_.unit()));
-    if (body_.kind() == LegacyBody::Kind::kCpu)
+    if (body_.kind() == LegacyBody::Kind::kCpu) {
       coverage_.own_costs().weigh_samples("nanoseconds", 1000 * body_.period());
+    }
     warn_if_cut_off(job_, body_);
     body_.for_each_stack([this](const LegacyBody::Stack& stack) { book(stack); });
     for (const std::string& object : profile_.objects) coverage_.add_object(object);

@@ -38,8 +38,9 @@ void V8LineCheck::add_function(std::string_view name) {
 }
 
 void V8LineCheck::add_table(std::string_view function, std::vector<LineRow>& rows) {
-  if (rows.empty() || tier_prefix_of(function).find_first_of("+*") == std::string_view::npos)
+  if (rows.empty() || tier_prefix_of(function).find_first_of("+*") == std::string_view::npos) {
     return;
+  }
   names_inlined_files_ = names_inlined_files_ || has_several_files(rows);
   optimised_.push_back(&rows);
 }

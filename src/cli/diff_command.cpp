@@ -85,8 +85,9 @@ std::string as_json(const diff::Comparison& comparison, ExitStatus status) {
     return object;
   };
   Json functions = Json::array();
-  for (const diff::Change& one : comparison.functions)
+  for (const diff::Change& one : comparison.functions) {
     functions.push_back(row({{"name", one.name}}, one));
+  }
   const Json report = {{"version", 1},
                        {"jitfix", JITFIX_VERSION},
                        {"exit_status", static_cast<int>(status)},
@@ -118,8 +119,9 @@ ExitStatus diff_reports(const DiffOptions& options, Terminal& terminal) {
     const auto spell = options.markdown ? diff::as_markdown : diff::as_text;
     write_whole(kStandardStream, spell(comparison, options.top), options);
   }
-  for (const std::string& failure : failures)
+  for (const std::string& failure : failures) {
     terminal.say(Terminal::Style::kError, "error", failure);
+  }
   return status;
 }
 

@@ -3,6 +3,7 @@
 #include <isa-l/crc.h>
 
 #include <algorithm>
+#include <functional>
 #include <tuple>
 #include <utility>
 
@@ -97,7 +98,7 @@ std::vector<ImageBuilder::Placed> ImageBuilder::place_slots(bool keeps_addresses
       ++true_functions;
     }
   }
-  std::ranges::stable_partition(order, &Placed::is_packed);
+  std::stable_partition(order.begin(), order.end(), std::mem_fn(&Placed::is_packed));
   return order;
 }
 

@@ -41,8 +41,9 @@ class SignatureSearch {
       if (!has_address && (name == nullptr || name->empty())) return true;
       const std::string_view found = has_address ? *address : *name;
       text.remove_prefix(offset_in(text, found) + found.size());
-      if (has_address ? is_named_in(text, parse_hex(found).value_or(0)) : is_jit_name(found))
+      if (has_address ? is_named_in(text, parse_hex(found).value_or(0)) : is_jit_name(found)) {
         return true;
+      }
     }
     return false;
   }

@@ -63,8 +63,9 @@ ProcessClaims& ClaimedRanges::claims_of(Range& range, const Life* life) {
 void ClaimedRanges::forget_if_many() {
   constexpr std::size_t kAlwaysRemembered = 4'000'000;
   constexpr std::size_t kRememberedPerSymbol = 16;
-  if (remembered_claims_ <= kAlwaysRemembered + kRememberedPerSymbol * map_.symbols().size())
+  if (remembered_claims_ <= kAlwaysRemembered + kRememberedPerSymbol * map_.symbols().size()) {
     return;
+  }
   by_last_address_.clear();
   remembered_claims_ = 0;
 }

@@ -60,7 +60,7 @@ Clock clock_from_headers(const Recording& recording, const SymbolMap& map) {
   if (recording.clock == Recording::Clock::kOther && !offset) {
     return {.objection = "the samples were not timed by CLOCK_MONOTONIC, as symbols are"};
   }
-  const Clock clock{Clock::State::kUnverified, offset.value_or(Clock::Offset{})};
+  Clock clock{Clock::State::kUnverified, offset.value_or(Clock::Offset{})};
   const Extent samples = shifted({recording.sample_times}, clock.offset).times;
   if (!are_far_apart(samples, loads)) return clock;
   const auto seconds = [](Nanoseconds time) { return static_cast<double>(time) / kSecond; };

@@ -23,6 +23,7 @@ struct Frame {
   SourceLine source = {};
   SourceLine declared = {};  ///< Where the function begins. Two of one name may lie in two files.
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the comparison's 0 for a pointer.
   auto operator<=>(const Frame&) const = default;
 };
 

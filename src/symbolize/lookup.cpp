@@ -19,8 +19,9 @@ void Lookup::count_own_costs() {
 void Lookup::add_source_function(const Query& query, Answer& answer) {
   const Answer stable = resolver_->resolve(query, *stable_->cache);
   answer.extent.narrow_to(stable.extent);
-  if (stable.certainty >= Certainty::kInferred)
+  if (stable.certainty >= Certainty::kInferred) {
     answer.source_function = stable.frames.front().function;
+  }
 }
 
 Answer Lookup::at(const Query& query) {

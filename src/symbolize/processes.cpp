@@ -211,8 +211,9 @@ void Processes::doubt_mixed_lives(const std::set<ProcessId>& with_unplaced,
   recording.for_each_frame([&](const Query& frame) {
     if (!map_.covers(frame.instruction())) return;
     const Life* life = match(frame).life;
-    if (!active.contains(life))
+    if (!active.contains(life)) {
       std::ranges::copy(life->lineage(), std::inserter(active, active.end()));
+    }
   });
   const auto is_active = [&](const Life& life) { return active.contains(&life); };
   for (const ProcessId process : with_unplaced) {
@@ -274,8 +275,9 @@ bool Processes::owns_all(const Life& life) const {
 }
 
 bool Processes::may_inherit(const Life& life, ProcessId other) const {
-  if (other == 0 || other == life.process || has_same_first_symbol(life.process, other))
+  if (other == 0 || other == life.process || has_same_first_symbol(life.process, other)) {
     return false;
+  }
   if (life.unseen == Life::Unseen::kUnprofiled) return unprofiled_.contains(other);
   return life.unseen == Life::Unseen::kAnybodys && other != life.start.parent;
 }

@@ -301,8 +301,9 @@ class Chooser {
                             life.start.times.first == life.start.times.last;
     std::vector<SymbolId> found;
     for (const auto& [owner, ids] : range.by_owner) {
-      if (!processes_.may_inherit(life, owner) && (knows_fork || owner != life.start.parent))
+      if (!processes_.may_inherit(life, owner) && (knows_fork || owner != life.start.parent)) {
         continue;
+      }
       std::ranges::copy_if(ids, std::back_inserter(found), [&](SymbolId id) {
         const Symbol& symbol = symbols_[id];
         return !symbol.name.empty() && symbol.extent == moved.details->inherited_from &&

@@ -17,6 +17,7 @@ struct SourceLine {
   std::string_view file;
   std::uint32_t line = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the comparison's 0 for a pointer.
   auto operator<=>(const SourceLine&) const = default;
 };
 

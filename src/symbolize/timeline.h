@@ -16,6 +16,7 @@ class Timeline {
     ProcessId process = 0;
     Address address = 0;
 
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the comparison's 0 for a pointer.
     auto operator<=>(const Start&) const = default;
   };
 

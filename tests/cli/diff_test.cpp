@@ -27,9 +27,10 @@ class Diff : public Case {
   /// The same for perf's text, with `count` samples of `period` nanoseconds in one function.
   void sampled_report(const std::string& name, int count, int period) const {
     std::string script;
-    while (count-- > 0)
+    while (count-- > 0) {
       script += fmt::format("vm 7 1.000000: {:10} cpu-clock:u: {:16x} [unknown] (//anon)\n", period,
                             0x50000000);
+    }
     write(name, script);
     output_of(fmt::format("jitfix {0} -s <(echo 50000000 10 f) --dry-run --report {0}.json", name));
   }

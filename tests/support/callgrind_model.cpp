@@ -36,8 +36,9 @@ class ModelReader {
   std::string name(const std::string& kind, std::string_view value) {
     std::string number;
     std::string text;
-    if (!RE2::FullMatch(std::string(value), numbered_, &number, &text))
+    if (!RE2::FullMatch(std::string(value), numbered_, &number, &text)) {
       return std::string(trim(value));
+    }
     if (RE2::FullMatch(text, mangled_)) {
       std::string spelled;
       for (const std::string& part : split(text, '\'')) {

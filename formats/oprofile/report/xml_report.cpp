@@ -80,8 +80,9 @@ class XmlRewriter {
   void count_total(const Element& top) {
     for (const Element& count : top.children) {
       if (count.name == "module" && top.name == "binary") count_total(count);
-      if (count.name != "count" || later_events_.contains(std::string(count.attribute("class"))))
+      if (count.name != "count" || later_events_.contains(std::string(count.attribute("class")))) {
         continue;
+      }
       locator_.count_total(parse_decimal(count.text).value_or(0));
     }
   }

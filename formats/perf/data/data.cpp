@@ -34,8 +34,9 @@ void note_record(const Record& record, const EventTable& events, Recording& reco
   } else if (record.type == Record::kFork) {
     ByteReader body = record.body();
     const ProcessId process = body.u32();
-    if (const ProcessId parent = body.u32(); parent != process)
+    if (const ProcessId parent = body.u32(); parent != process) {
       recording.earlier_parents[process] = parent;
+    }
   } else if (record.type == Record::kMmap || record.type == Record::kMmap2) {
     const MmapRecord mmap = read_mmap(record);
     const std::string_view name = base_name(mmap.object);
