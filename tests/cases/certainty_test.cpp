@@ -280,8 +280,8 @@ TEST_F(Certainty, OnlyItsContentMakesAProfileAnOutput) {
            "==7==    at 0x50000004: ???\n==7== \n==7==    at 0x50000020: ???\n",
            "#0  0x50000004 in ?? ()\n\n#0  0x50000020 in ?? ()\n",
            "@[\n    0x50000004\n]: 9\n@[\n    0x50000020\n]: 1\n",
-           "vm 7 1.000000: 1 cpu-clock: 50000004 [unknown] (//anon)\n"
-           "vm 7 2.000000: 1 cpu-clock: 50000020 [unknown] (//anon)\n",
+           ("vm 7 1.000000: 1 cpu-clock: 50000004 [unknown] (//anon)\n"
+            "vm 7 2.000000: 1 cpu-clock: 50000020 [unknown] (//anon)\n"),
        }) {
     SCOPED_TRACE(profile);
     write("raw", profile);

@@ -66,7 +66,7 @@ class Simulation : public test::Case {
   static std::string folder_of(const Scenario& scenario) { return std::to_string(scenario.seed); }
 
   void write_all(const std::string& folder, const Files& files) const {
-    for (const auto& [name, content] : files) write(folder + "/" + name, content);
+    for (const auto& [name, content] : files) write(fs::path(folder) / name, content);
   }
 
   void write_files(const Scenario& scenario) const {
