@@ -58,12 +58,14 @@ TEST_F(Record, AProgramsOwnMarksServeAndPartsInManyFilesAreMerged) {
             output_of("awk '/^totals:/ { print $2 }' out"));
 }
 
-TEST_F(Record, CostBeforeTheMarkOfAnAddressesFirstLoadIsNotCertain) {
+TEST_F(Record, CostBeforeTheMarkOfAnAddressesFirstLoadGetsNoName) {
   write("profile",
         "# callgrind format\ndesc: Trigger: Client Request: jitfix mark 99\npositions: "
         "instr\nevents: Ir\nob=???\nfn=0x0000000050000000\n0x50000000 7\n");
   write("ranges", "#+t 100\n0x50000000 0x50000010 later\n");
-  EXPECT_EQ(declared(fix("profile -s ranges")), 7U);
+  const auto report = fix("profile -s ranges");
+  EXPECT_EQ(report["coverage"]["anonymous"], 7);
+  EXPECT_EQ(report["coverage"]["named"], 0);
 }
 
 TEST_F(Record, AStaticProgramGoesWithoutMarksAndIsShared) {

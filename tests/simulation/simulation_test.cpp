@@ -234,9 +234,16 @@ TEST_F(Simulation, PerfShowsInTheDataWhatTheTextShows) {
       return names;
     };
     reports_of(fmt::format("{0}/profile {0}/data --inlines none", seed));
-    EXPECT_EQ(leaves(fmt::format("perf script -i {}/fixed.data", seed)),
-              leaves(fmt::format("cat {}/fixed.profile", seed)))
-        << scenario.spelled();
+    const auto raw = leaves(fmt::format("perf script -i {}/data", seed));
+    const auto shown = leaves(fmt::format("perf script -i {}/fixed.data", seed));
+    const auto expected = leaves(fmt::format("cat {}/fixed.profile", seed));
+    ASSERT_EQ(shown.size(), expected.size()) << scenario.spelled();
+    for (std::size_t index = 0; index < shown.size(); ++index) {
+      // perf 6.12 has no mappings at all for a thread that began after the main thread had ended.
+      const bool is_lost = raw.at(index) == "[unknown] ([unknown])" && shown[index] == raw[index];
+      EXPECT_TRUE(shown[index] == expected[index] || (is_lost && scenario.world.habits.has_threads))
+          << shown[index] << " for " << expected[index] << ", " << scenario.spelled();
+    }
   }
 }
 
