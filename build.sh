@@ -150,7 +150,10 @@ case ${1:-build} in
   sanitize)
     install_missing "${test_packages[@]}"
     # These spend their time in real runtimes. Each profiler still has a live test with a small JIT.
-    run_tests build-sanitize -E '^(Runtime|TwoBuilds|LiveDiff|LiveInlining|Debian/.*)\.|EachOfNodes' \
+    runtimes='^(Runtime|TwoBuilds|LiveDiff|LiveInlining|Debian/.*)\.|EachOfNodes'
+    # These take the same paths as the recordings and seeds that stay.
+    repeats='MatchesItsTable/(mono_|llvm_mcjit|java|erlang)|SimulatedJit.*/[1-9]'
+    run_tests build-sanitize -E "$runtimes|$repeats" \
       -DJITFIX_SANITIZE=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-g1
     ;;
   threads)
