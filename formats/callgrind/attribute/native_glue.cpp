@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "support/error.h"
+
 namespace jitfix::callgrind {
 namespace {
 
