@@ -127,9 +127,9 @@ lint() {
   # Most of the time goes to the headers, so most checks see each folder as one unit.
   configure build-lint -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
   sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build-lint/compile_commands.json | tidy -p build-lint
-  # These checks look only at the main file. They also prove that each file compiles alone.
+  # These checks look only at the main file, so they see each file that they apply to alone.
   configure build-lint/files -DCMAKE_UNITY_BUILD=OFF
-  git ls-files 'src/*.cpp' 'formats/*.cpp' |
+  git grep -lE '^ *(using \w+(::\w+)+;|namespace \w+ =)' -- 'src/*.cpp' 'formats/*.cpp' |
     tidy -p build-lint/files --checks='-*,misc-unused-alias-decls,misc-unused-using-decls'
 }
 
