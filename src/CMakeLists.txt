@@ -117,7 +117,7 @@ endfunction()
 
 find_path(VALGRIND_INCLUDE_DIR valgrind/callgrind.h)
 if(VALGRIND_INCLUDE_DIR)
-  add_helper(jitfix-marks emit/marks.c)
+  add_helper(jitfix-marks emit/preload/marks.c)
   # CMake never passes /usr/include on, which a compiler with a root of its own does not search.
   target_compile_options(jitfix-marks PRIVATE -idirafter ${VALGRIND_INCLUDE_DIR})
   # It defines the functions that fortification would rename.

@@ -12,7 +12,7 @@
 #include <sys/uio.h>
 #include <valgrind/callgrind.h>
 
-#include "jitfix.h"
+#include "../jitfix.h"
 
 enum Kind { kPerfMap, kRanges, kJitdump, kKinds };
 enum { kPathBytes = 4096, kDumpHeaderBytes = 40 };
