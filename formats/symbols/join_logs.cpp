@@ -39,7 +39,8 @@ void join_logs_with_dumps(SymbolTable& table) {
     std::list<Symbol*>& twins =
         logged.process != 0 ? place->second[logged.process] : place->second.begin()->second;
     if (twins.empty()) continue;
-    offsets[logged.file].push_back(twins.front()->loaded - logged.loaded);
+    const Nanoseconds time = std::max(twins.front()->loaded, twins.front()->loaded_by);
+    if (time != kForever) offsets[logged.file].push_back(time - logged.loaded);
     take_lines(*twins.front(), logged, table);
     twins.pop_front();
     logged.extent = {};

@@ -11,6 +11,11 @@ void RangeNotes::read(std::string_view note, Place place) {
   if (letter == "t") {
     const auto time = parse_decimal(note);
     sink_.set_time(time.value_or(0));
+    loaded_by_ = 0;
+    is_sound = time.has_value();
+  } else if (letter == "b") {
+    const auto time = parse_decimal(note);
+    loaded_by_ = time.value_or(kForever);
     is_sound = time.has_value();
   } else if (letter == "u") {
     // An agent that was attached late hears of the end of code that it never saw.
@@ -29,7 +34,7 @@ void RangeNotes::read(std::string_view note, Place place) {
 void RangeNotes::load(const Extent& extent, std::string_view name, Place place) {
   latest_ = sink_.keep(CodeDetails{});
   calls_.clear();
-  sink_.load({.extent = extent, .name = name, .details = latest_}, place);
+  sink_.load({.extent = extent, .name = name, .details = latest_, .loaded_by = loaded_by_}, place);
 }
 
 bool RangeNotes::read_function(std::string_view rest, Place place) {

@@ -35,6 +35,7 @@ class RangeNotes {
   bool read_position(std::string_view rest, Place place);
 
   SymbolSink& sink_;
+  Nanoseconds loaded_by_ = 0;
   std::unordered_map<std::uint64_t, Function> functions_;
   std::unordered_set<std::string_view> names_;
   CodeDetails* latest_ = nullptr;

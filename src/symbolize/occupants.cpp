@@ -22,7 +22,7 @@ Occupants::Presence Occupants::during(const Extent& times) const {
     const Symbol& symbol = symbols_[load->symbol];
     if (times.first < symbol.unloaded) presence.symbols.push_back(load->symbol);
     // Code that a load overwrote does not come back when that is unloaded.
-    presence.is_decided = load->time <= times.first;
+    presence.is_decided = std::max(load->time, symbol.loaded_by) <= times.first;
     if (presence.is_decided) return presence;
   }
   for (const SymbolId id : timeless_) {

@@ -57,6 +57,8 @@ struct Symbol {
   const CodeDetails* details = nullptr;
   ProcessId process = 0;   ///< As its file says; 0 if that does not.
   std::uint32_t file = 0;  ///< Among the table's files.
+  /// If this is after `loaded`, the load was at an unknown moment between the two.
+  Nanoseconds loaded_by = 0;
 
   bool has_lines() const { return details != nullptr && !details->lines.empty(); }
 
