@@ -51,7 +51,7 @@ add_folder(pprof
   legacy.cpp legacy_body.cpp legacy_profile.cpp legacy_stub.cpp legacy_to_proto.cpp proto.cpp
   proto_additions.cpp proto_index.cpp symbolized.cpp)
 add_folder(symbols
-  dump_records.cpp dwarf_lines.cpp elf_object.cpp jitdump.cpp jitdump_lines.cpp join_logs.cpp
+  dump_records.cpp dwarf_lines.cpp elf_object.cpp gdb_objects.cpp jitdump.cpp jitdump_lines.cpp join_logs.cpp
   list_line.cpp load.cpp log_pattern.cpp opagent.cpp range_notes.cpp readers.cpp
   symbol_sink.cpp text_list.cpp v8_line_check.cpp v8_log.cpp v8_text.cpp)
 add_folder(text

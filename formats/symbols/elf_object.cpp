@@ -34,7 +34,7 @@ class ElfReader {
     }
   }
 
-  void read() {
+  std::vector<Address> read() {
     for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf_.get(), section)) != nullptr;) {
       GElf_Shdr table;
       if (gelf_getshdr(section, &table) != nullptr && table.sh_type == SHT_SYMTAB) {
@@ -43,7 +43,12 @@ class ElfReader {
     }
     sort_and_fill_in_sizes();
     const DwarfLines lines(image_, sink_);
-    for (const ElfFunction& function : functions_) add(function, lines);
+    std::vector<Address> starts;
+    for (const ElfFunction& function : functions_) {
+      add(function, lines);
+      starts.push_back(function.start);
+    }
+    return starts;
   }
 
  private:
@@ -117,6 +122,10 @@ bool is_elf(std::string_view head) { return head.starts_with(ELFMAG); }
 /// Reads an ELF object as the GDB JIT interface delivers it: its sections have the addresses at
 /// which the code ran. In a relocatable object, symbols count from their section's address. A
 /// function of size 0 reaches to the next one, or to the end of its section.
-void read_elf_object(Input& input, SymbolSink& sink) { ElfReader(input.read_all(), sink).read(); }
+void read_elf_object(Input& input, SymbolSink& sink) { load_elf_object(input.read_all(), sink); }
+
+std::vector<Address> load_elf_object(std::string_view image, SymbolSink& sink) {
+  return ElfReader(image, sink).read();
+}
 
 }  // namespace jitfix::symbols

@@ -7,6 +7,7 @@
 
 #include "support/text.h"
 
+#include "support/re2.h"
 namespace jitfix::symbols {
 namespace {
 
@@ -15,8 +16,16 @@ void read_list(Input& input, SymbolSink& sink) {
   read_text_list(input, sink, meaning);
 }
 
+/// JavaScriptCore has the thread before the process, and may end with random letters.
+std::optional<ProcessId> process_in_jsc_name(std::string_view file) {
+  static const RE2 pattern(R"(jit-\d+-(\d+)(?:\.dump|-\w{6}))");
+  std::string digits;
+  return matches_whole(file, pattern, &digits) ? parse_process_id(digits) : std::nullopt;
+}
+
 constexpr std::array kReaders = {
-    Reader{"jitdump", "jit-{}.dump", is_jitdump, read_jitdump},
+    Reader{"gdb-objects", "jit-{}.objects", is_gdb_objects, read_gdb_objects},
+    Reader{"jitdump", "jit-{}.dump", is_jitdump, read_jitdump, true, nullptr, process_in_jsc_name},
     Reader{"opagent", "{}.dump", is_opagent_dump, read_opagent_dump},
     Reader{"v8-log", "isolate-*-{}-v8.log", is_v8_log, read_v8_log, true, v8_log_has_code},
     Reader{"ranges", "jit-{}.ranges", nullptr, read_list<SecondNumber::kEnd>},
@@ -28,6 +37,10 @@ constexpr std::array kReaders = {
 
 std::optional<std::pair<ProcessId, std::string_view>> Reader::parse_file_name(
     std::string_view file) const {
+  if (const auto process =
+          process_in_other_name != nullptr ? process_in_other_name(file) : std::nullopt) {
+    return std::pair(*process, "");
+  }
   const std::size_t gap = file_name.find("{}");
   if (gap == std::string_view::npos) return std::nullopt;
   const std::string_view ending = file_name.substr(gap + 2);

@@ -4,6 +4,7 @@
 #include <span>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "io/input.h"
 #include "symbols/symbol_sink.h"
@@ -24,6 +25,8 @@ struct Reader {
   /// Only for files of which a process may leave several, to be used with its dump: whether one
   /// that begins with `head` is of use.
   bool (*is_useful_addition)(std::string_view head) = nullptr;
+  /// For files that a runtime calls otherwise than `file_name` says.
+  std::optional<ProcessId> (*process_in_other_name)(std::string_view file) = nullptr;
 
   bool is_text() const { return recognises == nullptr || is_useful_addition != nullptr; }
   /// The process in a name that begins as `file_name` says, and the rest of that name.
@@ -48,6 +51,10 @@ bool v8_log_has_code(std::string_view head);
 void read_v8_log(Input& input, SymbolSink& sink);
 bool is_elf(std::string_view head);
 void read_elf_object(Input& input, SymbolSink& sink);
+/// Returns where its functions start.
+std::vector<Address> load_elf_object(std::string_view image, SymbolSink& sink);
+bool is_gdb_objects(std::string_view head);
+void read_gdb_objects(Input& input, SymbolSink& sink);
 
 /// What the second number of a list's line is.
 enum class SecondNumber { kEnd, kSize };

@@ -116,7 +116,9 @@ class Search {
       }
     }
     // In a container, the dump that a process has mapped bears another id.
-    const bool is_renumbered = !mapped.empty() && mapped.filename() != names_for(process).front();
+    const auto inside =
+        symbols::reader_named("jitdump")->parse_file_name(base_name(mapped.native()));
+    const bool is_renumbered = !mapped.empty() && (!inside || inside->first != process);
     if (!paths.empty()) {
       sources.insert(sources.begin(), {paths.front(),
                                        {paths.begin() + 1, paths.end()},
@@ -146,7 +148,7 @@ class Search {
 
   std::vector<Candidate> candidates_for(ProcessId process, const fs::path& mapped) {
     std::vector<Candidate> listed = listed_for(process);
-    const symbols::Reader& dumps = symbols::all_readers().front();
+    const symbols::Reader& dumps = *symbols::reader_named("jitdump");
     if (const auto inside = dumps.parse_file_name(base_name(mapped.native()));
         inside && inside->first != process) {
       std::ranges::copy_if(listed_for(inside->first), std::back_inserter(listed),
