@@ -2,7 +2,9 @@
 //
 //     java -agentpath:libjitfix-java.so[=DIRECTORY] App
 //     jcmd PID JVMTI.agent_load /path/to/libjitfix-java.so [DIRECTORY]
+//     jcmd PID JVMTI.agent_load /path/to/libjitfix-java.so stop:DIRECTORY
 //
+// It can log to several directories at once, each until it is told to stop.
 // Whatever goes wrong here costs names, and never the VM.
 
 #include <jvmti.h>
@@ -11,6 +13,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <deque>
+#include <fstream>
 #include <map>
 #include <span>
 #include <string>
@@ -20,15 +23,15 @@
 
 namespace {
 
-/// The VM's callbacks have no other way to it.
-std::string& chosen_directory() {
-  static auto& path = *new std::string;  // Compiler threads outlive the destructors of statics.
+/// Where the calling thread logs to. `jitfix.h` has no parameter for that.
+const char*& chosen_directory() {
+  thread_local const char* path = nullptr;
   return path;
 }
 
 }  // namespace
 
-#define JITFIX_DIRECTORY chosen_directory().c_str()
+#define JITFIX_DIRECTORY chosen_directory()
 #include "jitfix.h"
 
 namespace {
@@ -39,7 +42,26 @@ bool& is_replaying() {
   return replaying;
 }
 
-unsigned long long time_of_event() { return is_replaying() ? 0 : jitfix_private_now(); }
+/// Makes the calling thread log for `vm`, and returns the event's time.
+unsigned long long begin_event(jvmtiEnv* vm) {
+  void* directory = nullptr;
+  vm->GetEnvironmentLocalStorage(&directory);
+  chosen_directory() = static_cast<const char*>(directory);
+  return is_replaying() ? 0 : jitfix_private_now();
+}
+
+/// Unless an agent listens or a flag says so, the compilers note positions only at calls and
+/// safepoints. Such a position says nothing of the instructions before it.
+bool has_all_positions() {
+  static const bool has_flag = [] {
+    const char* variable = std::getenv("JAVA_TOOL_OPTIONS");
+    std::string options;
+    std::getline(std::ifstream("/proc/self/cmdline"), options, '\xff');
+    options += variable != nullptr ? variable : "";
+    return options.find("-XX:+DebugNonSafepoints") != std::string::npos;
+  }();
+  return has_flag || !is_replaying();
+}
 
 std::string take(jvmtiEnv* vm, char* text) {
   std::string copy = text != nullptr ? text : "";
@@ -131,7 +153,7 @@ bool is_same(const jitfix_frame& a, const jitfix_frame& b) {
 
 void JNICALL on_load(jvmtiEnv* vm, jmethodID id, jint size, const void* code, jint /*map_length*/,
                      const jvmtiAddrLocationMap* /*map*/, const void* info) try {
-  const unsigned long long time = time_of_event();
+  const unsigned long long time = begin_event(vm);
   std::map<jmethodID, Method> methods;
   const auto method_of = [&](jmethodID one) -> const Method& {
     return methods.try_emplace(one, vm, one).first->second;
@@ -150,11 +172,12 @@ void JNICALL on_load(jvmtiEnv* vm, jmethodID id, jint size, const void* code, ji
     for (jint depth = record.numstackframes; depth-- > 0;) {
       frames.push_back(method_of(record.methods[depth]).frame_at(record.bcis[depth]));
     }
-    if (!stacks.empty() && std::ranges::equal(frames, stacks.back(), is_same)) {
+    const std::size_t first = has_all_positions() ? begin : end - 1;
+    if (first == begin && !stacks.empty() && std::ranges::equal(frames, stacks.back(), is_same)) {
       positions.back().end = end;
     } else {
       stacks.push_back(std::move(frames));
-      positions.push_back({begin, end, stacks.back().data(), stacks.back().size()});
+      positions.push_back({first, end, stacks.back().data(), stacks.back().size()});
     }
   }
   jitfix_log_at(time, code, static_cast<std::size_t>(size), method_of(id).name.c_str(),
@@ -163,31 +186,46 @@ void JNICALL on_load(jvmtiEnv* vm, jmethodID id, jint size, const void* code, ji
   return;
 }
 
-void JNICALL on_unload(jvmtiEnv* /*vm*/, jmethodID /*id*/, const void* code) {
+void JNICALL on_unload(jvmtiEnv* vm, jmethodID /*id*/, const void* code) {
+  begin_event(vm);
   jitfix_unload(code);
 }
 
-void JNICALL on_stub(jvmtiEnv* /*vm*/, const char* name, const void* code, jint size) {
+void JNICALL on_stub(jvmtiEnv* vm, const char* name, const void* code, jint size) {
   if (size > 0) {
-    jitfix_log_at(time_of_event(), code, static_cast<std::size_t>(size), name, nullptr, 0);
+    jitfix_log_at(begin_event(vm), code, static_cast<std::size_t>(size), name, nullptr, 0);
   }
 }
 
-/// Null if there will be no events.
-jvmtiEnv* start(JavaVM* java, const char* option) {
+void set_events(jvmtiEnv* vm, jvmtiEventMode mode) {
+  for (const jvmtiEvent event :
+       {JVMTI_EVENT_COMPILED_METHOD_LOAD, JVMTI_EVENT_COMPILED_METHOD_UNLOAD,
+        JVMTI_EVENT_DYNAMIC_CODE_GENERATED}) {
+    vm->SetEventNotificationMode(mode, event, nullptr);
+  }
+}
+
+/// Null if there will be no new events.
+jvmtiEnv* start_or_stop(JavaVM* java, const char* option) {
+  // By directory, and null where it has stopped. Compiler threads outlive the destructors of
+  // statics.
+  static auto& loggers = *new std::map<std::string, jvmtiEnv*>;
   const char* chosen = option != nullptr && *option != '\0' ? option : std::getenv("JITFIX_DIR");
-  static bool has_started = false;
-  if (std::exchange(has_started, true)) return nullptr;
-  chosen_directory() = chosen != nullptr ? chosen : "";
+  std::string_view wanted_directory = chosen != nullptr ? chosen : "";
+  const bool stops = wanted_directory.starts_with("stop:");
+  if (stops) wanted_directory.remove_prefix(5);
+  auto& [directory, vm] = *loggers.try_emplace(std::string(wanted_directory)).first;
+  if (stops && vm != nullptr) set_events(std::exchange(vm, nullptr), JVMTI_DISABLE);
+  if (stops || vm != nullptr) return nullptr;
+  chosen_directory() = directory.c_str();
   const int file = jitfix_private_open(O_WRONLY | O_CREAT | O_TRUNC);
-  jvmtiEnv* vm = nullptr;
   if (file < 0 || close(file) != 0 ||
       java->GetEnv(reinterpret_cast<void**>(&vm), JVMTI_VERSION_1_0) != JNI_OK) {
     std::fputs("jitfix: cannot write the symbol file, so compiled code will have no names\n",
                stderr);
-    has_started = false;
     return nullptr;
   }
+  vm->SetEnvironmentLocalStorage(directory.c_str());
   jvmtiCapabilities wanted{};
   wanted.can_generate_compiled_method_load_events = 1;
   wanted.can_get_line_numbers = 1;
@@ -198,11 +236,7 @@ jvmtiEnv* start(JavaVM* java, const char* option) {
   callbacks.CompiledMethodUnload = on_unload;
   callbacks.DynamicCodeGenerated = on_stub;
   vm->SetEventCallbacks(&callbacks, sizeof callbacks);
-  for (const jvmtiEvent event :
-       {JVMTI_EVENT_COMPILED_METHOD_LOAD, JVMTI_EVENT_COMPILED_METHOD_UNLOAD,
-        JVMTI_EVENT_DYNAMIC_CODE_GENERATED}) {
-    vm->SetEventNotificationMode(JVMTI_ENABLE, event, nullptr);
-  }
+  set_events(vm, JVMTI_ENABLE);
   return vm;
 }
 
@@ -210,12 +244,12 @@ jvmtiEnv* start(JavaVM* java, const char* option) {
 
 // NOLINTBEGIN(readability-identifier-naming): the VM looks for these names.
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM* vm, char* options, void* /*reserved*/) {
-  start(vm, options);
+  start_or_stop(vm, options);
   return JNI_OK;
 }
 
 JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM* vm, char* options, void* /*reserved*/) {
-  if (jvmtiEnv* started = start(vm, options)) {
+  if (jvmtiEnv* started = start_or_stop(vm, options)) {
     is_replaying() = true;
     started->GenerateEvents(JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
     started->GenerateEvents(JVMTI_EVENT_COMPILED_METHOD_LOAD);
