@@ -21,8 +21,9 @@ class Summary {
 
   std::string build() {
     constexpr std::size_t kMostUnnamed = 5;
-    text_ = fmt::format("{} ({})\n", terminal_.paint(Style::kBold, outcome_.task.subject()),
-                        outcome_.format);
+    text_ =
+        fmt::format("{} ({})\n", terminal_.paint(Style::kBold, shown_path(outcome_.task.subject())),
+                    outcome_.format);
     add_symbols();
     add_coverage();
     add_rows(outcome_.task.input.empty() ? "largest" : "hottest",
@@ -47,15 +48,17 @@ class Summary {
                              with_commas(file.skipped), printable(what)));
     };
     const std::vector<symbols::LoadedFile>& files = outcome_.symbol_files->list;
+    const bool is_summed =
+        files.size() > kMostListed && (options_.recording || !options_.request.symbols.empty());
     symbols::LoadedFile all;
     for (const symbols::LoadedFile& file : files) {
       all.symbols += file.symbols;
       all.skipped += file.skipped;
-      if (files.size() > kMostListed && !options_.request.symbols.empty()) continue;
+      if (is_summed) continue;
       add_file(&file == &files.front() ? "symbols" : "", file,
-               fmt::format("{} ({})", file.path.string(), file.format));
+               fmt::format("{} ({})", shown_path(file.path), file.format));
     }
-    if (files.size() > kMostListed && !options_.request.symbols.empty()) {
+    if (is_summed) {
       add_file("symbols", all, counted(files.size(), "file"));
     }
   }
@@ -95,7 +98,7 @@ class Summary {
     if (options_.request.dry_run) return add("written", "nothing (--dry-run)");
     const fs::path& output = outcome_.task.output;
     add("written", output == kStandardStream ? "to standard output" : printable(output.native()));
-    for (const fs::path& file : outcome_.side_files) add("", printable(file.native()));
+    for (const fs::path& file : outcome_.side_files) add("", printable(shown_path(file)));
     if (outcome_.viewer.empty()) return;
     add("view with", terminal_.paint(Style::kGood, outcome_.viewer));
   }

@@ -15,6 +15,11 @@ bool lies_in(const fs::path& path, const fs::path& place) {
   return std::mismatch(place.begin(), place.end(), path.begin(), path.end()).first == place.end();
 }
 
+std::string shown_path(const fs::path& path) {
+  const fs::path here = resolved(".");
+  return path.is_absolute() && lies_in(path, here) ? path.lexically_relative(here) : path;
+}
+
 bool is_stream_path(const fs::path& path) {
   std::error_code ignored;
   // These lead to whatever the shell has opened, which is not ours to replace even if it is a file.

@@ -10,6 +10,8 @@ namespace jitfix {
 fs::path resolved(const fs::path& path);
 /// Whether `path` is `place` or is inside it. Both must be resolved, or relative to one place.
 bool lies_in(const fs::path& path, const fs::path& place);
+/// For messages: relative, if `path` lies in the working directory.
+std::string shown_path(const fs::path& path);
 /// Whether `path` is `-`, a pipe or a device.
 bool is_stream_path(const fs::path& path);
 /// Whether two paths lead to one file, which need not exist yet.
