@@ -69,13 +69,26 @@ add_library(jitfix_run STATIC
 target_link_libraries(jitfix_run PUBLIC jitfix_formats PRIVATE jitfix_image PkgConfig::RE2)
 
 add_library(jitfix_record STATIC
+  record/advice.cpp
+  record/attach.cpp
   record/command.cpp
+  record/events.cpp
   record/helpers.cpp
+  record/perf_recorder.cpp
+  record/plan.cpp
+  record/process.cpp
   record/profilers.cpp
+  record/program_symbols.cpp
   record/record.cpp
+  record/requests.cpp
   record/runtimes.cpp
-  record/symbol_files.cpp)
-target_link_libraries(jitfix_record PUBLIC jitfix_run PRIVATE PkgConfig::RE2)
+  record/signal_relay.cpp
+  record/switches.cpp
+  record/symbol_files.cpp
+  record/timed_maps.cpp)
+target_link_libraries(jitfix_record
+  PUBLIC jitfix_run
+  PRIVATE Boost::headers PkgConfig::Elfutils PkgConfig::RE2)
 
 add_library(jitfix_diff STATIC
   diff/comparison.cpp
@@ -106,8 +119,8 @@ set_target_properties(jitfix PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPAT
 target_link_options(jitfix PRIVATE LINKER:--disable-new-dtags)
 
 # A library that is loaded into other programs, which have no sanitizer's run time.
-function(add_helper name source)
-  add_library(${name} MODULE ${source})
+function(add_helper name)
+  add_library(${name} MODULE ${ARGN})
   target_compile_options(${name} PRIVATE -fno-sanitize=all $<$<COMPILE_LANGUAGE:CXX>:-Wno-old-style-cast>)
   target_link_options(${name} PRIVATE -fno-sanitize=all)
   set_target_properties(${name} PROPERTIES UNITY_BUILD OFF
@@ -116,16 +129,28 @@ function(add_helper name source)
 endfunction()
 
 find_path(VALGRIND_INCLUDE_DIR valgrind/callgrind.h)
-if(VALGRIND_INCLUDE_DIR)
-  add_helper(jitfix-marks emit/preload/marks.c)
-  # CMake never passes /usr/include on, which a compiler with a root of its own does not search.
-  target_compile_options(jitfix-marks PRIVATE -idirafter ${VALGRIND_INCLUDE_DIR})
-  # It defines the functions that fortification would rename.
-  target_compile_options(jitfix-marks PRIVATE -U_FORTIFY_SOURCE -fno-builtin)
-  target_link_libraries(jitfix-marks PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
-  target_link_options(jitfix-marks PRIVATE -Wl,-z,now)
+function(add_preloaded name)
+  list(TRANSFORM ARGN PREPEND emit/preload/)
+  add_helper(${name} emit/preload/common.c ${ARGN})
+  target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
+  # It defines the functions that fortification would rename, and exports only those.
+  target_compile_options(${name} PRIVATE -U_FORTIFY_SOURCE -fno-builtin -fvisibility=hidden -O2)
+  if(VALGRIND_INCLUDE_DIR)
+    # CMake never passes /usr/include on, which a compiler with a root of its own does not search.
+    target_compile_options(${name} PRIVATE -idirafter ${VALGRIND_INCLUDE_DIR})
+  endif()
+  target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS} rt Threads::Threads)
+  target_link_options(${name} PRIVATE -Wl,-z,now)
+endfunction()
+
+add_preloaded(jitfix-marks marks.c watch.c wrappers.c)
+add_preloaded(jitfix-gperftools gperftools.c)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_preloaded(jitfix-gdb gdb_jit.c loaded_symbols.c)
 endif()
-configure_file(emit/jitfix.lua ${PROJECT_BINARY_DIR} COPYONLY)
+foreach(file jitfix.ini jitfix.lua jitfix-node.cjs)
+  configure_file(emit/${file} ${PROJECT_BINARY_DIR} COPYONLY)
+endforeach()
 
 find_program(JAVAC javac)
 if(JAVAC)
@@ -144,6 +169,7 @@ endif()
 
 install(TARGETS jitfix)
 install(FILES emit/jitfix.h TYPE INCLUDE)
+install(FILES emit/jitfix.ini emit/jitfix-node.cjs DESTINATION lib/jitfix)
 install(FILES emit/jitfix.lua DESTINATION ${CMAKE_INSTALL_DATADIR}/lua/5.1)
 install(FILES emit/jitfix.gdb DESTINATION ${CMAKE_INSTALL_DATADIR}/jitfix)
 install(FILES cli/completions/jitfix.bash

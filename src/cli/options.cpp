@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
@@ -24,6 +25,20 @@ Examples:
   perf script --ns | jitfix - -s jit-1234.dump > named.txt
 
 Exit status: 0 written, 1 failed, 2 wrong usage, 3 coverage too low. See 'man jitfix'.)";
+
+constexpr std::string_view kRecordingExamples = R"(
+
+Examples:
+  jitfix record -- node app.js
+  jitfix record --tool perf -- npm test
+  jitfix record --pid 1234 --duration 30)";
+
+class RecordingFormatter : public CLI::Formatter {
+  std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override {
+    return "Usage: jitfix record [OPTIONS] -- COMMAND...\n"
+           "       jitfix record [OPTIONS] --pid PID\n";
+  }
+};
 
 /// The options that need more work before they are fit for Options.
 struct Arguments {
@@ -80,6 +95,7 @@ class Parser {
     add_naming_options(arguments);
     add_output_options(arguments, options);
     add_pipeline_options(options);
+    if (options.recording) describe_for_recording();
   }
 
   /// False if there is nothing more to do.
@@ -91,6 +107,11 @@ class Parser {
       app_.exit(request);
       return false;
     } catch (const CLI::ParseError& error) {
+      const std::vector<std::string> rest = app_.remaining();
+      if (app_.get_name() != "jitfix" && !rest.empty() && !rest.front().starts_with('-')) {
+        throw UsageError("the command must follow --, as in: jitfix record -- {}",
+                         record::Command{rest}.spelled());
+      }
       throw UsageError("{}", error.what());
     }
   }
@@ -113,19 +134,45 @@ class Parser {
         ->group(group_);
   }
 
-  void add_flag(const std::string& names, bool& value, const std::string& description) {
-    app_.add_flag(names, value, description)->group(group_);
+  CLI::Option* add_flag(const std::string& names, bool& value, const std::string& description) {
+    return app_.add_flag(names, value, description)->group(group_);
   }
 
   void add_recording_options(record::RecordOptions& options) {
     group_ = "Recording";
-    app_.name("jitfix record");
-    app_.description("Records COMMAND, which follows --, and names its JIT code.");
-    app_.footer(wrapped_list("\nRuntimes:", names_in(record::all_runtimes())));
     add("--tool", "NAME", options.tool, "callgrind (the default), perf, cpu or heap")
         ->check(one_of(names_in(record::all_profilers())));
-    add("--runtime", "NAME", options.runtime, "For a wrapper or a renamed binary")
-        ->check(one_of(names_in(record::all_runtimes())));
+    add("--tool-option", "OPTION", options.tool_options,
+        "Pass this to the profiler; may be repeated");
+    auto* process = add("--pid", "PID", options.process, "Record a running process, with perf");
+    add("--duration", "SECONDS", options.seconds, "For how long (default: until Ctrl-C)")
+        ->check(CLI::Range(0.001, 1e9).description(""))
+        ->needs(process);
+    add("--runtime", "NAME", options.runtime, "For a runtime under another name")
+        ->check(one_of(names_in(record::all_runtimes())))
+        ->excludes(process);
+    add_flag("--gdb-jit", options.uses_gdb_jit, "Take symbols from GDB's JIT interface")
+        ->excludes(process);
+  }
+
+  void describe_for_recording() {
+    app_.name("jitfix record");
+    app_.description("Runs COMMAND under a profiler, and names its JIT code.");
+    app_.footer(wrapped_list("Runtimes:", names_in(record::all_runtimes())) +
+                std::string(kRecordingExamples));
+    app_.formatter(std::make_shared<RecordingFormatter>());
+    app_.get_formatter()->column_width(31);
+    for (const char* name : {"--version", "--format", "--companion", "--base", "--maps",
+                             "--in-place", "--merge-parts"}) {
+      app_.get_option(name)->group("");
+    }
+    for (const auto& [name, text] :
+         {std::pair("--symbols", "A symbol file that the command writes"),
+          std::pair("--output", "Default: recorded.callgrind.out and the like"),
+          std::pair("--output-dir", "Write the outputs into DIR"),
+          std::pair("--dry-run", "Print the whole command, and run nothing")}) {
+      app_.get_option(name)->description(text);
+    }
   }
 
   void add_input_options(Arguments& arguments, Options& options) {
@@ -275,11 +322,14 @@ void plan_work(const Arguments& arguments, Options& options) {
       plan_tasks(arguments.profiles, options.recording ? std::nullopt : arguments.output,
                  options.report, request);
   if (options.recording) {
-    if (options.recording->command.empty()) throw UsageError("record needs a command, after --");
+    if (options.recording->command.empty() != options.recording->process.has_value()) {
+      throw UsageError("record needs a command, after --, or else --pid");
+    }
     if (request.in_place) {
       throw UsageError("record keeps the raw profile, so --in-place does not apply");
     }
     options.recording->output = arguments.output;
+    options.recording->report = options.report;
   } else if (arguments.profiles.empty()) {
     const std::optional<fs::path>& elf = request.format_options.emit_elf;
     if (!elf) throw UsageError("no profile was given");
@@ -329,13 +379,20 @@ void complete_options(Arguments& arguments, Options& options) {
 
 }  // namespace
 
+bool asks_for_record(std::span<const char* const> words) {
+  const auto is_its_own = [](std::string_view word) {
+    return word == "--" || word.starts_with("--pid");
+  };
+  return !words.empty() && std::string_view(words.front()) == "record" &&
+         (std::ranges::any_of(words, is_its_own) || ::access("record", F_OK) != 0);
+}
+
 std::optional<Options> parse_options(int argc, const char* const* argv) {
   Arguments arguments;
   Options options;
   const std::vector<std::string> words(argv, argv + argc);
   const auto dashes = std::ranges::find(words, "--");
-  // A profile may be called record too.
-  if (argc > 1 && words[1] == "record" && (dashes != words.end() || !fs::exists("record"))) {
+  if (argc > 1 && asks_for_record({argv + 1, argv + argc})) {
     options.recording.emplace().command.assign(dashes + (dashes != words.end() ? 1 : 0),
                                                words.end());
     argc = static_cast<int>(dashes - words.begin()) - 1;

@@ -10,6 +10,9 @@ namespace jitfix::cli {
 
 /// The command line: what to do, and how to tell of it.
 struct Options {
+  /// That of a recorded command that has failed, or else jitfix's `own`.
+  int exit_status(int own) const { return command_status.value_or(0) != 0 ? *command_status : own; }
+
   Request request;  ///< For a recording, without tasks.
   std::optional<record::RecordOptions> recording;
   std::optional<fs::path> report;
@@ -19,6 +22,9 @@ struct Options {
   /// Why the request cannot be carried out, which the report is to say too.
   std::exception_ptr failure;
 };
+
+/// `words` follow the program's name. A profile may be called record too.
+bool asks_for_record(std::span<const char* const> words);
 
 /// Nothing if the command line only asked for help or the version, which has then been printed.
 std::optional<Options> parse_options(int argc, const char* const* argv);

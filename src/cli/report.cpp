@@ -87,8 +87,7 @@ std::string build_report(const std::vector<Outcome>& outcomes, const Options& op
   Json report = {
       {"version", kReportVersion},
       {"jitfix", JITFIX_VERSION},
-      {"exit_status",
-       options.command_status.value_or(0) != 0 ? *options.command_status : exit_status},
+      {"exit_status", options.exit_status(exit_status)},
       {"profiles", list(outcomes, [&](const Outcome& one) { return describe(one, options); })},
   };
   if (options.command_status) report["command_status"] = *options.command_status;

@@ -94,13 +94,16 @@ bool may_replace_unchecked(const fs::path& report) {
 }
 
 /// Tells of an error that has stopped all work.
-ExitStatus fail(const std::exception& error, const std::optional<Options>& options,
+ExitStatus fail(const std::exception& error, const std::optional<Options>& options, bool is_record,
                 Terminal& terminal) {
   const bool is_usage = dynamic_cast<const UsageError*>(&error) != nullptr;
   const ExitStatus status = is_usage ? ExitStatus::kWrongUsage : ExitStatus::kFailed;
   terminal.say(Terminal::Style::kError, "error", error.what());
   if (is_usage) {
-    terminal.print("Usage: jitfix [options] PROFILE...   ('jitfix --help' says more)\n");
+    terminal.print(
+        is_record
+            ? "Usage: jitfix record [options] -- COMMAND   ('jitfix record --help' says more)\n"
+            : "Usage: jitfix [options] PROFILE...   ('jitfix --help' says more)\n");
   }
   if (!options || !options->report || !may_replace_unchecked(*options->report)) return status;
   std::vector<Outcome> outcomes;
@@ -119,29 +122,34 @@ ExitStatus fail(const std::exception& error, const std::optional<Options>& optio
   return status;
 }
 
-/// Returns the command's status if it has failed.
 int record_and_fix(Options options, Terminal& terminal) {
   const record::RecordPlan plan = record::plan_recording(*options.recording, options.request);
-  if (!options.quiet || options.request.dry_run) {
-    terminal.say(Terminal::Style::kBold, "running", plan.command.spelled());
+  if (options.request.dry_run) {
+    terminal.say(Terminal::Style::kBold, "running", plan.spelled());
+    return 0;
   }
-  if (options.request.dry_run) return 0;
+  if (!options.quiet) terminal.say(Terminal::Style::kBold, "recording", plan.title());
   make_output_directory(options.request);
   const record::Recorded recorded = record::record(plan, options.request);
   options.command_status = recorded.status;
   ExitStatus status = ExitStatus::kFailed;
   try {
+    const std::vector<std::string>& warnings = recorded.diagnostics.warnings();
+    for (const std::string& one : warnings) terminal.say(Terminal::Style::kWarning, "warning", one);
     if (recorded.requests.empty()) {
-      throw Error("the profiler has left no profile in {}", plan.raw.string());
+      throw Error("the profiler has left no profile in {}", shown_path(plan.raw()));
+    }
+    if (options.request.strict && !warnings.empty()) {
+      throw Error("{}: not written, since --strict makes warnings errors", plan.output.string());
     }
     status = run_all(options, recorded.requests, terminal);
   } catch (const Error& error) {
-    status = fail(error, options, terminal);
+    status = fail(error, options, true, terminal);
   }
   for (const std::string& note : recorded.diagnostics.notes()) {
     if (!options.quiet) terminal.say(Terminal::Style::kBold, "note", note);
   }
-  return recorded.status != 0 ? recorded.status : static_cast<int>(status);
+  return options.exit_status(static_cast<int>(status));
 }
 
 }  // namespace
@@ -149,8 +157,8 @@ int record_and_fix(Options options, Terminal& terminal) {
 int run(int argc, const char* const* argv) {
   Terminal terminal;
   std::optional<Options> options;
+  const auto words = std::span(argv, static_cast<std::size_t>(argc)).subspan(argc > 0 ? 1 : 0);
   try {
-    const auto words = std::span(argv, static_cast<std::size_t>(argc)).subspan(argc > 0 ? 1 : 0);
     if (asks_for_diff(words)) return run_diff(words, terminal);
     options = parse_options(argc, argv);
     if (!options) return 0;
@@ -158,7 +166,7 @@ int run(int argc, const char* const* argv) {
     return options->recording ? record_and_fix(*options, terminal)
                               : static_cast<int>(run_all(*options, {options->request}, terminal));
   } catch (const std::exception& error) {
-    return static_cast<int>(fail(error, options, terminal));
+    return static_cast<int>(fail(error, options, asks_for_record(words), terminal));
   }
 }
 

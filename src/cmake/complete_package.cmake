@@ -45,7 +45,6 @@ function(carry_libraries)
   endforeach()
 endfunction()
 
-require_helper(libjitfix-marks.so "Valgrind's headers")
 require_helper(libjitfix-java.so "a JDK")
 if(CPACK_GENERATOR STREQUAL TGZ)
   file(MAKE_DIRECTORY ${notices})

@@ -28,6 +28,13 @@ std::optional<fs::path> Helpers::find(std::string_view name) {
   return std::nullopt;
 }
 
+std::string Helpers::absence_of(std::string_view name) {
+  return fmt::format(
+      "{} is not installed with jitfix; the Java agent is built only where there is a JDK, and "
+      "--gdb-jit only for x86-64",
+      name);
+}
+
 fs::path Helpers::link_to(const fs::path& path) {
   if (links_.empty()) {
     const fs::path usual = fs::absolute(temporary_directory());

@@ -21,6 +21,9 @@ class Helpers {
   /// Looks beside the program, as in the build folder, and where the file is installed.
   std::optional<fs::path> find(std::string_view name);
 
+  /// The message for a file that `find` has not found.
+  static std::string absence_of(std::string_view name);
+
  private:
   fs::path link_to(const fs::path& path);
 

@@ -5,7 +5,6 @@
 #include <array>
 #include <cstdlib>
 #include <set>
-#include <utility>
 
 #include "support/re2.h"
 #include "support/text.h"
@@ -13,38 +12,49 @@
 namespace jitfix::record {
 namespace {
 
+using Kind = Profiler::Kind;
+
 constexpr std::array kProfilers = {
     Profiler{
         .name = "callgrind",
+        .title = "Callgrind",
+        .kind = Kind::kValgrind,
         .package = "valgrind",
         .default_output = "recorded.callgrind.out",
-        .prefix =
+        .command =
             "valgrind -q --tool=callgrind --dump-instr=yes --collect-jumps=yes --combine-dumps=yes "
             "--trace-children=yes --vgdb=no --callgrind-out-file={raw}/callgrind.out.%p",
+        .output_options = "--(callgrind-out-file|tool)=.*|--combine-dumps=no",
         .files = R"(callgrind\.out\.(\d+))",
-        .has_parts = true,
-        .converts_to = "cachegrind"},
+        .converts_to = "cachegrind",
+        .can_run_sanitizers = false},
     Profiler{.name = "perf",
+             .title = "perf",
+             .kind = Kind::kPerf,
              .package = "linux-perf",
              .default_output = "recorded.perf.data",
-             .prefix = "perf record -q -N --no-bpf-event -k mono -g -o {raw}/perf.data --",
+             .command = "perf record -N --no-bpf-event -k mono -g -o {raw}/perf.data",
+             .output_options = "-o.*|--(output|switch-output|timestamp-filename).*",
              .files = R"(perf\.data())"},
     Profiler{.name = "cpu",
+             .title = "gperftools' CPU profiler",
+             .kind = Kind::kLibrary,
              .package = "libgoogle-perftools4",
              .default_output = "recorded.cpu.prof",
-             .prefix = "",
-             .library = "libprofiler.so.0",
-             .variable = "CPUPROFILE",
-             .files = R"(cpu(?:_(\d+))?)",
+             .command = "libprofiler.so.0",
+             .output_options = "CPUPROFILE=.*",
+             .files = R"(cpu_(\d+))",
              .converts_to = "pprof"},
     Profiler{.name = "heap",
+             .title = "gperftools' heap profiler",
+             .kind = Kind::kLibrary,
              .package = "libgoogle-perftools4",
              .default_output = "recorded.heap",
-             .prefix = "",
-             .library = "libtcmalloc.so.4",
-             .variable = "HEAPPROFILE",
-             .files = R"(heap(?:_(\d+))?\.\d+\.heap)",
-             .converts_to = "pprof"},
+             .command = "libtcmalloc.so.4",
+             .output_options = "HEAPPROFILE=.*",
+             .files = R"(heap_(\d+)\.\d+\.heap)",
+             .converts_to = "pprof",
+             .can_run_sanitizers = false},
 };
 
 bool has_library(std::string_view name) {
@@ -65,35 +75,31 @@ bool has_library(std::string_view name) {
 
 std::span<const Profiler> all_profilers() { return kProfilers; }
 
-Command under(const Profiler& profiler, Command command, const fs::path& raw) {
-  std::vector<std::string> prefix = split_words(profiler.prefix);
-  if (prefix.empty() ? !has_library(profiler.library) : !find_program(prefix.front())) {
-    throw Error("{} is not installed; on Debian and Ubuntu, its package is {}",
-                prefix.empty() ? profiler.library : prefix.front(), profiler.package);
-  }
+void check_installed(const Profiler& profiler) {
+  const std::string name = split_words(profiler.command).front();
+  if (profiler.kind == Kind::kLibrary ? has_library(name) : find_program(name).has_value()) return;
+  throw Error("{} is not installed; on Debian and Ubuntu, its package is {}", name,
+              profiler.package);
+}
+
+std::vector<std::string> words_of(const Profiler& profiler, const fs::path& raw,
+                                  const std::vector<std::string>& options) {
   // Valgrind expands what follows a percent sign.
   const std::string folder =
-      profiler.has_parts ? replace_all(raw.native(), "%", "%%") : raw.string();
-  for (std::string& word : prefix) word = replace_all(word, "{raw}", folder);
-  command.words.insert(command.words.begin(), prefix.begin(), prefix.end());
-  if (!prefix.empty()) return command;
-  command.add_to_variable("LD_PRELOAD", std::string(profiler.library), ":");
-  command.environment[std::string(profiler.variable)] = raw / profiler.name;
-  return command;
+      profiler.kind == Kind::kValgrind ? replace_all(raw.native(), "%", "%%") : raw.string();
+  std::vector<std::string> words = split_words(profiler.command);
+  for (std::string& word : words) word = replace_all(word, "{raw}", folder);
+  words.insert(words.end(), options.begin(), options.end());
+  return words;
 }
 
 std::map<ProcessId, fs::path> collect_profiles(const Profiler& profiler, const fs::path& raw,
                                                ProcessId first_process) {
   std::map<ProcessId, fs::path> profiles;
   const RE2 pattern(piece_of(profiler.files));
-  for (fs::path path : std::set<fs::path>(fs::directory_iterator(raw), {})) {
+  for (const fs::path& path : std::set<fs::path>(fs::directory_iterator(raw), {})) {
     std::string digits;
     if (!matches_whole(path.filename().native(), pattern, &digits) || fs::is_empty(path)) continue;
-    if (digits.empty() && !profiler.library.empty()) {
-      const fs::path renamed = raw / path.filename().string().insert(
-                                         profiler.name.size(), fmt::format("_{}", first_process));
-      fs::rename(std::exchange(path, renamed), renamed);
-    }
     profiles[parse_process_id(digits).value_or(first_process)] = path;
   }
   return profiles;

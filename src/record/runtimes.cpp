@@ -3,137 +3,161 @@
 #include <algorithm>
 #include <array>
 
-#include "io/input.h"
 #include "support/re2.h"
 #include "support/text.h"
 
 namespace jitfix::record {
 namespace {
 
-constexpr std::string_view kForAnyCommand =
-    "JITFIX_DIR={raw} JITDUMPDIR={raw} ENABLE_JITPROFILING=1 DNNL_JIT_PROFILE=2";
+std::string unless_set(const std::string& ours, const std::string& own) {
+  return own.empty() ? ours : own;
+}
 
-// V8 writes its map a line at a time, which marks can follow cheaply.
-constexpr std::array kRuntimes = {
-    Runtime{.name = "node",
-            .programs = "node(js)?",
-            .switches = "--log-code",
-            .settings = "NODE_OPTIONS+=--perf-prof",
-            .callgrind_switches = "--log-code --single-threaded",
-            .callgrind_settings = "NODE_OPTIONS+=--perf-basic-prof"},
-    Runtime{.name = "deno",
-            .programs = "deno",
-            .settings = "DENO_V8_FLAGS=--log-code,--perf-prof",
-            .callgrind_settings = "DENO_V8_FLAGS=--log-code,--perf-basic-prof,--single-threaded"},
-    Runtime{.name = "java",
-            .programs = "java",
-            .switches = "-agentpath:{helper} -XX:+PreserveFramePointer",
-            .switch_variable = "JAVA_TOOL_OPTIONS",
-            .helper = "libjitfix-java.so",
-            .callgrind_switches = "-agentpath:{helper} -Xbatch",
-            .logs_late = true},
-    Runtime{.name = "mono", .programs = "mono(-sgen)?", .settings = "MONO_ENV_OPTIONS+=--jitmap"},
-    Runtime{.name = "dotnet",
-            .programs = "dotnet",
-            .settings = "DOTNET_PerfMapEnabled=3 DOTNET_EnableWriteXorExecute=0"},
-    Runtime{.name = "luajit",
-            .programs = "luajit.*",
-            .settings = "LUA_INIT=@{helper}",
-            .helper = "jitfix.lua"},
-    Runtime{.name = "lli", .programs = R"(lli(-\d+)?)", .switches = "--jit-kind=mcjit"},
-    Runtime{.name = "julia", .programs = "julia"},
-    Runtime{.name = "ruby",
-            .programs = R"(ruby[\d.]*)",
-            .switches = "--yjit --yjit-perf",
-            .switch_variable = "RUBYOPT"},
-    Runtime{.name = "python", .programs = R"(python[\d.]*)", .settings = "PYTHONPERFSUPPORT=1"},
-    Runtime{
-        .name = "pypy",
-        .programs = R"(pypy[\d.]*(-c)?)",
-        .settings = "PYPYLOG=jit-backend-addr:{raw}/log.%d",
-        .log_pattern =
-            R"(^(?P<name>.*) has address.*\n.*\n.*: (?P<start>0x\w+)\n.*\n.*\n *end: (?P<end>0x\w+))"},
-    Runtime{.name = "php",
-            .programs = R"(php[\d.]*)",
-            .switches = "-dopcache.enable_cli=1 -dopcache.file_update_protection=0 "
-                        "-dopcache.jit_buffer_size=64M "
-                        "-dopcache.jit=tracing -dopcache.jit_debug=0x30"},
-    Runtime{.name = "erlang",
-            .programs = "erl|escript|elixir",
-            .settings = "ERL_FLAGS+=+JPperf ERL_FLAGS+=true"},
+/// The user's switches come last, where they win.
+template <char separator>
+std::string in_front(const std::string& ours, const std::string& own) {
+  return own.empty() ? ours : ours + separator + own;
+}
+
+/// An empty entry stands for PHP's usual folder.
+std::string as_ini_folder(const std::string& file, const std::string& own) {
+  return fmt::format("{}:{}", fs::path(file).parent_path().string(), own);
+}
+
+/// LUA_INIT holds code or `@FILE`, and plain Lua reads it too.
+std::string as_lua_code(const std::string& file, const std::string& own) {
+  return fmt::format(
+      "if jit then pcall(dofile, '{}') end; {}", file,
+      own.starts_with('@') ? fmt::format("dofile[====[{}]====]", own.substr(1)) : own);
+}
+
+constexpr std::array kForLibraries = {
+    Setting{"JITFIX_DIR", "{raw}", unless_set},
+    Setting{"JITDUMPDIR", "{raw}", unless_set},
+    Setting{"ENABLE_JITPROFILING", "1", unless_set},
+    Setting{"DNNL_JIT_PROFILE", "2", unless_set},
 };
 
-bool is_program_of(const Runtime& runtime, std::string_view word) {
-  return matches_whole(base_name(word), RE2(piece_of(runtime.programs)));
+// Under Callgrind, V8 writes a map and no dump: it does so a line at a time, which is cheaper.
+Runtime node() {
+  return {.name = "node",
+          .programs = "node(js)?",
+          .settings = {{"NODE_OPTIONS", "--perf-basic-prof", in_front<' '>, Under::kCallgrind},
+                       {"NODE_OPTIONS", "--perf-prof", in_front<' '>, Under::kSamplers},
+                       {"NODE_OPTIONS", "--interpreted-frames-native-stack", in_front<' '>,
+                        Under::kPerf},
+                       {"NODE_OPTIONS", "--require={helper}", in_front<' '>}},
+          .switches = {{"--log-code"}, {"--single-threaded", Under::kCallgrind}},
+          .helper = "jitfix-node.cjs"};
 }
 
-/// The word after which switches go: the runtime's own name, or else a binary that was renamed.
-std::optional<std::size_t> place_of_runtime(const Command& command, const Runtime& runtime) {
-  const auto found = std::ranges::find_if(
-      command.words, [&](const std::string& word) { return is_program_of(runtime, word); });
-  if (found != command.words.end()) return found - command.words.begin();
-  if (matches_whole(base_name(command.words.front()), "(ba|da|z)?sh|env|make|timeout")) {
-    return std::nullopt;
-  }
-  Input program(find_program(command.words.front()).value());
-  program.fill_to(2);
-  return program.window().starts_with("#!") ? std::nullopt : std::optional<std::size_t>(0);
+Runtime deno() {
+  return {.name = "deno",
+          .programs = "deno",
+          .settings = {
+              {"DENO_V8_FLAGS", "--perf-basic-prof,--single-threaded", in_front<','>,
+               Under::kCallgrind},
+              {"DENO_V8_FLAGS", "--perf-prof", in_front<','>, Under::kSamplers},
+              {"DENO_V8_FLAGS", "--interpreted-frames-native-stack", in_front<','>, Under::kPerf},
+              {"DENO_V8_FLAGS", "--log-code", in_front<','>}}};
 }
 
-void apply_settings(const std::vector<std::string>& settings, Command& command) {
-  for (std::string_view value : settings) {
-    const std::string_view name = take_until(value, '=');
-    if (name.ends_with('+')) {
-      command.add_to_variable(std::string(name.substr(0, name.size() - 1)), std::string(value),
-                              " ");
-    } else {
-      command.environment[std::string(name)] = value;
-    }
-  }
+Runtime java() {
+  return {
+      .name = "java",
+      .programs = "java",
+      .settings = {{"JAVA_TOOL_OPTIONS", "-Xbatch", in_front<' '>, Under::kCallgrind},
+                   {"JAVA_TOOL_OPTIONS", "-XX:+PreserveFramePointer", in_front<' '>,
+                    Under::kSamplers},
+                   {"JAVA_TOOL_OPTIONS", "-agentpath:{helper}", in_front<' '>},
+                   // The preloaded library keeps these words out of the JVM's first line.
+                   {"JITFIX_JAVA", "-agentpath:{helper} -Xbatch", unless_set, Under::kCallgrind},
+                   {"JITFIX_JAVA", "-agentpath:{helper} -XX:+PreserveFramePointer", unless_set}},
+      .helper = "libjitfix-java.so"};
+}
+
+std::vector<Runtime> interpreters() {
+  return {
+      {.name = "luajit",
+       .programs = "luajit.*",
+       .settings = {{"LUA_INIT", "{helper}", as_lua_code}},
+       .helper = "jitfix.lua"},
+      {.name = "ruby",
+       .programs = R"(ruby[\d.]*)",
+       .settings = {{"RUBYOPT", "--yjit --yjit-perf", in_front<' '>}},
+       .version_command = "ruby --yjit-perf --version",
+       .version = R"(\+YJIT)"},
+      {.name = "python",
+       .programs = R"(python[\d.]*)",
+       .settings = {{"PYTHONPERFSUPPORT", "1", unless_set},
+                    {"PYTHON_PERF_JIT_SUPPORT", "1", unless_set, Under::kPerf}},
+       .perf_options = "--call-graph=dwarf,16384 -F499"},
+      {.name = "pypy",
+       .programs = R"(pypy[\d.]*(-c)?)",
+       .settings = {{"PYPYLOG", "jit-backend-addr:{raw}/log.%d", unless_set}},
+       .log_pattern =
+           R"(^(?P<name>.*) has address.*\n.*\n.*: (?P<start>0x\w+)\n.*\n.*\n *end: (?P<end>0x\w+))"},
+      {.name = "php",
+       .programs = R"(php[\d.]*)",
+       .settings = {{"PHP_INI_SCAN_DIR", "{helper}", as_ini_folder}},
+       .switches = {{"-dopcache.enable_cli=1 -dopcache.file_update_protection=0 "
+                     "-dopcache.jit_buffer_size=64M -dopcache.jit=tracing"}},
+       .helper = "jitfix.ini"},
+      {.name = "erlang",
+       .programs = "erl|escript|elixir",
+       .settings = {{"ERL_FLAGS", "+JPperf true", in_front<' '>}},
+       .version_command = "erl +V",
+       .version = R"(version (1[2-9]|[2-9]\d)\.)"},
+  };
+}
+
+std::vector<Runtime> make_runtimes() {
+  std::vector<Runtime> runtimes = {
+      node(),
+      deno(),
+      {.name = "bun",
+       .programs = "bunx?",
+       .settings = {{"BUN_JSC_useJITDump", "1", unless_set}},
+       .version_command = "bun --version",
+       .version = R"(^(1\.([3-9]|\d\d)|[2-9])\.)"},
+      {.name = "spidermonkey",
+       .programs = R"(js\d*|gjs)",
+       .settings = {{"IONPERF", "src", unless_set}, {"PERF_SPEW_DIR", "{raw}", unless_set}}},
+      java(),
+      {.name = "mono",
+       .programs = "mono(-sgen)?",
+       .settings = {{"MONO_ENV_OPTIONS", "--jitmap", in_front<' '>}}},
+      {.name = "dotnet",
+       .programs = "dotnet",
+       .settings = {{"DOTNET_PerfMapEnabled", "3", unless_set},
+                    {"DOTNET_EnableWriteXorExecute", "0", unless_set}}},
+      {.name = "lli", .programs = R"(lli(-\d+)?)", .switches = {{"--jit-kind=mcjit"}}},
+      {.name = "julia", .programs = "julia"},
+      // `--single` has to be its first word.
+      {.name = "postgres",
+       .programs = "postgres|postmaster",
+       .switches = {{"-c jit_profiling_support=on"},
+                    {"-c jit_debugging_support=on", Under::kGdbJit}},
+       .takes_switches_last = true},
+  };
+  std::ranges::move(interpreters(), std::back_inserter(runtimes));
+  return runtimes;
 }
 
 }  // namespace
 
-std::span<const Runtime> all_runtimes() { return kRuntimes; }
-
-const Runtime* runtime_for(const Command& command, std::string_view name) {
-  const auto* found = std::ranges::find_if(kRuntimes, [&](const Runtime& runtime) {
-    return name.empty() ? is_program_of(runtime, command.words.front()) : runtime.name == name;
-  });
-  return found != kRuntimes.end() ? found : nullptr;
+std::span<const Runtime> all_runtimes() {
+  static const std::vector<Runtime> runtimes = make_runtimes();
+  return runtimes;
 }
 
-Command with_symbols(Command command, const Runtime* runtime, const fs::path& raw,
-                     bool is_callgrind, Helpers& helpers) {
-  const auto helper =
-      runtime != nullptr && !runtime->helper.empty() ? helpers.find(runtime->helper) : fs::path();
-  if (!helper) {
-    throw Error(
-        "{} is not installed with jitfix; build jitfix where {} and its headers are installed",
-        runtime->helper, runtime->name);
-  }
-  const auto words_of = [&](std::string_view usual, std::string_view for_callgrind) {
-    std::vector<std::string> words =
-        split_words(is_callgrind && !for_callgrind.empty() ? for_callgrind : usual);
-    for (std::string& word : words) {
-      word = replace_all(replace_all(word, "{helper}", helper->native()), "{raw}", raw.native());
-    }
-    return words;
-  };
-  apply_settings(words_of(kForAnyCommand, {}), command);
-  if (runtime == nullptr) return command;
-  apply_settings(words_of(runtime->settings, runtime->callgrind_settings), command);
-  const std::vector<std::string> switches =
-      words_of(runtime->switches, runtime->callgrind_switches);
-  if (const auto place = place_of_runtime(command, *runtime)) {
-    command.words.insert(command.words.begin() + static_cast<std::ptrdiff_t>(*place + 1),
-                         switches.begin(), switches.end());
-  } else if (!runtime->switch_variable.empty()) {
-    for (const std::string& word : switches) {
-      command.add_to_variable(std::string(runtime->switch_variable), word, " ");
-    }
-  }
-  return command;
+std::span<const Setting> settings_for_libraries() { return kForLibraries; }
+
+const Runtime* runtime_of(std::string_view program) {
+  const auto found = std::ranges::find_if(all_runtimes(), [&](const Runtime& runtime) {
+    return matches_whole(base_name(program), RE2(piece_of(runtime.programs)));
+  });
+  return found != all_runtimes().end() ? &*found : nullptr;
 }
 
 }  // namespace jitfix::record

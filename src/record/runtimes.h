@@ -1,40 +1,57 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "record/command.h"
-#include "record/helpers.h"
 
 namespace jitfix::record {
 
-/// How to make a runtime write its richest symbols. Switches and settings are lists of words, in
-/// which `{raw}` is the recording's folder and `{helper}` the path of `helper`.
+/// When a setting applies.
+enum class Under { kAll, kCallgrind, kSamplers, kPerf, kGdbJit };
+
+/// A variable, which reaches a runtime wherever it starts. In its value, `{raw}` is the recording's
+/// folder and `{helper}` the path of the runtime's helper.
+struct Setting {
+  std::string_view variable;
+  std::string_view value;
+  /// Makes one value of jitfix's and the user's, which is empty if there is none.
+  std::string (*join)(const std::string& ours, const std::string& own);
+  Under under = Under::kAll;
+};
+
+/// Words that reach a runtime only where it is itself a word of the command.
+struct Switches {
+  std::string_view words;
+  Under under = Under::kAll;
+};
+
+/// How to make a runtime write its richest symbols.
 struct Runtime {
   std::string_view name;
   std::string_view programs;  ///< A pattern for the names of its executables.
-  std::string_view switches = {};
-  /// `NAME=VALUE`, or `NAME+=VALUE` to add to it. They reach child processes too.
-  std::string_view settings = {};
-  /// A variable that takes the switches where a wrapper stands in the way.
-  std::string_view switch_variable = {};
+  std::vector<Setting> settings = {};
+  std::vector<Switches> switches = {};
+  bool takes_switches_last = false;
   std::string_view helper = {};
-  /// If these are given, they take the place of `switches` and `settings` under Callgrind.
-  std::string_view callgrind_switches = {};
-  std::string_view callgrind_settings = {};
+  /// For a runtime whose older releases would refuse to start with the settings: a command, and a
+  /// pattern for what the newer ones print.
+  std::string_view version_command = {};
+  std::string_view version = {};
+  /// What perf needs to show its frames, if that is more than usual.
+  std::string_view perf_options = {};
   /// For `--symbols-pattern`, if it writes `{raw}/log.PID` and no symbol file.
   std::string_view log_pattern = {};
-  /// Whether code may run before it is logged, so that a mark would come too late.
-  bool logs_late = false;
 };
 
 std::span<const Runtime> all_runtimes();
 
-/// The one called `name`, or without a name the one that `command` runs. Null if there is none.
-const Runtime* runtime_for(const Command& command, std::string_view name);
+/// For JITs that are a library of some program.
+std::span<const Setting> settings_for_libraries();
 
-/// `command` with what makes it write its symbols, as far as possible into `raw`.
-Command with_symbols(Command command, const Runtime* runtime, const fs::path& raw,
-                     bool is_callgrind, Helpers& helpers);
+/// The runtime whose executable `program` is, by its name. Null if there is none.
+const Runtime* runtime_of(std::string_view program);
 
 }  // namespace jitfix::record

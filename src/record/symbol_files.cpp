@@ -5,8 +5,43 @@
 #include "support/text.h"
 #include "symbols/load.h"
 
+#include "record/process.h"
 namespace jitfix::record {
 namespace {
+
+bool is_ours(const fs::path& path, fs::file_time_type start) {
+  struct stat status {};
+  return ::lstat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
+         status.st_uid == ::geteuid() && fs::last_write_time(path) >= start;
+}
+
+void bring_into(const fs::path& folder, const fs::path& path, bool may_move) {
+  const fs::path place = folder / path.filename();
+  std::error_code error;
+  if (may_move) fs::rename(path, place, error);
+  if (may_move && !error) return;
+  if (fs::copy_file(path, place, fs::copy_options::overwrite_existing, error) && may_move) {
+    fs::remove(path, error);
+  }
+}
+
+/// The files that the preloaded library cannot have seen, or that lie where runtimes put them.
+std::set<fs::path> files_in_usual_places(const Events& events) {
+  std::set<fs::path> files;
+  for (const fs::path& folder : {temporary_directory(), fs::path("/tmp"), fs::path(".")}) {
+    std::error_code absent;
+    for (const fs::path& path : std::set<fs::path>(fs::directory_iterator(folder, absent), {})) {
+      const auto own = events.find(process_of(path).value_or(0));
+      // The library has had V8 write its log to the raw folder, unless the user has asked for it.
+      if (own != events.end() && (path.extension() != ".log" || own->second.programs.empty())) {
+        files.insert(resolved(path.parent_path()) / path.filename());
+      }
+    }
+  }
+  return files;
+}
+
+}  // namespace
 
 std::optional<ProcessId> process_of(const fs::path& path) {
   const std::string name = path.filename();
@@ -19,43 +54,41 @@ std::optional<ProcessId> process_of(const fs::path& path) {
   return take_prefix(rest, "perfinfo-") ? parse_process_id(take_until(rest, '.')) : std::nullopt;
 }
 
-bool is_ours(const fs::path& path, fs::file_time_type start) {
-  struct stat status {};
-  return ::lstat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
-         status.st_uid == ::geteuid() && fs::last_write_time(path) >= start;
-}
-
-void move_into(const fs::path& folder, const fs::path& path) {
-  std::error_code on_another_disk;
-  fs::rename(path, folder / path.filename(), on_another_disk);
-  if (!on_another_disk) return;
-  fs::copy_file(path, folder / path.filename(), fs::copy_options::overwrite_existing);
-  fs::remove(path);
-}
-
-}  // namespace
-
-std::set<ProcessId> collect_symbol_files(const fs::path& raw, const std::set<ProcessId>& processes,
-                                         fs::file_time_type start) {
-  for (const fs::path& folder : {temporary_directory(), fs::path("/tmp"), fs::path(".")}) {
-    std::error_code absent;
-    for (const fs::path& path : std::set<fs::path>(fs::directory_iterator(folder, absent), {})) {
-      if (processes.contains(process_of(path).value_or(0)) && is_ours(path, start)) {
-        move_into(raw, path);
-      }
+void collect_symbol_files(const fs::path& raw, const Events& events, fs::file_time_type start) {
+  const std::set<fs::path> usual = files_in_usual_places(events);
+  for (const fs::path& path : usual) {
+    if (is_ours(path, start)) bring_into(raw, path, !is_running(process_of(path).value()));
+  }
+  for (const auto& [process, own] : events) {
+    for (const auto& [path, time] : own.symbol_files) {
+      if (!usual.contains(path) && !lies_in(path, raw)) bring_into(raw, path, false);
     }
   }
-  std::set<ProcessId> with_symbols;
+}
+
+void set_aside_earlier_programs(const fs::path& raw, const Events& events) {
+  for (const auto& [process, own] : events) {
+    for (const auto& [path, time] : own.symbol_files) {
+      const fs::path file = lies_in(path, raw) ? path : raw / path.filename();
+      if (time >= own.last_exec()) continue;
+      std::error_code absent;
+      fs::rename(file, raw / ("before-exec." + file.filename().string()), absent);
+    }
+  }
+}
+
+std::set<ProcessId> processes_with_symbols(const fs::path& raw) {
+  std::set<ProcessId> processes;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(raw)) {
     const auto process = process_of(entry.path());
-    if (process && !fs::is_empty(entry.path())) with_symbols.insert(*process);
+    if (process && !fs::is_empty(entry.path())) processes.insert(*process);
   }
-  return with_symbols;
+  return processes;
 }
 
 void convert_logs(const fs::path& raw, std::string_view pattern, Diagnostics& diagnostics) {
   for (const fs::path& log : std::set<fs::path>(fs::directory_iterator(raw), {})) {
-    if (log.stem() != "log") continue;
+    if (log.stem() != "log" || fs::is_empty(log)) continue;
     try {
       const symbols::LoadedSymbols loaded =
           symbols::load({{log}}, {nullptr, symbols::LogPattern(std::string(pattern))});

@@ -7,6 +7,9 @@
 
 namespace jitfix {
 
+/// In percent. Below this, the user is told of a likely cause.
+inline constexpr double kPoorCoverage = 70;
+
 /// All that is known once a profile has been rewritten.
 struct Findings {
   const Coverage& coverage;

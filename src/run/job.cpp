@@ -180,6 +180,9 @@ void rewrite(const RunContext& context, const ProgressCallback& progress, Outcom
         "this is an output of jitfix, and the symbols name nothing more; no gate applies");
   }
   if (survey.needs_symbols && !is_final) diagnose(findings, diagnostics);
+  if (request.advise && coverage.percent() < kPoorCoverage) {
+    for (const std::string& one : request.advise(profile.path)) diagnostics.note("{}", one);
+  }
   outcome.assumption = main_assumption(findings);
   check_input(watch.change(), request.in_place, profile, diagnostics);
   publish(request, *pass.destination, pass.rewritten.viewer, outcome);

@@ -1,5 +1,7 @@
 #include "run/job_symbols.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -75,7 +77,16 @@ void JobSymbols::finish(const Coverage& coverage) {
     diagnostics_.append(symbols_->diagnostics);
   }
   if (absence_ && (coverage.anonymous() > 0 || !context_.request.symbols.empty())) {
-    throw Error(*absence_);
+    if (!context_.request.advise) throw Error(*absence_);
+    std::vector<std::string> advice = context_.request.advise(profile_.path);
+    if (advice.empty()) {
+      advice = {
+          "If it is a runtime under another name, say which with --runtime.",
+          "If a launcher clears the environment, give the runtime its switch yourself; "
+          "'man jitfix-runtimes' lists the switches, and shows what a JIT of your own needs."};
+    }
+    throw Error("{}: the program ran JIT code, but wrote no symbols for it.\n{}",
+                shown_path(profile_.path), fmt::join(advice, "\n"));
   }
 }
 

@@ -31,6 +31,8 @@ struct Request {
   bool dry_run = false;
   bool strict = false;
   bool counts_own_costs = false;
+  /// For a profile that jitfix has recorded itself: what the user can do if code has no symbols.
+  std::function<std::vector<std::string>(const fs::path& profile)> advise = {};
 };
 
 }  // namespace jitfix

@@ -77,19 +77,6 @@ void check_lies_outside(const fs::path& report, const fs::path& profile) {
           "the report cannot lie inside a profile's directory");
 }
 
-/// Fails as making a file there would.
-void check_can_create(const fs::path& path, bool makes_folder) {
-  if (is_stream_path(path)) return;
-  fs::path folder = resolved(path).parent_path();
-  std::error_code ignored;
-  while (makes_folder && !fs::exists(folder, ignored) && folder.has_relative_path()) {
-    folder = folder.parent_path();
-  }
-  if (::access((folder / ".").c_str(), W_OK | X_OK) != 0) {
-    throw system_error(path.string(), "create");
-  }
-}
-
 class OutputClaims {
  public:
   explicit OutputClaims(const Places& inputs) : inputs_(inputs) {}
@@ -161,6 +148,18 @@ std::vector<Task> plan_tasks(std::vector<std::string> profiles,
     for (const Task& task : tasks) check_lies_outside(*report, task.output);
   }
   return tasks;
+}
+
+void check_can_create(const fs::path& path, bool makes_folder) {
+  if (is_stream_path(path)) return;
+  fs::path folder = resolved(path).parent_path();
+  std::error_code ignored;
+  while (makes_folder && !fs::exists(folder, ignored) && folder.has_relative_path()) {
+    folder = folder.parent_path();
+  }
+  if (::access((folder / ".").c_str(), W_OK | X_OK) != 0) {
+    throw system_error(path.string(), "create");
+  }
 }
 
 void check_task(const Task& task, const Request& request, Diagnostics& diagnostics) {

@@ -18,6 +18,9 @@ std::vector<Task> plan_tasks(std::vector<std::string> profiles,
 void check_report_path(const fs::path& report, const std::optional<std::string>& output,
                        const std::vector<std::string>& profiles, const Request& request);
 
+/// Fails as making a file there would.
+void check_can_create(const fs::path& path, bool makes_folder);
+
 /// Says what is to be said before a task is run. In a dry run, an Error if it could not write.
 void check_task(const Task& task, const Request& request, Diagnostics& diagnostics);
 
