@@ -24,10 +24,10 @@ std::optional<ProcessId> process_in_jsc_name(std::string_view file) {
 }
 
 constexpr std::array kReaders = {
-    Reader{"gdb-objects", "jit-{}.objects", is_gdb_objects, read_gdb_objects},
     Reader{"jitdump", "jit-{}.dump", is_jitdump, read_jitdump, true, nullptr, process_in_jsc_name},
     Reader{"opagent", "{}.dump", is_opagent_dump, read_opagent_dump},
     Reader{"v8-log", "isolate-*-{}-v8.log", is_v8_log, read_v8_log, true, v8_log_has_code},
+    Reader{"gdb-objects", "jit-{}.objects", is_gdb_objects, read_gdb_objects, true, is_gdb_objects},
     Reader{"ranges", "jit-{}.ranges", nullptr, read_list<SecondNumber::kEnd>},
     Reader{"perf-map", "perf-{}.map", nullptr, read_list<SecondNumber::kSize>, false},
     Reader{"elf", "", is_elf, read_elf_object, false},

@@ -22,13 +22,13 @@ struct Reader {
   bool (*recognises)(std::string_view head);
   void (*read)(Input& input, SymbolSink& sink);
   bool may_have_times = true;
-  /// Only for files of which a process may leave several, to be used with its dump: whether one
+  /// Only for files that are used together with a process's dump: whether one
   /// that begins with `head` is of use.
   bool (*is_useful_addition)(std::string_view head) = nullptr;
   /// For files that a runtime calls otherwise than `file_name` says.
   std::optional<ProcessId> (*process_in_other_name)(std::string_view file) = nullptr;
 
-  bool is_text() const { return recognises == nullptr || is_useful_addition != nullptr; }
+  bool is_text() const { return recognises == nullptr || file_name.ends_with(".log"); }
   /// The process in a name that begins as `file_name` says, and the rest of that name.
   std::optional<std::pair<ProcessId, std::string_view>> parse_file_name(
       std::string_view file) const;

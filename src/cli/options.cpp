@@ -152,6 +152,7 @@ class Parser {
         ->check(one_of(names_in(record::all_runtimes())))
         ->excludes(process);
     add_flag("--gdb-jit", options.uses_gdb_jit, "Take symbols from GDB's JIT interface")
+        ->option_text(" ")
         ->excludes(process);
   }
 

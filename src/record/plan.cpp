@@ -154,9 +154,10 @@ std::vector<std::string> perf_options(const RecordPlan& plan) {
 std::string RecordPlan::title() const {
   if (options.process) return fmt::format("process {} with {}", *options.process, profiler->title);
   const std::string_view program = base_name(options.command.front());
-  const bool says_more = runtime != nullptr && runtime->name != program;
-  return fmt::format("{}{} with {}", program, says_more ? fmt::format(" ({})", runtime->name) : "",
-                     profiler->title);
+  if (runtime == nullptr || runtime == runtime_of(program)) {
+    return fmt::format("{} with {}", program, profiler->title);
+  }
+  return fmt::format("{}, started by {}, with {}", runtime->name, program, profiler->title);
 }
 
 std::string RecordPlan::spelled() const {
