@@ -27,7 +27,8 @@ struct Task {
   fs::path input;  ///< Empty if there is only an ELF file to write.
   fs::path output;
   std::vector<fs::path> later_parts = {};  ///< With `--merge-parts`.
-  /// The process that the profile's own was forked from, where only the caller knows.
+  /// The profile's process, and the one that it was forked from, where only the caller knows.
+  std::optional<ProcessId> process = std::nullopt;
   std::optional<ProcessId> parent = std::nullopt;
   /// Whether nothing on the command line says where the output goes.
   bool has_default_output = false;

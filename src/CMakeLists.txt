@@ -143,7 +143,7 @@ function(add_preloaded name)
   target_link_options(${name} PRIVATE -Wl,-z,now)
 endfunction()
 
-add_preloaded(jitfix-marks marks.c watch.c wrappers.c)
+add_preloaded(jitfix-marks marks.c runtime_options.c watch.c wrappers.c)
 add_preloaded(jitfix-gperftools gperftools.c)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   add_preloaded(jitfix-gdb gdb_jit.c loaded_symbols.c)

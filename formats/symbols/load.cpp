@@ -68,8 +68,9 @@ class Loader {
       std::error_code ignored;
       fs::is_directory(source.path, ignored) ? load_folder(source.path) : load_first_whole(source);
     } catch (const Error& error) {
-      if (!is_object(source.path)) throw;
+      if (!source.is_addition && !is_object(source.path)) throw;
       table_->forget_from(first);
+      if (source.is_addition) return result_.diagnostics.note("not used: {}", error.what());
       unusable_objects_.emplace_back(error.what());
     }
   }

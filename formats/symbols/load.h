@@ -49,6 +49,8 @@ struct SymbolSource {
   std::vector<fs::path> fallbacks = {};
   /// Whose symbols they are, whatever they say.
   std::optional<ProcessId> process = std::nullopt;
+  /// Found beside better files, so that it is no error if it holds nothing.
+  bool is_addition = false;
 
   bool operator==(const SymbolSource&) const = default;
 };

@@ -37,6 +37,14 @@ std::set<const Runtime*> runtimes_in(const Events& events) {
   return runtimes;
 }
 
+bool has_changed_user(const Events& events) {
+  return std::ranges::any_of(events, [](const auto& one) {
+    return std::ranges::any_of(one.second.programs, [](const ProcessEvents::Program& program) {
+      return matches_whole(program.path.filename().native(), "runuser|su|sudo|setpriv|gosu");
+    });
+  });
+}
+
 void explain_running(const RecordPlan& plan, const Events& events, Diagnostics& diagnostics) {
   std::vector<ProcessId> running;
   for (const auto& [process, own] : events) {
@@ -44,11 +52,12 @@ void explain_running(const RecordPlan& plan, const Events& events, Diagnostics& 
   }
   if (running.empty()) return;
   diagnostics.warn(
-      "the command has ended, but process {} goes on, as a daemon does. {}; to record its work, "
-      "keep it in the foreground, or use --pid",
-      fmt::join(running, ", "),
+      "the command has ended, but {} ({}) will go on, as a daemon does. {}; to record a daemon, "
+      "keep "
+      "it in the foreground, or use --pid",
+      running.size() == 1 ? "a process" : "some processes", fmt::join(running, ", "),
       plan.profiler->kind == Profiler::Kind::kPerf ? "The profile ends with the command"
-                                                   : "It has written no profile yet");
+                                                   : "That work is in no profile");
 }
 
 }  // namespace
@@ -62,16 +71,19 @@ std::vector<std::string> advice_on_symbols(const RecordPlan& plan, const Events&
   }
   std::vector<std::string> advice;
   for (const Runtime* runtime : runtimes_in(events)) {
-    const std::vector<std::string> switches = switches_of(*runtime, plan.circumstances);
+    const std::vector<std::string> switches = switches_of(*runtime, plan.circumstances, {});
     const std::vector<std::string>& words = plan.switched.command.words;
-    if (plan.switched.left_out.contains(runtime)) {
-      advice.push_back(plan.switched.left_out.at(runtime) + ".");
-    } else if (runtime->settings.empty() && !switches.empty() &&
-               std::ranges::count(words, switches.back()) == 0) {
+    if (runtime->settings.empty() && !switches.empty() &&
+        std::ranges::count(words, switches.back()) == 0) {
       advice.push_back(fmt::format(
           "{} takes no switch from the environment; add '{}' where your launcher starts it.",
           runtime->name, fmt::join(switches, " ")));
     }
+  }
+  if (has_changed_user(events)) {
+    advice.emplace_back(
+        "The command has changed its user, who may not write to the raw folder; run jitfix itself "
+        "as that user.");
   }
   if (const auto object =
           plan.options.uses_gdb_jit ? std::nullopt : object_with_gdb_interface(profile)) {
@@ -98,7 +110,10 @@ void explain_losses(const RecordPlan& plan, const Events& events, const Finished
                      ::strsignal(finished.signal));
   }
   for (const Runtime* runtime : runtimes_in(events)) {
-    if (plan.perf.empty() || runtime == plan.runtime || runtime->perf_options.empty()) continue;
+    if (plan.switched.left_out.contains(runtime)) {
+      diagnostics.note("{}", plan.switched.left_out.at(runtime));
+    }
+    if (plan.perf.empty() || runtime == plan.runtime || !runtime->only_on_request) continue;
     diagnostics.note("{0} ran too; for its functions in the call stacks, pass --runtime {0}",
                      runtime->name);
   }

@@ -1,5 +1,7 @@
 #include "record/attach.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <csignal>
 #include <fstream>
@@ -20,18 +22,51 @@ struct Target {
     for (std::string line; std::getline(maps, line);) {
       if (contains(line, "/")) mapped.insert(line.substr(line.find('/')));
     }
+    const std::vector<std::string> users = split_words(status_of(id, "Uid:"));
+    owner = users.empty() ? 0 : parse_decimal(users.back()).value_or(0);
+    started = start_time();
     std::error_code ignored;
     program = fs::read_symlink(folder / "exe", ignored);
     working_directory = fs::read_symlink(folder / "cwd", ignored);
   }
 
-  /// SIGQUIT, with which jcmd begins, ends a JVM that does not handle it.
+  /// jcmd begins with SIGQUIT, at which any other JVM prints its threads, or ends.
   bool is_attachable_jvm() const {
-    const auto handled = parse_hex(status_of(id, "SigCgt:")).value_or(0);
-    std::error_code ignored;
+    const bool handles_quit =
+        (parse_hex(status_of(id, "SigCgt:")).value_or(0) >> (SIGQUIT - 1) & 1) != 0;
     return std::ranges::count(mapped, "libjvm.so", &fs::path::filename) > 0 &&
-           ((handled >> (SIGQUIT - 1) & 1) != 0 ||
-            fs::exists(outside(fmt::format("/tmp/.java_pid{}", own_id)), ignored));
+           !contains(text_of("cmdline") + text_of("environ"), "-XX:+DisableAttachMechanism") &&
+           (handles_quit || has_answered_jcmd());
+  }
+
+  bool has_answered_jcmd() const {
+    return ::access(outside(fmt::format("/tmp/.java_pid{}", own_id)).c_str(), F_OK) == 0;
+  }
+
+  /// Process ids are reused, and files in /tmp linger.
+  bool may_have_written(const fs::path& path) const {
+    struct stat file {};
+    return process_of(path) == own_id && ::lstat(path.c_str(), &file) == 0 &&
+           S_ISREG(file.st_mode) && (file.st_uid == owner || file.st_uid == 0) &&
+           file.st_mtime >= started;
+  }
+
+  std::string text_of(const char* name) const {
+    std::ifstream file(folder / name);
+    return {std::istreambuf_iterator<char>(file), {}};
+  }
+
+  /// To the second, and rather too early than too late.
+  time_t start_time() const {
+    constexpr std::size_t kStartField = 19;  // Counted from the end of the name.
+    const std::string fields = text_of("stat");
+    const std::vector<std::string> words = split_words(fields.substr(fields.rfind(')') + 1));
+    const auto ticks =
+        words.size() > kStartField ? parse_decimal(words[kStartField]) : std::nullopt;
+    timespec since_boot{};
+    ::clock_gettime(CLOCK_BOOTTIME, &since_boot);
+    return std::time(nullptr) - since_boot.tv_sec +
+           static_cast<time_t>(ticks.value_or(0)) / ::sysconf(_SC_CLK_TCK) - 2;
   }
 
   /// In a container, it has other paths than jitfix.
@@ -42,6 +77,8 @@ struct Target {
   ProcessId id;
   fs::path folder;
   ProcessId own_id = 0;  ///< As it sees itself.
+  std::uint64_t owner = 0;
+  time_t started = 0;
   std::set<fs::path> mapped;
   fs::path program;
   fs::path working_directory;
@@ -72,9 +109,7 @@ void copy_symbol_files(const Target& target, const fs::path& raw) {
   for (const fs::path& folder : folders) {
     std::error_code ignored;
     for (const auto& entry : fs::directory_iterator(target.outside(folder), ignored)) {
-      if (process_of(entry) != target.own_id || entry.is_symlink() || !entry.is_regular_file()) {
-        continue;
-      }
+      if (!target.may_have_written(entry)) continue;
       const std::string name =
           replace_all(entry.path().filename().native(), fmt::format("-{}.", target.own_id),
                       fmt::format("-{}.", target.id));
@@ -98,7 +133,7 @@ void record_running_process(const RecordPlan& plan, Diagnostics& diagnostics) {
     throw;
   }
   if (has_agent) tell_agent(target, plan, "stop:");
-  if (is_jvm && !has_agent) {
+  if (is_jvm && !has_agent && target.has_answered_jcmd()) {
     jcmd(target, {"Compiler.perfmap"});
     diagnostics.warn(
         "the JVM could not load jitfix's agent, or write to the raw folder. Its perf map is used, "

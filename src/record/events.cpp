@@ -17,7 +17,7 @@ void add_event(std::string_view line, Events& events) {
   if (kind == "fork") {
     own = {static_cast<ProcessId>(*number), *time, {}, {}, {}};
   } else if (kind == "exec") {
-    own.programs.push_back({*time, line});
+    own.programs.push_back({*time, line, *number != 0});
   } else if (kind == "open") {
     own.symbol_files[line] = *time;
     if (!line.ends_with(".map")) return;
@@ -40,7 +40,7 @@ Nanoseconds ProcessEvents::start_before(Nanoseconds time) const {
 /// CLOCK_MONOTONIC.
 ///
 ///     fork PID TIME PARENT
-///     exec PID TIME 0 PROGRAM
+///     exec PID TIME OWN PROGRAM     OWN is 1 if the user has asked for V8's log
 ///     open PID TIME BYTES PATH      a symbol file is opened, and has that size
 ///     size PID TIME BYTES WRITER    a write has made the perf map of PID that long
 Events read_events(const fs::path& path) {

@@ -14,6 +14,7 @@ struct ProcessEvents {
   struct Program {
     Nanoseconds time = 0;
     fs::path path;
+    bool wants_v8_log = false;
   };
 
   /// By `time`, the process's perf map had `bytes`.

@@ -1,5 +1,6 @@
 #include "record/record.h"
 
+#include "formats.h"
 #include "record/advice.h"
 #include "record/attach.h"
 #include "record/perf_recorder.h"
@@ -26,7 +27,9 @@ void gather_symbols(const RecordPlan& plan, const Events& events, fs::file_time_
   if (only_last_program) set_aside_earlier_programs(plan.raw(), events);
   add_times_to_maps(plan.raw(), events, only_last_program);
   for (const Runtime& runtime : all_runtimes()) {
-    if (!runtime.log_pattern.empty()) convert_logs(plan.raw(), runtime.log_pattern, diagnostics);
+    if (!runtime.log_pattern.empty()) {
+      convert_logs(plan.raw(), runtime, events, only_last_program, diagnostics);
+    }
   }
 }
 
@@ -42,6 +45,16 @@ std::set<ProcessId> without_profile(const RecordPlan& plan, const Remains& remai
   return processes;
 }
 
+/// perf sees the processes that the preloaded library does not get into.
+void add_unseen_processes(const fs::path& path, Events& events) try {
+  Profile profile(path);
+  const Recording recording = format_named("perf-data").survey(profile, {{}}).recording;
+  for (const ProcessId process : recording.processes) events.try_emplace(process);
+  for (const auto& [process, dump] : recording.dumps) events.try_emplace(process);
+} catch (const Error&) {
+  // The rewrite will tell of it.
+}
+
 Remains record_command(const RecordPlan& plan, Recorded& recorded) {
   const fs::path events = plan.raw() / kEventsFile;
   File::create(events, plan.raw());
@@ -54,7 +67,10 @@ Remains record_command(const RecordPlan& plan, Recorded& recorded) {
                   collect_profiles(*plan.profiler, plan.raw(), finished.process),
                   {}};
   fs::remove(events);
-  for (const auto& [process, profile] : remains.profiles) remains.events.try_emplace(process);
+  for (const auto& [process, profile] : remains.profiles) {
+    remains.events.try_emplace(process);
+    if (!plan.perf.empty()) add_unseen_processes(profile, remains.events);
+  }
   gather_symbols(plan, remains.events, start, recorded.diagnostics);
   remains.with_symbols = processes_with_symbols(plan.raw());
   for (const ProcessId process : remains.with_symbols) remains.events.try_emplace(process);

@@ -39,12 +39,14 @@ Role role_of(ProcessId process, const RecordPlan& plan, const Remains& remains) 
   return runtime == nullptr || runtime == plan.runtime ? Role::kAskedFor : Role::kRuntime;
 }
 
+/// Without any symbols, the largest profile is the likeliest to show the JIT code that lacks them.
 ProcessId main_process(const RecordPlan& plan, const Remains& remains) {
-  return std::ranges::min_element(remains.profiles, {},
-                                  [&](const auto& one) {
-                                    return std::pair(role_of(one.first, plan, remains),
-                                                     one.first != remains.first_process);
-                                  })
+  const auto size = [](const auto& one) { return fs::file_size(one.second); };
+  const auto rank = [&](const auto& one) {
+    return std::pair(role_of(one.first, plan, remains), one.first != remains.first_process);
+  };
+  return (remains.with_symbols.empty() ? std::ranges::max_element(remains.profiles, {}, size)
+                                       : std::ranges::min_element(remains.profiles, {}, rank))
       ->first;
 }
 
@@ -57,17 +59,18 @@ std::vector<Request> requests_for(const RecordPlan& plan, const Remains& remains
                      const fs::path& profile) { return advice_on_symbols(plan, *events, profile); };
   const ProcessId main = main_process(plan, remains);
   std::vector<Request> requests = {model};
-  requests.front().tasks = {{remains.profiles.at(main), plan.output}};
+  requests.front().tasks = {{remains.profiles.at(main), plan.output, {}, main}};
   model.format_options.emit_elf.reset();
   for (const auto& [process, profile] : remains.profiles) {
     const bool has_own = remains.with_symbols.contains(process);
     const auto parent = has_own ? std::nullopt : ancestor_of(process, remains);
     if (process == main || (!has_own && !parent)) continue;
     const std::string name = fmt::format("{}.{}", process, plan.output.filename().string());
-    requests.emplace_back(model).tasks = {{profile, plan.output.parent_path() / name, {}, parent}};
+    requests.emplace_back(model).tasks = {
+        {profile, plan.output.parent_path() / name, {}, process, parent}};
   }
   if (requests.size() < remains.profiles.size()) {
-    diagnostics.note("{} of processes without JIT symbols stay as they are, in the raw folder",
+    diagnostics.note("the raw folder also has {} without JIT symbols",
                      counted(remains.profiles.size() - requests.size(), "profile"));
   }
   return requests;

@@ -21,7 +21,9 @@ std::string in_front(const std::string& ours, const std::string& own) {
 
 /// An empty entry stands for PHP's usual folder.
 std::string as_ini_folder(const std::string& file, const std::string& own) {
-  return fmt::format("{}:{}", fs::path(file).parent_path().string(), own);
+  const std::string folder = fs::path(file).parent_path();
+  const bool wants_none = own.empty() && std::getenv("PHP_INI_SCAN_DIR") != nullptr;
+  return wants_none ? folder : fmt::format("{}:{}", folder, own);
 }
 
 /// LUA_INIT holds code or `@FILE`, and plain Lua reads it too.
@@ -47,6 +49,7 @@ Runtime node() {
                        {"NODE_OPTIONS", "--interpreted-frames-native-stack", in_front<' '>,
                         Under::kPerf},
                        {"NODE_OPTIONS", "--require={helper}", in_front<' '>}},
+          .copy_variable = "JITFIX_NODE",
           .switches = {{"--log-code"}, {"--single-threaded", Under::kCallgrind}},
           .helper = "jitfix-node.cjs"};
 }
@@ -63,17 +66,14 @@ Runtime deno() {
 }
 
 Runtime java() {
-  return {
-      .name = "java",
-      .programs = "java",
-      .settings = {{"JAVA_TOOL_OPTIONS", "-Xbatch", in_front<' '>, Under::kCallgrind},
-                   {"JAVA_TOOL_OPTIONS", "-XX:+PreserveFramePointer", in_front<' '>,
-                    Under::kSamplers},
-                   {"JAVA_TOOL_OPTIONS", "-agentpath:{helper}", in_front<' '>},
-                   // The preloaded library keeps these words out of the JVM's first line.
-                   {"JITFIX_JAVA", "-agentpath:{helper} -Xbatch", unless_set, Under::kCallgrind},
-                   {"JITFIX_JAVA", "-agentpath:{helper} -XX:+PreserveFramePointer", unless_set}},
-      .helper = "libjitfix-java.so"};
+  return {.name = "java",
+          .programs = "java",
+          .settings = {{"JAVA_TOOL_OPTIONS", "-Xbatch", in_front<' '>, Under::kCallgrind},
+                       {"JAVA_TOOL_OPTIONS", "-XX:+PreserveFramePointer", in_front<' '>,
+                        Under::kSamplers},
+                       {"JAVA_TOOL_OPTIONS", "-agentpath:{helper}", in_front<' '>}},
+          .copy_variable = "JITFIX_JAVA",
+          .helper = "libjitfix-java.so"};
 }
 
 std::vector<Runtime> interpreters() {
@@ -91,6 +91,8 @@ std::vector<Runtime> interpreters() {
        .programs = R"(python[\d.]*)",
        .settings = {{"PYTHONPERFSUPPORT", "1", unless_set},
                     {"PYTHON_PERF_JIT_SUPPORT", "1", unless_set, Under::kPerf}},
+       // Each call becomes a call in C, which limits recursion.
+       .only_on_request = true,
        .perf_options = "--call-graph=dwarf,16384 -F499"},
       {.name = "pypy",
        .programs = R"(pypy[\d.]*(-c)?)",
@@ -131,7 +133,9 @@ std::vector<Runtime> make_runtimes() {
        .programs = "dotnet",
        .settings = {{"DOTNET_PerfMapEnabled", "3", unless_set},
                     {"DOTNET_EnableWriteXorExecute", "0", unless_set}}},
-      {.name = "lli", .programs = R"(lli(-\d+)?)", .switches = {{"--jit-kind=mcjit"}}},
+      {.name = "lli",
+       .programs = R"(lli(-\d+)?)",
+       .switches = {{"--jit-kind=mcjit", Under::kAll, "-jit-kind"}}},
       {.name = "julia", .programs = "julia"},
       // `--single` has to be its first word.
       {.name = "postgres",

@@ -26,6 +26,7 @@ struct Setting {
 struct Switches {
   std::string_view words;
   Under under = Under::kAll;
+  std::string_view unless = {};  ///< They are left out if one of the user's words holds this.
 };
 
 /// How to make a runtime write its richest symbols.
@@ -33,6 +34,8 @@ struct Runtime {
   std::string_view name;
   std::string_view programs;  ///< A pattern for the names of its executables.
   std::vector<Setting> settings = {};
+  /// A variable for a copy of the settings, by which the preloaded library knows them.
+  std::string_view copy_variable = {};
   std::vector<Switches> switches = {};
   bool takes_switches_last = false;
   std::string_view helper = {};
@@ -40,6 +43,8 @@ struct Runtime {
   /// pattern for what the newer ones print.
   std::string_view version_command = {};
   std::string_view version = {};
+  /// Whether the settings change the program so much that only the command's own runtime gets them.
+  bool only_on_request = false;
   /// What perf needs to show its frames, if that is more than usual.
   std::string_view perf_options = {};
   /// For `--symbols-pattern`, if it writes `{raw}/log.PID` and no symbol file.

@@ -45,10 +45,10 @@ std::pair<int, int> socket_pair() {
 
 // While SIGCHLD is ignored, a child leaves no status.
 HeldSignals::HeldSignals() : on_child_(std::signal(SIGCHLD, SIG_DFL)) {
-  sigemptyset(&held_);
-  for (const int signal :
-       {SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH}) {
-    sigaddset(&held_, signal);
+  sigfillset(&held_);
+  // These stop and continue jitfix together with the command, or are about jitfix itself.
+  for (const int signal : {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT, SIGSEGV, SIGBUS, SIGFPE, SIGILL}) {
+    sigdelset(&held_, signal);
   }
   ::sigprocmask(SIG_BLOCK, &held_, &mask_);
 }

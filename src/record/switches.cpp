@@ -25,28 +25,41 @@ std::vector<std::string> interpreter_of(const Command& command) {
   return take_prefix(line, "#!") ? split_words(take_line(line)) : std::vector<std::string>();
 }
 
-const Runtime* runtime_in(const std::vector<std::string>& words) {
-  for (const std::string& word : words) {
-    if (const Runtime* runtime = runtime_of(word)) return runtime;
-    if (!is_prefix(words.front())) break;
+/// The word that is run in the end, behind any prefixes with their operands.
+std::size_t place_of_program(const std::vector<std::string>& words) {
+  std::size_t place = 0;
+  while (place + 1 < words.size() && is_prefix(words[place])) {
+    for (++place; place + 1 < words.size() && matches_part(words[place], R"(^[-\d]|=)"); ++place) {
+      const bool takes_name =
+          matches_whole(words[place], "-[ugsoC]|--(user|group|unset|signal|chdir)");
+      if (takes_name && place + 2 < words.size()) ++place;
+    }
   }
-  return nullptr;
+  return place;
 }
 
-/// The runtime's own name, or else a binary that was renamed.
+const Runtime* runtime_in(const std::vector<std::string>& words) {
+  return words.empty() ? nullptr : runtime_of(words[place_of_program(words)]);
+}
+
+/// If the user has named the runtime, it may also be a launcher's argument or a renamed binary.
 std::optional<std::size_t> place_of_runtime(const Command& command, const Runtime& runtime) {
-  const auto found = std::ranges::find(command.words, &runtime, runtime_of);
-  if (found != command.words.end()) return found - command.words.begin();
-  const std::string& first = command.words.front();
-  const bool is_launcher = is_prefix(first) || !interpreter_of(command).empty() ||
-                           matches_whole(base_name(first), "(ba|da|z)?sh|make|pg_ctl");
+  const std::vector<std::string>& words = command.words;
+  if (runtime_in(words) == &runtime) return place_of_program(words);
+  if (runtime_in(interpreter_of(command)) == &runtime) return std::nullopt;
+  const auto found = std::ranges::find_if(words, [&](const std::string& word) {
+    return !contains(word, "=") && runtime_of(word) == &runtime;
+  });
+  if (found != words.end()) return found - words.begin();
+  const bool is_launcher = is_prefix(words.front()) || !interpreter_of(command).empty() ||
+                           matches_whole(base_name(words.front()), "(ba|da|z)?sh|make|pg_ctl");
   return is_launcher ? std::nullopt : std::optional<std::size_t>(0);
 }
 
 void add_switches(Command& command, const Runtime& runtime, const Circumstances& circumstances) {
   const auto place = place_of_runtime(command, runtime);
   if (!place) return;
-  const std::vector<std::string> switches = switches_of(runtime, circumstances);
+  const std::vector<std::string> switches = switches_of(runtime, circumstances, command);
   command.words.insert(runtime.takes_switches_last
                            ? command.words.end()
                            : command.words.begin() + static_cast<std::ptrdiff_t>(*place + 1),
@@ -64,16 +77,20 @@ void add_settings(Command& command, std::span<const Setting> settings, const fs:
   }
 }
 
-/// Asks the release that the command names, or else the one on the PATH.
-bool takes_settings(const Runtime& runtime, const Command& command) {
+void add_copy_of_settings(Command& command, const Runtime& runtime, const fs::path& helper,
+                          const Circumstances& circumstances) {
+  if (runtime.copy_variable.empty()) return;
+  std::vector<Setting> settings = runtime.settings;
+  for (Setting& setting : settings) setting.variable = runtime.copy_variable;
+  command.environment[std::string(runtime.copy_variable)] = "";
+  add_settings(command, settings, helper, circumstances);
+}
+
+/// Asks the release on the PATH, since older ones would refuse to start.
+bool takes_settings(const Runtime& runtime) {
   if (runtime.version_command.empty()) return true;
-  Command question{split_words(runtime.version_command)};
-  std::string& program = question.words.front();
-  const auto named = std::ranges::find_if(command.words, [&](const std::string& word) {
-    return base_name(word).starts_with(program) && runtime_of(word) == &runtime;
-  });
-  if (named != command.words.end()) program = *named;
-  return find_program(program) &&
+  const Command question{split_words(runtime.version_command)};
+  return find_program(question.words.front()) &&
          matches_part(Tool(question).wait(), RE2(piece_of(runtime.version)));
 }
 
@@ -96,10 +113,15 @@ bool Circumstances::include(Under under) const {
   return true;
 }
 
-std::vector<std::string> switches_of(const Runtime& runtime, const Circumstances& circumstances) {
+std::vector<std::string> switches_of(const Runtime& runtime, const Circumstances& circumstances,
+                                     const Command& command) {
   std::vector<std::string> words;
   for (const Switches& switches : runtime.switches) {
-    if (!circumstances.include(switches.under)) continue;
+    const auto rules_out = [&](const std::string& word) {
+      return !switches.unless.empty() && contains(word, switches.unless);
+    };
+    if (!circumstances.include(switches.under) || std::ranges::any_of(command.words, rules_out))
+      continue;
     std::ranges::move(split_words(switches.words), std::back_inserter(words));
   }
   return words;
@@ -114,9 +136,10 @@ Switched with_symbols(Command command, const Runtime* runtime, const Circumstanc
     if (!helper) {
       result.left_out[&one] = Helpers::absence_of(one.helper);
       if (&one == runtime) throw Error("{}", result.left_out[&one]);
-    } else if (takes_settings(one, result.command) || &one == runtime) {
+    } else if (&one == runtime || (!one.only_on_request && takes_settings(one))) {
       add_settings(result.command, one.settings, *helper, circumstances);
-    } else {
+      add_copy_of_settings(result.command, one, *helper, circumstances);
+    } else if (!one.only_on_request) {
       result.left_out[&one] = fmt::format(
           "{0} got no switches, since the one on the PATH is missing or too old; if the one that "
           "ran is newer, pass --runtime {0}",

@@ -19,7 +19,8 @@ struct Circumstances {
   fs::path raw = {};
 };
 
-std::vector<std::string> switches_of(const Runtime& runtime, const Circumstances& circumstances);
+std::vector<std::string> switches_of(const Runtime& runtime, const Circumstances& circumstances,
+                                     const Command& command);
 
 struct Switched {
   Command command;

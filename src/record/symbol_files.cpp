@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "support/text.h"
 #include "symbols/load.h"
 
@@ -12,7 +14,7 @@ namespace {
 bool is_ours(const fs::path& path, fs::file_time_type start) {
   struct stat status {};
   return ::lstat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
-         status.st_uid == ::geteuid() && fs::last_write_time(path) >= start;
+         (status.st_uid == ::geteuid() || ::geteuid() == 0) && fs::last_write_time(path) >= start;
 }
 
 void bring_into(const fs::path& folder, const fs::path& path, bool may_move) {
@@ -32,8 +34,9 @@ std::set<fs::path> files_in_usual_places(const Events& events) {
     std::error_code absent;
     for (const fs::path& path : std::set<fs::path>(fs::directory_iterator(folder, absent), {})) {
       const auto own = events.find(process_of(path).value_or(0));
-      // The library has had V8 write its log to the raw folder, unless the user has asked for it.
-      if (own != events.end() && (path.extension() != ".log" || own->second.programs.empty())) {
+      if (own == events.end()) continue;
+      if (path.extension() != ".log" ||
+          std::ranges::none_of(own->second.programs, &ProcessEvents::Program::wants_v8_log)) {
         files.insert(resolved(path.parent_path()) / path.filename());
       }
     }
@@ -86,18 +89,26 @@ std::set<ProcessId> processes_with_symbols(const fs::path& raw) {
   return processes;
 }
 
-void convert_logs(const fs::path& raw, std::string_view pattern, Diagnostics& diagnostics) {
-  for (const fs::path& log : std::set<fs::path>(fs::directory_iterator(raw), {})) {
-    if (log.stem() != "log" || fs::is_empty(log)) continue;
+void convert_logs(const fs::path& raw, const Runtime& runtime, const Events& events,
+                  bool only_last_program, Diagnostics& diagnostics) {
+  for (const auto& [process, own] : events) {
+    const fs::path log = raw / fmt::format("log.{}", process);
+    if (!fs::exists(log) || fs::is_empty(log)) continue;
+    Nanoseconds start = own.last_exec();
+    for (const ProcessEvents::Program& program : own.programs) {
+      if (runtime_of(program.path.native()) == &runtime) start = program.time;
+    }
+    if (only_last_program && start < own.last_exec()) continue;
     try {
       const symbols::LoadedSymbols loaded =
-          symbols::load({{log}}, {nullptr, symbols::LogPattern(std::string(pattern))});
-      std::string ranges;
+          symbols::load({{log}}, {nullptr, symbols::LogPattern(std::string(runtime.log_pattern))});
+      // The log has no times, but its code ends with its program.
+      std::string ranges = fmt::format("#+t {}\n#+b {}\n", start, kForever);
       for (const Symbol& symbol : loaded.map->symbols()) {
         ranges += fmt::format("{:#x} {:#x} {}\n", symbol.extent.first, symbol.extent.last + 1,
                               single_line(symbol.name));
       }
-      const fs::path path = raw / fmt::format("jit-{}.ranges", log.extension().string().substr(1));
+      const fs::path path = raw / fmt::format("jit-{}.ranges", process);
       File::create(path, path).write(ranges);
     } catch (const Error& error) {
       diagnostics.note("{}", error.what());

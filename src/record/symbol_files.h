@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "record/events.h"
+#include "record/runtimes.h"
 #include "support/diagnostics.h"
 
 namespace jitfix::record {
@@ -21,7 +22,8 @@ void collect_symbol_files(const fs::path& raw, const Events& events, fs::file_ti
 void set_aside_earlier_programs(const fs::path& raw, const Events& events);
 
 /// Makes a range file of each `log.PID` in `raw`.
-void convert_logs(const fs::path& raw, std::string_view pattern, Diagnostics& diagnostics);
+void convert_logs(const fs::path& raw, const Runtime& runtime, const Events& events,
+                  bool only_last_program, Diagnostics& diagnostics);
 
 std::set<ProcessId> processes_with_symbols(const fs::path& raw);
 

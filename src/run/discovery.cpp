@@ -110,7 +110,7 @@ class Search {
     for (const Candidate& one : found) {
       if (one.is_stale != is_stale) break;
       if (one.reader->is_useful_addition != nullptr) {
-        sources.push_back({one.path});
+        sources.push_back({.path = one.path, .is_addition = found.size() > 1});
       } else if (sources.empty() || !paths.empty() || one.reader->may_have_times) {
         paths.push_back(one.path);
       }

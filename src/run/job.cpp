@@ -83,6 +83,8 @@ Survey survey_of(Profile& profile, const Format& format, const RunContext& conte
                                   : context.symbols.get(request.symbols, format.wants_machine_code);
   Survey survey =
       format.survey(profile, {request.format_options, given ? given->map.get() : nullptr});
+  if (task.process && survey.recording.processes.empty())
+    survey.recording.processes = {*task.process};
   for (const ProcessId process : survey.recording.processes) {
     if (task.parent) survey.recording.starts[process] = {{.parent = *task.parent}};
   }
@@ -204,7 +206,7 @@ Outcome run_job(const Task& task, const RunContext& context, const ProgressCallb
   }
   // With many profiles, each error must say which one it stopped.
   if (outcome.error && task.input != kStandardStream &&
-      !contains(*outcome.error, task.input.native())) {
+      !contains(*outcome.error, shown_path(task.input))) {
     outcome.error = fmt::format("{}: {}", task.input.string(), *outcome.error);
   }
   return outcome;

@@ -77,12 +77,13 @@ void JobSymbols::finish(const Coverage& coverage) {
     diagnostics_.append(symbols_->diagnostics);
   }
   if (absence_ && (coverage.anonymous() > 0 || !context_.request.symbols.empty())) {
-    if (!context_.request.advise) throw Error(*absence_);
+    if (!context_.request.advise || !context_.request.symbols.empty()) throw Error(*absence_);
     std::vector<std::string> advice = context_.request.advise(profile_.path);
     if (advice.empty()) {
       advice = {
           "If it is a runtime under another name, say which with --runtime.",
-          "If a launcher clears the environment, give the runtime its switch yourself; "
+          "If a launcher clears or replaces the variables that jitfix sets, give the runtime its "
+          "switch yourself; "
           "'man jitfix-runtimes' lists the switches, and shows what a JIT of your own needs."};
     }
     throw Error("{}: the program ran JIT code, but wrote no symbols for it.\n{}",

@@ -201,7 +201,7 @@ TEST_F(Cli, FindsSymbolsByTheProcessId) {
   const Result result = jitfix("run/profile");
   EXPECT_THAT(result, ExitsWith(1,
                                 "jit-4999999.dump, 4999999.dump, isolate-*-4999999-v8.log, "
-                                "jit-4999999.ranges, perf-4999999.map"));
+                                "jit-4999999.objects, jit-4999999.ranges, perf-4999999.map"));
   EXPECT_THAT(result.err,
               AllOf(HasSubstr(path_of("run").string() + "\n"), HasSubstr("/.debug/jit/*")));
 }

@@ -3,7 +3,7 @@ _jitfix() {
   local word=${COMP_WORDS[COMP_CWORD]} choices
   case ${COMP_WORDS[COMP_CWORD - 1]} in
     --format) choices=$("$1" --help | sed -n '/^Formats:/,/^$/p' | sed 's/^Formats://') ;;
-    --symbols-format) choices='ranges perf-map jitdump opagent v8-log elf' ;;
+    --symbols-format) choices='ranges perf-map jitdump opagent v8-log gdb-objects elf' ;;
     --reuse) choices='auto last first error' ;;
     --inlines) choices='auto functions none' ;;
     --to) choices='cachegrind pprof' ;;

@@ -15,7 +15,7 @@ _arguments -s \
   '(- *)--version[show the version]' \
   '*'{-s,--symbols,--external_symbols}'[a symbol file or folder]:symbols:_files' \
   '--format[the format of the profile]:format:(callgrind cachegrind pprof pprof-legacy pprof-symbolized oprofile opreport opreport-xml perf-data perf-script folded valgrind-log valgrind-xml massif dhat heaptrack text)' \
-  '--symbols-format[the format of the symbols]:format:(ranges perf-map jitdump opagent v8-log elf)' \
+  '--symbols-format[the format of the symbols]:format:(ranges perf-map jitdump opagent v8-log gdb-objects elf)' \
   '--symbols-pattern[read a log through named groups]:pattern:' \
   '--companion[the Callgrind run that splits a Cachegrind file]:profile:_files' \
   '*--base[where an object was loaded]:OBJECT=ADDRESS:' \

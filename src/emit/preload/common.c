@@ -47,12 +47,27 @@ void append_to(const char* name, const struct iovec* parts, int count) {
   syscall(SYS_close, file);
 }
 
+int keep_aside(struct sigaction* kept, const struct sigaction* action, struct sigaction* old) {
+  const struct sigaction before = *kept;
+  if (action) *kept = *action;
+  if (old) *old = before;
+  return 0;
+}
+
+sighandler_t keep_handler_aside(struct sigaction* kept, sighandler_t handler) {
+  struct sigaction old;
+  keep_aside(kept, &(struct sigaction){.sa_handler = handler}, &old);
+  return old.sa_handler;
+}
+
+static uint64_t started;
+__attribute__((constructor)) static void note_start(void) { started = now(); }
+
 void mark_before(uint64_t time) {
-  static uint64_t first, last, spent;
+  static uint64_t last, spent;
   const uint64_t begin = now();
-  if (!first) first = begin;
   /* Marks may take a second, or as long as all the rest. Without one, the cost is shared. */
-  if (time <= last || (spent > 1000000000 && 2 * spent > begin - first)) return;
+  if (time <= last || (spent > 1000000000 && 2 * spent > begin - started)) return;
   char text[48];
   snprintf(text, sizeof text, "jitfix mark %llu", (unsigned long long)time - 1);
   CALLGRIND_DUMP_STATS_AT(text);

@@ -4,6 +4,7 @@
 #define JITFIX_PRELOAD_COMMON_H
 
 #include <dlfcn.h>
+#include <signal.h>
 #include <stdint.h>
 #include <sys/types.h>
 #include <sys/uio.h>
@@ -57,6 +58,10 @@ const char* raw_folder(void);
 
 /* Adds to a file of the raw folder in one write, without passing any wrapper. */
 void append_to(const char* name, const struct iovec* parts, int count);
+
+/* For a signal that jitfix needs: what sigaction and signal do, but to `kept` alone. */
+int keep_aside(struct sigaction* kept, const struct sigaction* action, struct sigaction* old);
+sighandler_t keep_handler_aside(struct sigaction* kept, sighandler_t handler);
 
 /* Ends a Callgrind part before code that is loaded at `time` can run. */
 void mark_before(uint64_t time);

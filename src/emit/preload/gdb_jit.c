@@ -29,7 +29,7 @@ struct Descriptor {
   struct Entry *relevant, *first;
 };
 
-enum { kMostInterfaces = 16, kMostObjects = 4096 };
+enum { kMostInterfaces = 256, kMostObjects = 4096 };
 static const unsigned char kTrap = 0xcc;
 
 /* A signal handler has no other place to keep anything. */
@@ -41,6 +41,8 @@ static struct {
   int interface_count;
   const void* searched[kMostObjects]; /* The program headers of each loaded object. */
   int searched_count;
+  unsigned long long unloads;       /* Of objects, when they were last searched. */
+  void* copied_descriptor;          /* A program may hold the variable of one of its libraries. */
   struct sigaction programs_action; /* For SIGTRAP. */
   int has_freed_code;               /* So that addresses may be reused. */
 } state;
@@ -93,7 +95,7 @@ __attribute__((naked)) static void just_return(void) { __asm__("ret"); }
 static void on_trap(int number, siginfo_t* info, void* context) {
   (void)number;
   greg_t* next = &((ucontext_t*)context)->uc_mcontext.gregs[REG_RIP];
-  for (int index = 0; index < state.interface_count; ++index) {
+  for (int index = state.interface_count; index-- > 0;) {
     if (*next != (greg_t)(state.interfaces[index].function + 1)) continue;
     const struct OwnWork work = begin_own_work();
     const struct Descriptor* descriptor = state.interfaces[index].descriptor;
@@ -111,7 +113,7 @@ static void on_trap(int number, siginfo_t* info, void* context) {
 static void set_trap(unsigned char* function, const struct Descriptor* descriptor) {
   const size_t page_size = (size_t)sysconf(_SC_PAGESIZE);
   unsigned char* page = function - (uintptr_t)function % page_size;
-  if (state.interface_count == kMostInterfaces ||
+  if (*function == kTrap || state.interface_count == kMostInterfaces ||
       REAL(mprotect)(page, page_size, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) {
     return;
   }
@@ -130,6 +132,8 @@ static void set_trap(unsigned char* function, const struct Descriptor* descripto
 /* The C library lets one thread at a time in here. */
 static int search_object(struct dl_phdr_info* object, size_t size, void* unused) {
   (void)size, (void)unused;
+  if (object->dlpi_subs != state.unloads) state.searched_count = 0;
+  state.unloads = object->dlpi_subs;
   for (int index = 0; index < state.searched_count; ++index) {
     if (state.searched[index] == object->dlpi_phdr) return 0;
   }
@@ -138,7 +142,10 @@ static int search_object(struct dl_phdr_info* object, size_t size, void* unused)
   void* found[2];
   find_two_symbols(object, (const char*[]){"__jit_debug_register_code", "__jit_debug_descriptor"},
                    found);
-  if (found[0] && found[1]) set_trap(found[0], found[1]);
+  if (!found[0] && !*object->dlpi_name) state.copied_descriptor = found[1];
+  if (found[0] && found[1]) {
+    set_trap(found[0], state.copied_descriptor ? state.copied_descriptor : found[1]);
+  }
   return 0;
 }
 
@@ -167,17 +174,12 @@ WRAP_MAP(mmap64)
 
 WRAPPER int sigaction(int number, const struct sigaction* action, struct sigaction* old) {
   if (number != SIGTRAP || state.interface_count == 0) return REAL(sigaction)(number, action, old);
-  const struct sigaction before = state.programs_action;
-  if (action) state.programs_action = *action;
-  if (old) *old = before;
-  return 0;
+  return keep_aside(&state.programs_action, action, old);
 }
 
 WRAPPER sighandler_t signal(int number, sighandler_t handler) {
-  if (number != SIGTRAP) return REAL(signal)(number, handler);
-  struct sigaction old = {0};
-  sigaction(number, &(struct sigaction){.sa_handler = handler}, &old);
-  return old.sa_handler;
+  if (number != SIGTRAP || state.interface_count == 0) return REAL(signal)(number, handler);
+  return keep_handler_aside(&state.programs_action, handler);
 }
 
 /* A trap in a thread that blocks SIGTRAP kills the process. */

@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/time.h>
@@ -26,6 +27,7 @@ static struct {
   pid_t process; /* The one that has started the profiler. */
   void (*stop_cpu)(void);
   void (*dump_heap)(const char* reason);
+  struct sigaction programs_action; /* For SIGPROF, which PHP takes for its time limit. */
 } profiler;
 
 /* NOLINTBEGIN(bugprone-macro-parentheses,readability-inconsistent-declaration-parameter-name) */
@@ -34,20 +36,18 @@ DECLARE_REAL(sigaction)
 DECLARE_REAL(signal)
 DECLARE_REAL(raise)
 
-static void stop_cpu_quietly(void) {
+__attribute__((destructor)) static void save_cpu_profile(void) {
+  if (!profiler.stop_cpu) return;
   flockfile(stderr);
   const int descriptor = stderr->_fileno;
   const int had_error = ferror(stderr);
+  fflush(stderr);
   stderr->_fileno = -1;
   profiler.stop_cpu();
+  __fpurge(stderr);
   stderr->_fileno = descriptor;
   if (!had_error) clearerr(stderr);
   funlockfile(stderr);
-}
-
-/* A forked child has no timer, and only a copy of its parent's samples. */
-__attribute__((destructor)) static void save_cpu_profile(void) {
-  if (profiler.stop_cpu && getpid() == profiler.process) stop_cpu_quietly();
 }
 
 /* Stands in for the default action of the signals by which programs are stopped. */
@@ -79,6 +79,8 @@ static void replace_default_action(int number) {
 }
 
 WRAPPER int sigaction(int number, const struct sigaction* action, struct sigaction* old) {
+  if (number == SIGPROF && profiler.stop_cpu)
+    return keep_aside(&profiler.programs_action, action, old);
   const int result = REAL(sigaction)(number, action, old);
   if (result == 0 && old && old->sa_handler == save_and_end) *old = (struct sigaction){0};
   if (result == 0 && action) replace_default_action(number);
@@ -86,6 +88,8 @@ WRAPPER int sigaction(int number, const struct sigaction* action, struct sigacti
 }
 
 WRAPPER sighandler_t signal(int number, sighandler_t handler) {
+  if (number == SIGPROF && profiler.stop_cpu)
+    return keep_handler_aside(&profiler.programs_action, handler);
   const sighandler_t old = REAL(signal)(number, handler);
   replace_default_action(number);
   return old == save_and_end ? SIG_DFL : old;
@@ -121,6 +125,7 @@ WRAPPER ssize_t write(int descriptor, const void* bytes, size_t size) {
   if (descriptor != kCpuDescriptor) return REAL(write)(descriptor, bytes, size);
   char name[32];
   spell_cpu_profile(name, sizeof name, ".");
+  /* A forked child has no timer, and only a copy of its parent's samples. */
   if (getpid() == profiler.process) append_to(name, &(struct iovec){(void*)bytes, size}, 1);
   return (ssize_t)size;
 }

@@ -1,6 +1,5 @@
 #include "loaded_symbols.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -26,12 +25,8 @@ static void search_table(struct Image image, const ElfW(Shdr) * table, const Elf
     if (symbol->st_shndx == SHN_UNDEF || symbol->st_name >= strings->sh_size) continue;
     for (int which = 0; which < 2; ++which) {
       if (strcmp(text + symbol->st_name, names[which]) != 0) continue;
-      /* Another object's variable may stand in for one that is exported. */
-      const int is_shared =
-          table->sh_type == SHT_DYNSYM && ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT;
-      void* shared = is_shared ? dlsym(RTLD_DEFAULT, names[which]) : NULL;
       /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-      if (!addresses[which]) addresses[which] = shared ? shared : (void*)(base + symbol->st_value);
+      addresses[which] = (void*)(base + symbol->st_value);
     }
   }
 }

@@ -44,8 +44,10 @@ const char* path_to_open(const char* path, char moved[kPathBytes]) {
   watch.has_v8 |= is_log;
   const int is_moved =
       is_log ? !watch.keeps_v8_log : watch.has_v8 && is_called(name, "jit-%d.dump");
-  if (is_moved && access(raw_folder(), W_OK) == 0) {
-    snprintf(moved, kPathBytes, "%s/%s", raw_folder(), name);
+  if (is_moved && *raw_folder()) {
+    /* After a change of user. V8 would print a log that it cannot create. */
+    const char* folder = access(raw_folder(), W_OK) == 0 ? raw_folder() : "/tmp";
+    snprintf(moved, kPathBytes, "%s/%s", folder, name);
     path = moved;
   }
   end_own_work(work);
@@ -140,7 +142,7 @@ __attribute__((constructor)) static void start(int count, char** words) {
   }
   /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
   const char* program = (const char*)getauxval(AT_EXECFN);
-  note("exec", getpid(), now(), 0, program ? program : "");
+  note("exec", getpid(), now(), (uint64_t)watch.keeps_v8_log, program ? program : "");
   pthread_atfork(NULL, NULL, in_child);
   end_own_work(work);
 }

@@ -18,10 +18,22 @@ static int print_own_java_options(const char* format, va_list arguments) {
   const char* variable = va_arg(rest, const char*);
   const char* options = va_arg(rest, const char*);
   va_end(rest);
-  if (strncmp(options, added, strlen(added)) != 0) return 0;
-  options += strlen(added);
-  if (*options) dprintf(STDERR_FILENO, "Picked up %s:%s\n", variable, options);
+  const char* ours = strstr(options, added);
+  if (!ours) return 0;
+  const char* after = ours + strlen(added);
+  const int before = (int)(ours - options) - (ours > options && !*after);
+  if (*after) ++after;
+  if (before > 0 || *after) {
+    dprintf(STDERR_FILENO, "Picked up %s: %.*s%s\n", variable, before, options, after);
+  }
   return 1;
+}
+
+/* Ruby prints this line into the program's output when it is asked for a map. */
+static int is_rubys_notice(int file, const void* data, size_t size) {
+  static const char notice[] = "YJIT perf map: /tmp/perf-";
+  return file <= STDERR_FILENO && size > sizeof notice && size < sizeof notice + 16 &&
+         memcmp(data, notice, sizeof notice - 1) == 0;
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses,readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
@@ -78,6 +90,15 @@ static int print_own_java_options(const char* format, va_list arguments) {
     return result;                                  \
   }
 
+DECLARE_REAL(write)
+WRAPPER ssize_t write(int file, const void* data, size_t size) {
+  if (is_rubys_notice(file, data, size)) return (ssize_t)size;
+  if (!is_watched(file)) return REAL(write)(file, data, size);
+  const ssize_t result = REAL(write)(file, data, size);
+  after_write(file, NULL, data, size);
+  return result;
+}
+
 int __vfprintf_chk(FILE* to, int flag, const char* format, va_list rest);
 
 /* clang-format off */
@@ -86,7 +107,6 @@ WRAP_OPEN(open64, (const char* path, int flags, ...), path, flags)
 WRAP_OPEN(openat, (int folder, const char* path, int flags, ...), folder, path, flags)
 WRAP_FOPEN(fopen)
 WRAP_FOPEN(fopen64)
-WRAP_WRITE(ssize_t, write, (int file, const void* data, size_t size), (file, data, size), file, NULL, data, size)
 WRAP_WRITE(ssize_t, writev, (int file, const struct iovec* parts, int count), (file, parts, count), file, NULL, NULL, result > 0 ? (size_t)result : 0)
 WRAP_WRITE(size_t, fwrite, (const void* data, size_t size, size_t count, FILE* to), (data, size, count, to), to->_fileno, to, data, size * result)
 WRAP_WRITE(int, fputs, (const char* text, FILE* to), (text, to), to->_fileno, to, NULL, strlen(text))
