@@ -36,7 +36,9 @@ set(test_files
   inlining/live_test.cpp
   live/compare_test.cpp
   live/diff_test.cpp
+  live/disturbance_test.cpp
   live/faults_test.cpp
+  live/launchers_test.cpp
   live/record_test.cpp
   live/runtimes_test.cpp
   live/tiny_jit_test.cpp
@@ -83,9 +85,12 @@ gtest_discover_tests(jitfix_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 N
 # The tests compile these themselves. This target has the warnings and clang-tidy cover them too.
 add_library(jitfix_sample_programs OBJECT
   fuzz/fuzzer.cpp
+  live/programs/awkward.c
   live/programs/busy_logger.c
   live/programs/dump_jit.c
   live/programs/faulty_jit.c
+  live/programs/gdb_jit.c
+  live/programs/interrupt.c
   live/programs/kernels.c
   live/programs/reuse_jit.c
   live/programs/tiny_jit.c

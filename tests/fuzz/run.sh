@@ -29,7 +29,7 @@ seeds_of() {
     symbols-jitdump) echo 'symbols.dump' ;;
     symbols-opagent) echo '[0-9]*.dump' ;;
     symbols-v8-log) echo '*-v8.log*' ;;
-    symbols-elf) echo '*.jo *.o' ;;
+    symbols-elf | symbols-gdb-objects) echo '*.jo *.o' ;;
     *) echo '*' ;;
   esac
 }
@@ -58,6 +58,8 @@ sow() {
         callgrind) zcat -f "$file" | shrink ;;
         cachegrind) zcat -f "$file" | sed -n '1,20p; /^fl=???/,$p' ;;
         symbols-v8-log) zcat -f "$file" | grep -a -A1 -E '^v8-|(app|lib)\.js' ;;
+        # A header, and one record that is as long as the object.
+        symbols-gdb-objects) perl -0777 -pe '$_ = pack("a4V4Q2", "JGDB", 1, 12, 1, 24 + length, 1, 1) . $_' "$file" ;;
         detect) cat "$file" ;;
         *) zcat -f "$file" ;;
       esac >"$corpus/seed-$count"

@@ -126,7 +126,8 @@ std::function<void(const fs::path&)> parser_named(const std::string& name) {
 std::vector<std::string> target_names() {
   std::vector<std::string> names = {"detect"};
   for (const Format& format : all_formats()) names.emplace_back(format.name);
-  for (const char* kind : {"text", "jitdump", "opagent", "v8-log", "elf", "pattern"}) {
+  for (const char* kind :
+       {"text", "jitdump", "opagent", "v8-log", "gdb-objects", "elf", "pattern"}) {
     names.push_back(std::string(kSymbolTarget) + kind);
   }
   return names;

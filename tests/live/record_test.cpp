@@ -1,38 +1,24 @@
+#include "live/recording.h"
 #include "support/callgrind_model.h"
-#include "support/case.h"
 
 namespace jitfix::test {
 namespace {
 
 using testing::AllOf;
 
-class Record : public Case {
+class Recorded : public Record {
  protected:
-  Record() { output_of("cp " + quote(project_file("tests/live/programs")) + "/* ."); }
-
   void compile_jit() const {
     output_of("cc -I" + quote(project_file("src/emit")) + " -o jit reuse_jit.c");
-  }
-
-  nlohmann::json record(const std::string& command, const std::string& options = "") const {
-    EXPECT_THAT(jitfix("record -o out --top 1000 --report report " + options + " -- " + command),
-                succeeds());
-    return nlohmann::json::parse(read("report"))["profiles"][0];
   }
 
   void expect_generations(const std::string& profile = "out") const {
     EXPECT_EQ(CallgrindModel(read(profile)).self_costs(),
               (Costs{{"gen1", 2001}, {"gen2", 4001}, {"gen3", 6001}, {"gen4", 8001}}));
   }
-
-  static std::uint64_t cost_of(const nlohmann::json& report, const std::string& part_of_name) {
-    std::uint64_t sum = 0;
-    for (const auto& [name, cost] : hottest(report)) sum += contains(name, part_of_name) ? cost : 0;
-    return sum;
-  }
 };
 
-TEST_F(Record, FunctionsAtOneAddressAreExactAndCertain) {
+TEST_F(Recorded, FunctionsAtOneAddressAreExactAndCertain) {
   REQUIRE_TOOLS("cc valgrind callgrind_annotate");
   compile_jit();
   EXPECT_EQ(declared(record("./jit")), 0U);
@@ -48,7 +34,7 @@ TEST_F(Record, FunctionsAtOneAddressAreExactAndCertain) {
   expect_generations();
 }
 
-TEST_F(Record, AProgramsOwnMarksServeAndPartsInManyFilesAreMerged) {
+TEST_F(Recorded, AProgramsOwnMarksServeAndPartsInManyFilesAreMerged) {
   REQUIRE_TOOLS("cc valgrind");
   compile_jit();
   output_of("valgrind -q --tool=callgrind --dump-instr=yes ./jit mark");
@@ -58,7 +44,7 @@ TEST_F(Record, AProgramsOwnMarksServeAndPartsInManyFilesAreMerged) {
             output_of("awk '/^totals:/ { print $2 }' out"));
 }
 
-TEST_F(Record, CostBeforeTheMarkOfAnAddressesFirstLoadGetsNoName) {
+TEST_F(Recorded, CostBeforeTheMarkOfAnAddressesFirstLoadGetsNoName) {
   write("profile",
         "# callgrind format\ndesc: Trigger: Client Request: jitfix mark 99\npositions: "
         "instr\nevents: Ir\nob=???\nfn=0x0000000050000000\n0x50000000 7\n");
@@ -68,13 +54,13 @@ TEST_F(Record, CostBeforeTheMarkOfAnAddressesFirstLoadGetsNoName) {
   EXPECT_EQ(report["coverage"]["named"], 0);
 }
 
-TEST_F(Record, AStaticProgramGoesWithoutMarksAndIsShared) {
+TEST_F(Recorded, AStaticProgramGoesWithoutMarksAndIsShared) {
   REQUIRE_TOOLS("cc valgrind");
   output_of("cc -static -pthread -I" + quote(project_file("src/emit")) + " -o jit reuse_jit.c");
   EXPECT_EQ(record("./jit")["coverage"]["shared"], 20'004);
 }
 
-TEST_F(Record, EachChildWithSymbolsGetsAProfile) {
+TEST_F(Recorded, EachChildWithSymbolsGetsAProfile) {
   REQUIRE_TOOLS("cc valgrind");
   compile_jit();
   record("sh -c './jit; ./jit; true'");
@@ -82,7 +68,7 @@ TEST_F(Record, EachChildWithSymbolsGetsAProfile) {
   expect_generations(split(output_of("ls [0-9]*.out")).at(0));
 }
 
-TEST_F(Record, WhatWasRecordedIsRewrittenAfterCtrlC) {
+TEST_F(Recorded, WhatWasRecordedIsRewrittenAfterCtrlC) {
   REQUIRE_TOOLS("cc valgrind setsid");
   compile_jit();
   EXPECT_THAT(sh("setsid -w env --default-signal=INT jitfix record -o out -- ./jit 2"),
@@ -90,7 +76,7 @@ TEST_F(Record, WhatWasRecordedIsRewrittenAfterCtrlC) {
   expect_generations();
 }
 
-TEST_F(Record, TheCommandKeepsItsStreamsWordsSignalsAndStatus) {
+TEST_F(Recorded, TheCommandKeepsItsStreamsWordsSignalsAndStatus) {
   REQUIRE_TOOLS("google-pprof");
   const Result result =
       sh(R"(echo in | jitfix record --tool cpu -- sh -c 'cat; echo "$0"; exit 7' '$(a) *')");
@@ -101,7 +87,7 @@ TEST_F(Record, TheCommandKeepsItsStreamsWordsSignalsAndStatus) {
   EXPECT_EQ(sh(with + "jitfix record --tool heap -- " + state).out, output_of(with + state));
 }
 
-TEST_F(Record, NothingRunsOnADryRunOrWithoutTheProfiler) {
+TEST_F(Recorded, NothingRunsOnADryRunOrWithoutTheProfiler) {
   REQUIRE_TOOLS("valgrind");
   EXPECT_THAT(jitfix("record --dry-run -- touch ran"), ExitsWith(0, "--tool=callgrind"));
   EXPECT_THAT(
@@ -112,39 +98,43 @@ TEST_F(Record, NothingRunsOnADryRunOrWithoutTheProfiler) {
   EXPECT_FALSE(exists("ran") || exists("raw.recorded.callgrind.out"));
 }
 
-TEST_F(Record, AWrapperGetsTheSwitchesThroughItsEnvironment) {
+TEST_F(Recorded, AWrapperGetsTheSwitchesThroughItsEnvironment) {
   REQUIRE_TOOLS("valgrind javac");
   EXPECT_THAT(
       jitfix("record --dry-run --runtime java -- sh run.sh").err,
       AllOf(HasSubstr("JAVA_TOOL_OPTIONS="), HasSubstr("-agentpath:"), HasSubstr(" sh run.sh\n")));
 }
 
-TEST_F(Record, AMapThatIsWrittenAtTheExitGetsNoTimes) {
-  REQUIRE_TOOLS("javac google-pprof");
-  output_of("javac Hot.java");
-  const auto report =
-      record("env java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit Hot", "--tool cpu");
-  EXPECT_EQ(report["symbols"][0]["format"], "perf-map");
+TEST_F(Recorded, CodeThatCameBetweenTwoTimesIsSharedUntilTheSecond) {
+  write("ranges",
+        "#+t 1000000000\n0x50000000 0x50000010 old\n"
+        "#+t 2000000000\n#+b 4000000000\n0x50000000 0x50000010 new\n");
+  write("script",
+        "vm 7 1.5: 1 cycles: 50000004 [unknown] ([unknown])\n"
+        "vm 7 3.0: 1 cycles: 50000004 [unknown] ([unknown])\n"
+        "vm 7 4.5: 1 cycles: 50000004 [unknown] ([unknown])\n");
+  EXPECT_EQ(hottest(fix("script -s ranges")), (Costs{{"old", 1}, {"new | old", 1}, {"new", 1}}));
 }
 
-TEST_F(Record, AProfileMayBeCalledRecord) {
+TEST_F(Recorded, AProfileMayBeCalledRecord) {
   write("record", "main;0x1004 3\n");
   write("ranges", "0x1000 0x1010 f\n");
   EXPECT_EQ(hottest(fix("record -s ranges")), (Costs{{"f", 3}}));
 }
 
-TEST_F(Record, WorksWhereItIsInstalled) {
+TEST_F(Recorded, WorksWhereItIsInstalled) {
   REQUIRE_TOOLS("cc valgrind");
   compile_jit();
   output_of("cmake --install " + quote(fs::path(JITFIX_PROGRAM).parent_path()) + " --prefix usr");
-  EXPECT_THAT(sh("usr/bin/jitfix record -o out -- ./jit"), ExitsWith(0, "/usr/lib/jitfix/"));
+  EXPECT_THAT(sh("usr/bin/jitfix record --dry-run -- ./jit"), ExitsWith(0, "/usr/lib/jitfix/"));
+  EXPECT_THAT(sh("usr/bin/jitfix record -o out -- ./jit"), succeeds());
   expect_generations();
   EXPECT_THAT(sh("mv usr 'my tools:2' && my*/bin/jitfix record -o moved -- ./jit"), succeeds());
   expect_generations("moved");
   EXPECT_EQ(output_of("ls -A $TMPDIR"), "");
 }
 
-TEST_F(Record, EachOfNodesEvictedGenerationsHasItsOwnEqualCost) {
+TEST_F(Recorded, EachOfNodesEvictedGenerationsHasItsOwnEqualCost) {
   REQUIRE_TOOLS("valgrind node");
   // Node 18 gives only some generations baseline code.
   const auto report =
@@ -158,7 +148,7 @@ TEST_F(Record, EachOfNodesEvictedGenerationsHasItsOwnEqualCost) {
   }
 }
 
-TEST_F(Record, LuaJitsFlushedTracesCostInProportionToTheirTurns) {
+TEST_F(Recorded, LuaJitsFlushedTracesCostInProportionToTheirTurns) {
   REQUIRE_TOOLS("valgrind luajit");
   const auto report = record("luajit flush.lua");
   EXPECT_EQ(declared(report), 0U);
