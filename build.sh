@@ -26,7 +26,7 @@ test_packages=("${demo_packages[@]}" libgmock-dev libgtest-dev librapidcheck-dev
   linux-perf:perf llvm-runtime:lli luajit:luajit mandoc:mandoc mono-mcs:mcs mono-runtime:mono
   nodejs:node php-cli:php pypy3:pypy3 zsh:zsh zstd:zstd)
 lint_packages=(clang-format:clang-format clang-tidy:clang-tidy git:git shellcheck:shellcheck)
-bench_packages=("${test_packages[@]}" mawk:mawk python3:python3 time)
+bench_packages=("${test_packages[@]}" mawk:mawk node-typescript python3:python3 time)
 
 has() { command -v "$1" >/dev/null; }
 

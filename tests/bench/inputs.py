@@ -13,6 +13,19 @@ PROJECT = Path(__file__).resolve().parents[2]
 PROGRAMS = PROJECT / "tests" / "live" / "programs"
 NODE_RECORDING = PROJECT.parent / "shared" / "corpus" / "callgrind" / "node-js"
 CODE_CACHE = 0x7F0000000000
+PERF_RECORD = "perf record -q -N --no-bpf-event -k mono -g"
+
+
+def long_runs(work: Path, scale: int = 1) -> dict[str, str]:
+    """Commands of about 20 seconds, by runtime."""
+    here = Path(__file__).resolve().parent
+    for source in [here / "Javac.java", *PROGRAMS.glob("*.java")]:
+        shutil.copy(source, work)
+    subprocess.run(["javac", "Javac.java"], cwd=work, check=True)
+    (work / "long.lua").write_text((PROGRAMS / "hot.lua").read_text().replace("1, 100 ", "1, 100000 "))
+    return {"Node": f"node {here}/typescript.js {4 * scale}",
+            "Java": f"java Javac {1000 * scale} Churn.java Hot.java Leaky.java Warm.java",
+            "LuaJIT": "luajit long.lua"}
 
 
 def unpack_typescript(work: Path) -> bool:

@@ -37,7 +37,7 @@ class Bench:
         """The fastest of some runs of a shell command, and the most memory that any took."""
         times, peaks = [], []
         for _ in range(runs):
-            subprocess.run("rm -rf out out.* jitted-*; sync", shell=True, cwd=self.work, check=True)
+            subprocess.run("rm -rf out out.* raw.out jitted-*; sync", shell=True, cwd=self.work, check=True)
             started = time.perf_counter()
             done = subprocess.run(["/usr/bin/time", "-f", "%M", "sh", "-c", command], cwd=self.work,
                                   capture_output=True, text=True, check=False)
@@ -141,10 +141,24 @@ def print_growth(jitfix: Path) -> None:
               f" {large.seconds / small.seconds:.1f} | {large.megabytes:.0f} MB |", flush=True)
 
 
+def print_recording_cost(jitfix: Path) -> None:
+    print("\n| Runtime | `perf record -k mono -g` | `jitfix record --tool perf` | It adds |")
+    print("|---|--:|--:|--:|")
+    with tempfile.TemporaryDirectory(prefix="jitfix-bench-") as work:
+        bench = Bench(jitfix, Path(work), 1)
+        for runtime, command in inputs.long_runs(bench.work).items():
+            bare, whole = [], []
+            for _ in range(3):
+                bare.append(bench.measure(f"{inputs.PERF_RECORD} -o out -- {command}", 1).seconds)
+                whole.append(bench.measure(f"{jitfix} record --tool perf -o out -- {command}", 1).seconds)
+            print(f"| {runtime} | {min(bare):.1f} s | {min(whole):.1f} s |"
+                  f" {100 * (min(whole) / min(bare) - 1):.0f} % |", flush=True)
+
+
 def main(arguments: list[str]) -> None:
-    if not arguments or not set(arguments[1:]) <= {*BENCHMARKS, "growth"}:
-        sys.exit(f"{__doc__}\nBenchmarks: {' '.join(BENCHMARKS)} growth")
-    jitfix, names = Path(arguments[0]).resolve(), arguments[1:] or [*BENCHMARKS, "growth"]
+    if not arguments or not set(arguments[1:]) <= {*BENCHMARKS, "growth", "record"}:
+        sys.exit(f"{__doc__}\nBenchmarks: {' '.join(BENCHMARKS)} growth record")
+    jitfix, names = Path(arguments[0]).resolve(), arguments[1:] or [*BENCHMARKS, "growth", "record"]
     print("| Work | Size | jitfix | Memory | Peer | Its time | Its memory | jitfix is faster by |")
     print("|---|--:|--:|--:|---|--:|--:|--:|")
     for name in filter(BENCHMARKS.get, names):
@@ -156,6 +170,8 @@ def main(arguments: list[str]) -> None:
                 run(Bench(jitfix, Path(work).resolve(), scale))
     if "growth" in names:
         print_growth(jitfix)
+    if "record" in names:
+        print_recording_cost(jitfix)
 
 
 if __name__ == "__main__":
