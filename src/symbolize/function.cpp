@@ -37,6 +37,7 @@ SourceLine first_call_in(std::span<const LineRow> lines) {
 }  // namespace
 
 void FunctionTable::use(const SymbolTable& symbols) {
+  frame_arena_.release();
   symbols_ = &symbols;
   known_ = Known{files_of(symbols, rules_), std::vector<const Function*>(symbols.size()),
                  std::vector<const Frame*>(symbols.size())};
@@ -86,16 +87,23 @@ const Function* FunctionTable::named(std::string_view name) const {
 
 std::span<const Frame> FunctionTable::frames_of(SymbolId id, const LineRow* row) {
   if (row == nullptr) return {&plain_frame_of(id), 1};
-  std::vector<Frame>& frames = known_->frames[row];
-  if (!frames.empty()) return frames;
-  SourceLine source = row->source;
-  const InlinedCall* call =
+  const std::vector<LineRow>& rows = symbol(id).details->lines;
+  known_->frames.resize(symbols_->size());
+  known_->frames[id].resize(rows.size());
+  std::span<const Frame>& known = known_->frames[id][static_cast<std::size_t>(row - rows.data())];
+  if (!known.empty()) return known;
+  const InlinedCall* innermost =
       shows_hidden_calls_ && row->hidden != nullptr ? row->hidden : row->inlined;
-  for (; call != nullptr; call = call->outer) {
-    frames.push_back({&callee_of(*call), std::exchange(source, call->site), call->declared});
+  std::size_t depth = 1;
+  for (const InlinedCall* call = innermost; call != nullptr; call = call->outer) ++depth;
+  Frame* frame = std::pmr::polymorphic_allocator<Frame>(&frame_arena_).allocate(depth);
+  known = {frame, depth};
+  SourceLine source = row->source;
+  for (const InlinedCall* call = innermost; call != nullptr; call = call->outer) {
+    new (frame++) Frame{&callee_of(*call), std::exchange(source, call->site), call->declared};
   }
-  frames.push_back({&of(id), source, declaration_of(id)});
-  return frames;
+  new (frame) Frame{&of(id), source, declaration_of(id)};
+  return known;
 }
 
 const Frame& FunctionTable::plain_frame_of(SymbolId id) {

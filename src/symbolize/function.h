@@ -79,6 +79,7 @@ class FunctionTable {
   const Function& copies_of(const Function& callee) { return intern(callee.name + " (inlined)"); }
   /// Among the functions that have been needed so far. Null if there is none.
   const Function* named(std::string_view name) const;
+  bool changes_names() const { return rules_.changes_names(); }
   /// For formats in which a function's file is part of its identity.
   std::string_view comparable_file(std::string_view file) const {
     return rules_.makes_stable() ? known_->files.name_of(file) : file;
@@ -88,11 +89,11 @@ class FunctionTable {
   /// What has been worked out for one table of symbols.
   struct Known {
     StableFiles files;
-    std::vector<const Function*> functions;  ///< By symbol.
-    std::vector<const Frame*> plain_frames;  ///< By symbol.
+    std::vector<const Function*> functions;                        ///< By symbol.
+    std::vector<const Frame*> plain_frames;                        ///< By symbol.
+    std::vector<std::vector<std::span<const Frame>>> frames = {};  ///< By symbol and row.
     std::deque<Frame> kept_plain_frames = {};
     std::unordered_map<SymbolId, Symbol> adopted = {};
-    std::unordered_map<const LineRow*, std::vector<Frame>> frames = {};
     std::unordered_map<const char*, const Function*> callees = {};  ///< By where the name is kept.
     std::set<std::vector<Frame>> kept = {};
     /// A listing can have millions of symbols, most of which never need a Function. So names are
@@ -113,6 +114,7 @@ class FunctionTable {
   bool shows_hidden_calls_;
   const SymbolTable* symbols_ = nullptr;
   std::optional<Known> known_;
+  std::pmr::monotonic_buffer_resource frame_arena_;
   std::uint64_t listings_ = 0;
   std::deque<Function> functions_;
   std::unordered_map<std::string_view, Function*> by_name_;
