@@ -32,22 +32,25 @@ Json list(const Items& items, Convert convert) {
 Json rows(const std::vector<Coverage::Row>& items, const char* label) {
   return list(items, [&](const Coverage::Row& row) {
     Json result{{label, text(row.label)}, {"cost", row.cost}};
+    if (std::string_view(label) == "name") result["own_cost"] = row.own;
     if (!row.into.empty()) result["into"] = text(row.into);
     return result;
   });
 }
 
 Json describe(const Coverage& coverage, bool estimated, std::size_t top) {
-  return {{"percent", coverage.percent()},
-          {"unit", text(coverage.unit())},
-          {"anonymous", coverage.anonymous()},
-          {"named", coverage.named()},
-          {"shared", coverage.shared()},
-          {"inferred", coverage.inferred()},
-          {"estimated", estimated},
-          {"hottest", rows(coverage.hottest_functions(top), "name")},
-          {"inlined", rows(coverage.hottest_inlined(top), "name")},
-          {"unnamed", rows(coverage.hottest_unnamed(top), "where")}};
+  return {
+      {"percent", coverage.percent()},
+      {"unit", text(coverage.unit())},
+      {"anonymous", coverage.anonymous()},
+      {"named", coverage.named()},
+      {"shared", coverage.shared()},
+      {"inferred", coverage.inferred()},
+      {"estimated", estimated},
+      {"hottest", rows(coverage.hottest_functions(top), "name")},
+      {"hottest_by_own_cost", rows(coverage.hottest_functions(top, &Coverage::Row::own), "name")},
+      {"inlined", rows(coverage.hottest_inlined(top), "name")},
+      {"unnamed", rows(coverage.hottest_unnamed(top), "where")}};
 }
 
 Json describe(const symbols::LoadedFile& file) {

@@ -26,10 +26,10 @@ class Summary {
                     outcome_.format);
     add_symbols();
     add_coverage();
-    add_rows(outcome_.task.input.empty() ? "largest" : "hottest",
-             coverage_.hottest_functions(options_.top));
-    add_rows("inlined", coverage_.hottest_inlined(options_.top));
-    add_rows("unnamed", coverage_.hottest_unnamed(std::min(options_.top, kMostUnnamed)));
+    add_functions(outcome_.task.input.empty() ? "largest" : "hottest",
+                  coverage_.hottest_functions(options_.top, &Coverage::Row::own));
+    add_functions("inlined", coverage_.hottest_inlined(options_.top, &Coverage::Row::own));
+    add_rows("unnamed", coverage_.hottest_unnamed(std::min(options_.top, kMostUnnamed)), false);
     add_outputs();
     return text_;
   }
@@ -83,13 +83,25 @@ class Summary {
                     shown_percent(percent_of(coverage_.shared(), coverage_.anonymous()))));
   }
 
-  void add_rows(std::string_view label, const std::vector<Coverage::Row>& rows) {
+  void add_functions(std::string_view label, const std::vector<Coverage::Row>& rows) {
+    const bool has_callees = coverage_.in_native_callees() > 0 && !rows.empty();
+    if (has_callees) {
+      add(std::exchange(label, ""),
+          terminal_.paint(Style::kDim, "own cost, and in brackets the cost with native callees"));
+    }
+    add_rows(label, rows, has_callees);
+  }
+
+  void add_rows(std::string_view label, const std::vector<Coverage::Row>& rows, bool has_callees) {
     const std::size_t width = with_commas(coverage_.anonymous()).size();
     for (const Coverage::Row& row : rows) {
-      const double percent = percent_of(row.cost, coverage_.anonymous());
+      const double percent = percent_of(row.own, coverage_.anonymous());
+      const std::string with_callees =
+          has_callees ? fmt::format(" ({:4.1f}%)", percent_of(row.cost, coverage_.anonymous()))
+                      : "";
       add(&row == &rows.front() ? label : "",
-          fmt::format("{:5.1f}% {}{:>{}}  {}{}", percent, terminal_.bar(percent),
-                      with_commas(row.cost), width, shortened(row.label),
+          fmt::format("{:5.1f}% {}{:>{}}{}  {}{}", percent, terminal_.bar(percent),
+                      with_commas(row.own), width, with_callees, shortened(row.label),
                       row.into.empty() ? "" : "  in  " + shortened(row.into)));
     }
   }

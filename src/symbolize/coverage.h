@@ -23,9 +23,11 @@ class Coverage {
  public:
   struct Row {
     std::string label;
-    Cost cost = 0;
+    Cost cost = 0;  ///< With the native code that it calls.
+    Cost own = cost;
     std::string into = {};  ///< For an inlined callee, the function that was compiled.
   };
+  using Rank = Cost Row::*;
 
   /// Books cost to a function, or to the address that stays unnamed. `is_own` is false for the cost
   /// of the native code that it calls.
@@ -47,6 +49,8 @@ class Coverage {
   Cost anonymous() const { return anonymous_; }
   /// Includes the shared and the inferred cost.
   Cost named() const { return named_; }
+  /// The part of the anonymous cost that was spent in native callees.
+  Cost in_native_callees() const { return in_native_callees_; }
   Cost shared() const { return shared_; }
   Cost inferred() const { return inferred_; }
   const std::map<Assumption, Cost>& assumptions() const { return assumptions_; }
@@ -61,8 +65,8 @@ class Coverage {
   /// The same for the cost that is neither shared nor inferred.
   double certain_percent() const;
   std::size_t function_count() const { return functions_.size(); }
-  std::vector<Row> hottest_functions(std::size_t count) const;
-  std::vector<Row> hottest_inlined(std::size_t count) const;
+  std::vector<Row> hottest_functions(std::size_t count, Rank rank = &Row::cost) const;
+  std::vector<Row> hottest_inlined(std::size_t count, Rank rank = &Row::cost) const;
   std::vector<Row> hottest_unnamed(std::size_t count) const;
   const std::unordered_map<Address, Cost>& unnamed() const { return unnamed_; }
   const std::unordered_map<std::string, Cost>& unplaced() const { return unplaced_; }
@@ -72,6 +76,7 @@ class Coverage {
   std::string unit_ = "samples";
   Cost anonymous_ = 0;
   Cost named_ = 0;
+  Cost in_native_callees_ = 0;
   Cost shared_ = 0;
   Cost inferred_ = 0;
   std::map<Assumption, Cost> assumptions_;
@@ -79,6 +84,7 @@ class Coverage {
   bool mentioned_ = false;
   /// By index. The costs lie apart, so that they fit the processor's cache.
   std::vector<std::optional<Cost>> costs_;
+  std::unordered_map<std::uint32_t, Cost> native_costs_;  ///< By index.
   /// Each has its index, and the length of its name. The names follow each other.
   std::vector<std::pair<std::uint32_t, std::size_t>> functions_;
   std::string names_;

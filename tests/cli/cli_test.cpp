@@ -150,7 +150,9 @@ TEST_F(Cli, TheReportHasItsDocumentedKeys) {
       "symbols": [{"path": "symbols", "format": "ranges", "loaded": 1, "skipped": 0}],
       "coverage": {"percent": 80.0, "unit": "Ir", "anonymous": 100, "named": 80, "shared": 0,
                    "inferred": 0, "inlined": [], "estimated": false,
-                   "hottest": [{"name": "\"h\\xffot\"", "cost": 80}], "unnamed": [{"where": "0x50000020", "cost": 20}]},
+                   "hottest": [{"name": "\"h\\xffot\"", "cost": 80, "own_cost": 80}],
+                   "hottest_by_own_cost": [{"name": "\"h\\xffot\"", "cost": 80, "own_cost": 80}],
+                   "unnamed": [{"where": "0x50000020", "cost": 20}]},
       "costs": {"unit": "Ir", "total": {"cost": 100}, "anonymous": {"cost": 100}, "unnamed": {"cost": 20},
                 "shared": {"cost": 0}, "functions": [{"name": "\"h\\xffot\"", "cost": 80}]},
       "notes": [], "warnings": [], "error": null}]})"));

@@ -134,9 +134,9 @@ TEST_F(Inlining, CallgrindShowsACalleeByItsFileOrAsAFunction) {
   const auto report = fix(arguments);
   // Each sum has what expected.tsv gives under run, and under main.
   EXPECT_EQ(cost_in_header(), 1'600'000U + 1'800U);
-  EXPECT_THAT(
-      report["coverage"]["inlined"],
-      testing::Contains(nlohmann::json{{"name", "rotate"}, {"cost", 800'000}, {"into", "run"}}));
+  EXPECT_THAT(report["coverage"]["inlined"],
+              testing::Contains(nlohmann::json{
+                  {"name", "rotate"}, {"cost", 800'000}, {"own_cost", 800'000}, {"into", "run"}}));
   const CallgrindModel whole(read("out"));
   EXPECT_THAT(fix(arguments + " --inlines none")["coverage"]["inlined"], testing::IsEmpty());
   EXPECT_EQ(cost_in_header(), 0U);
