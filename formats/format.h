@@ -116,6 +116,8 @@ struct Format {
     bool emit_elf = false;
     std::string_view to = {};
     bool merge_parts = false;
+    bool inlines_as_functions = false;
+    bool maps = false;
   };
 
   std::string_view name;

@@ -91,6 +91,12 @@ void check_options_apply(const Profile& profile, const Format& format, const For
     throw Error("{}: --companion is for Cachegrind files, and this is {}", profile.name(),
                 format.name);
   }
+  if (options.inlines_as_functions && !format.takes.inlines_as_functions) {
+    diagnostics.note("--inlines functions has no effect on the {} format", format.name);
+  }
+  if (options.load_addresses.has_mappings() && !format.takes.maps) {
+    diagnostics.note("--maps has no effect on the {} format", format.name);
+  }
   if (options.emit_elf && !format.takes.emit_elf) {
     diagnostics.warn("--emit-elf does not apply to the {} format", format.name);
   }

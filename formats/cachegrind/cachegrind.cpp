@@ -189,12 +189,13 @@ Survey survey(Profile& profile, const SurveyOptions& options) {
 }  // namespace
 
 Format format() {
-  return {.name = "cachegrind",
-          .recognise = recognise,
-          .survey = survey,
-          .takes = {.companion = true, .to = "cachegrind"},
-          .advice = callgrind::format().advice,
-          .output_signature = R"(\nfn=(?P<name>.+?)\r?\n)"};
+  return {
+      .name = "cachegrind",
+      .recognise = recognise,
+      .survey = survey,
+      .takes = {.companion = true, .to = "cachegrind", .inlines_as_functions = true, .maps = true},
+      .advice = callgrind::format().advice,
+      .output_signature = R"(\nfn=(?P<name>.+?)\r?\n)"};
 }
 
 }  // namespace jitfix::cachegrind

@@ -92,7 +92,11 @@ Format format() {
   Format result{"callgrind",
                 recognise,
                 survey,
-                {.emit_elf = true, .to = "cachegrind", .merge_parts = true},
+                {.emit_elf = true,
+                 .to = "cachegrind",
+                 .merge_parts = true,
+                 .inlines_as_functions = true,
+                 .maps = true},
                 {.reuse = "record with 'jitfix record', which ends a part before each reuse",
                  .exact_addresses = "record with --dump-instr=yes --collect-jumps=yes"}};
   result.output_signature =

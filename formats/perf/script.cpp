@@ -247,7 +247,7 @@ Survey survey_script(Profile& profile, const SurveyOptions& /*options*/) {
 }  // namespace
 
 Format script_format() {
-  Format format{"perf-script", recognise_script, survey_script};
+  Format format{"perf-script", recognise_script, survey_script, {.maps = true}};
   format.advice.one_clock =
       "record with 'perf record -k mono', and print with 'perf script --header --ns'";
   format.advice.reuse =

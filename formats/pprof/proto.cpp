@@ -259,7 +259,7 @@ Rewritten rewrite_proto(const Job& job, const ProtoIndex& index, const Encoding&
 }
 
 Format proto_format() {
-  Format result{"pprof", recognise_proto, survey_proto, {.to = "pprof"}};
+  Format result{"pprof", recognise_proto, survey_proto, {.to = "pprof", .maps = true}};
   result.output_signature = R"(\x32\x05\[jit\])";
   return result;
 }

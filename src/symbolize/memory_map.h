@@ -17,7 +17,8 @@ inline constexpr std::string_view kJitObject = "[jit]";
 
 /// Whether profilers use `object` for memory with no file behind it: `???`, `//anon`, `[heap]`...
 bool is_anonymous_memory(std::string_view object);
-/// Whether `object` is a file only to the kernel, as a memfd or shared memory is.
+/// Whether `object` is a file only to the kernel, as a memfd or shared memory is. So is a file
+/// that was deleted, unless it is called like a library, which an upgrade may have replaced.
 bool is_memory_file(std::string_view object);
 /// Whether `object` can hold only code that was made at run time.
 inline bool has_no_image(std::string_view object) {
@@ -54,6 +55,7 @@ class LoadAddresses {
   void add(const Mapping& mapping);
 
   bool empty() const { return bases_.empty() && objects_.empty(); }
+  bool has_mappings() const { return !objects_.empty(); }
   /// The address that the user gave with `--base`.
   std::optional<Address> given_base(std::string_view object) const;
   /// What to add to an offset into `object` to get an address.

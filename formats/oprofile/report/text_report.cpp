@@ -169,6 +169,7 @@ Format text_format() {
   return {.name = "opreport",
           .recognise = recognise_text,
           .survey = survey_report<rewrite_text>,
+          .takes = {.maps = true},
           .output_signature = R"(\s\[jit\]\s)"};
 }
 

@@ -232,6 +232,7 @@ Format xml_format() {
   return {.name = "opreport-xml",
           .recognise = recognise_xml,
           .survey = survey_report<rewrite_xml>,
+          .takes = {.maps = true},
           .output_signature = R"(name="\[jit\]")"};
 }
 

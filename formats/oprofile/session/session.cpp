@@ -226,6 +226,7 @@ Format session_format() {
   return {.name = "oprofile",
           .recognise = nullptr,
           .survey = survey_session,
+          .takes = {.maps = true},
           .recognises_directory = SessionTree::is_one,
           .output_signature = kStubNamePattern};
 }
