@@ -37,7 +37,8 @@ bool is_anonymous_memory(std::string_view object) {
 bool is_memory_file(std::string_view object) {
   return object.starts_with("/memfd:") || object.starts_with("memfd:") ||
          object.starts_with("/dev/zero") || object.starts_with("/dev/shm/") ||
-         object.starts_with("/SYSV");
+         object.starts_with("/SYSV") ||
+         (without_deleted(object) != object && !contains(base_name(object), ".so"));
 }
 
 std::optional<Mapping> parse_mapping(std::string_view line) {
