@@ -41,6 +41,7 @@ class ClaimedRanges {
     std::vector<ProcessId> unprofiled_owners = {};
     const Symbol* first_logged = nullptr;  ///< The earliest of a file with a clock of its own.
     bool is_built_in = false;
+    std::vector<Nanoseconds> changes = {};  ///< When an answer may change; empty until needed.
     std::map<const Life*, ProcessClaims> by_life = {};  ///< Null is for the unprofiled owners.
   };
 

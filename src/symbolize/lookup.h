@@ -24,6 +24,7 @@ class Lookup {
 
   /// Books no cost. The answer's frames last until the symbols are refreshed.
   Answer at(const Query& query);
+  Extent steady_times(const Query& query) { return resolver_->steady_times(query, *cache_); }
   /// The verdict on cost of that process that stays without a name.
   Verdict unnamed_in(std::optional<ProcessId> process) const;
   /// Says that more input has arrived, so the program may have logged more code.

@@ -229,9 +229,19 @@ void Processes::doubt_mixed_lives(const std::set<ProcessId>& with_unplaced,
   }
 }
 
-const Life& Processes::life_at(ProcessId process, Nanoseconds time) const {
+const Processes::Lives& Processes::lives_of(ProcessId process) const {
   const auto known = lives_.find(process);
-  const Lives& lives = known != lives_.end() ? known->second : lives_.at(kStranger);
+  return known != lives_.end() ? known->second : lives_.at(kStranger);
+}
+
+Extent Processes::times_of_life_at(ProcessId process, Nanoseconds time) const {
+  const Life* life = &life_at(process, time);
+  const bool is_last = life == &lives_of(process).back();
+  return {life->start.times.first, is_last ? kForever : life[1].start.times.first - 1};
+}
+
+const Life& Processes::life_at(ProcessId process, Nanoseconds time) const {
+  const Lives& lives = lives_of(process);
   return *std::prev(std::ranges::partition_point(
       lives, [&](const Life& life) { return life.start.times.first <= time; }));
 }

@@ -46,6 +46,8 @@ class Processes {
 
   Match match(const Query& query) const;
   const Life& life_at(ProcessId process, Nanoseconds time) const;
+  /// From the start of that life to the start of the next.
+  Extent times_of_life_at(ProcessId process, Nanoseconds time) const;
   /// 0 for a symbol that serves every process.
   ProcessId owner_of(const Symbol& symbol) const {
     const auto& [stated, actual] = renumbered_[symbol.file];
@@ -66,6 +68,7 @@ class Processes {
  private:
   using Lives = std::vector<Life>;
 
+  const Lives& lives_of(ProcessId process) const;
   bool has_symbols(ProcessId process) const { return first_symbols_.contains(process); }
   /// Whether the symbol's time shows which life it belongs to.
   bool is_placed(const Symbol& symbol) const;

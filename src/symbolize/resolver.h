@@ -26,6 +26,8 @@ class Resolver {
         clock_(settle_clock(recording, *map_, processes_)) {}
 
   Answer resolve(const Query& query, ResolverCache& cache) const;
+  /// For a query about an instant: the instants around it that get the same answer.
+  Extent steady_times(const Query& query, ResolverCache& cache) const;
 
   const SymbolMap& map() const { return *map_; }
   Reuse reuse() const { return reuse_; }
