@@ -45,8 +45,9 @@ add_folder(oprofile
   session/session.cpp session/session_tree.cpp)
 add_folder(perf
   folded.cpp script.cpp script_line.cpp script_recording.cpp
-  data/container.cpp data/data.cpp data/data_writer.cpp data/mapping_plan.cpp data/record_stream.cpp
-  data/records.cpp)
+  data/added_mappings.cpp data/address_space.cpp data/container.cpp data/data.cpp data/data_writer.cpp data/mapping_plan.cpp data/record_stream.cpp
+  data/records.cpp
+  data/timed_events.cpp)
 add_folder(pprof
   legacy.cpp legacy_body.cpp legacy_profile.cpp legacy_stub.cpp legacy_to_proto.cpp proto.cpp
   proto_additions.cpp proto_index.cpp symbolized.cpp)

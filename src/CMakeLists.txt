@@ -23,6 +23,7 @@ add_library(jitfix_symbolize STATIC
   symbolize/processes.cpp
   symbolize/resolver.cpp
   symbolize/stable_files.cpp
+  symbolize/steady_times.cpp
   symbolize/symbol.cpp
   symbolize/symbol_map.cpp
   symbolize/timeline.cpp
@@ -53,8 +54,9 @@ add_library(jitfix_image STATIC
   image/elf_writer.cpp
   image/image_builder.cpp
   image/machine.cpp
+  image/mappable_image.cpp
   image/mirror_layout.cpp)
-target_link_libraries(jitfix_image PUBLIC jitfix_io jitfix_symbolize PRIVATE PkgConfig::Elfutils PkgConfig::Isal)
+target_link_libraries(jitfix_image PUBLIC jitfix_io jitfix_symbolize Boost::headers PRIVATE PkgConfig::Elfutils PkgConfig::Isal)
 
 add_library(jitfix_run STATIC
   run/diagnosis.cpp

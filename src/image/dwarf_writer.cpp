@@ -48,6 +48,8 @@ class LineProgram {
     append_number(program_, function.address, address_bytes_);
     offset_ = 0;
     line_ = 1;
+    put(program_, {DW_LNS_set_column});
+    put_unsigned(program_, function.generation);
     if (function.lines.empty() || function.lines.front().offset > 0) add_row({0, function.source});
     for (const ImageRow& row : function.lines) {
       if (row.offset < function.size) add_row({row.offset, row.frames.front().source});
@@ -110,7 +112,8 @@ std::string abbreviations() {
   put(out, {DW_AT_stmt_list, DW_FORM_sec_offset, DW_AT_language, DW_FORM_data1, 0, 0});
   put(out, {kSubprogramCode, DW_TAG_subprogram, DW_CHILDREN_yes});
   put(out, {DW_AT_name, DW_FORM_string, DW_AT_low_pc, DW_FORM_addr, DW_AT_high_pc, DW_FORM_data8});
-  put(out, {DW_AT_decl_file, DW_FORM_udata, DW_AT_decl_line, DW_FORM_udata, 0, 0});
+  put(out, {DW_AT_decl_file, DW_FORM_udata, DW_AT_decl_line, DW_FORM_udata});
+  put(out, {DW_AT_decl_column, DW_FORM_udata, 0, 0});
   put(out, {kInlinedCode, DW_TAG_inlined_subroutine, DW_CHILDREN_yes});
   put(out, {DW_AT_abstract_origin, DW_FORM_ref4, DW_AT_low_pc, DW_FORM_addr, DW_AT_high_pc,
             DW_FORM_data8});
@@ -166,9 +169,7 @@ void put_inlined_calls(std::string& unit, const ImageFunction& function, const C
   }
 }
 
-}  // namespace
-
-Dwarf write_dwarf(std::span<const ImageFunction> functions, std::size_t address_bytes) {
+void add_unit(Dwarf& dwarf, std::span<const ImageFunction> functions, std::size_t address_bytes) {
   std::string unit;
   append_number(unit, kVersion, 2);
   append_number(unit, 0, 4);  // offset of the abbreviations
@@ -177,7 +178,7 @@ Dwarf write_dwarf(std::span<const ImageFunction> functions, std::size_t address_
   const Address start = functions.front().address;
   put_entry(unit, kUnitCode, "jit", start, functions.back().address + functions.back().size - start,
             address_bytes);
-  append_number(unit, 0, 4);  // offset of the line program
+  append_number(unit, dwarf.lines.size(), 4);
   // Without a language, addr2line gives the innermost frame the symbol's name.
   put(unit, {DW_LANG_C99});
   const Callees callees = put_callees(unit, functions);
@@ -187,12 +188,27 @@ Dwarf write_dwarf(std::span<const ImageFunction> functions, std::size_t address_
     put_entry(unit, kSubprogramCode, function.name, function.address, function.size, address_bytes);
     put_unsigned(unit, lines.number_of(function.source.file));
     put_unsigned(unit, function.source.line);
+    put_unsigned(unit, function.generation);
     lines.add(function);
     put_inlined_calls(unit, function, callees, lines, address_bytes);
     put(unit, {0});
   }
   put(unit, {0});
-  return {abbreviations(), with_length(unit), lines.finish()};
+  dwarf.info += with_length(unit);
+  dwarf.lines += lines.finish();
+}
+
+}  // namespace
+
+Dwarf write_dwarf(std::span<const ImageFunction> functions, std::size_t address_bytes) {
+  // Hotspot walks through a whole unit for each function that it meets.
+  constexpr std::size_t kFunctionsInUnit = 8;
+  Dwarf dwarf{abbreviations(), {}, {}};
+  for (std::size_t at = 0; at < functions.size(); at += kFunctionsInUnit) {
+    add_unit(dwarf, functions.subspan(at, std::min(kFunctionsInUnit, functions.size() - at)),
+             address_bytes);
+  }
+  return dwarf;
 }
 
 }  // namespace jitfix::image

@@ -14,7 +14,7 @@ struct Dwarf {
   std::string lines;
 };
 
-/// One DWARF 4 unit with a subprogram and a line sequence per function. `go tool pprof` takes names
+/// DWARF 4 units with a subprogram and a line sequence per function. `go tool pprof` takes names
 /// from here alone, and only for addresses that have a line row, so every function gets one.
 Dwarf write_dwarf(std::span<const ImageFunction> functions, std::size_t address_bytes);
 

@@ -116,6 +116,10 @@ class ElfBuilder {
     add_segment(PT_GNU_EH_FRAME, table.sh_offset, table.sh_addr, table.sh_size);
   }
 
+  /// libdw, which Hotspot uses, takes a file to end with its last segment, and rejects files that
+  /// overlap. It still finds symbols and lines past that end.
+  void add_short_last_segment() { add_segment(PT_LOAD, 0, 0, 1).p_align = kPageBytes; }
+
   void add_mappable_code(std::span<const ImageFunction> run) {
     for (const ImageFunction& function : run) {
       add_symbol(function.name, function.address, function.size);
@@ -253,13 +257,15 @@ class ElfBuilder {
 
 template <typename Word>
 ElfFile write_in_class(std::span<const ImageFunction> functions, std::uint16_t machine,
-                       bool is_mappable) {
+                       Placement placement) {
+  const bool is_mappable = placement != Placement::kAtItsAddresses;
   // objdump reads a whole section to show one function.
   constexpr std::uint64_t kLargestMappedGap = 1 << 20;
   const auto runs = runs_of(functions, is_mappable ? kLargestMappedGap : kLargestGap);
   const auto has_code = [](const ImageFunction& one) { return !one.code.empty(); };
-  ElfBuilder<Word> builder(is_mappable ? 3 : runs.size(), std::ranges::any_of(functions, has_code));
+  ElfBuilder<Word> builder(is_mappable ? 4 : runs.size(), std::ranges::any_of(functions, has_code));
   if (is_mappable) builder.add_mappable_front(functions);
+  if (placement == Placement::kMappedInPieces) builder.add_short_last_segment();
   for (const auto& run : runs) {
     is_mappable ? builder.add_mappable_code(run) : builder.add_code(run, &run == &runs.back());
   }
@@ -275,12 +281,12 @@ ElfFile write_in_class(std::span<const ImageFunction> functions, std::uint16_t m
 }  // namespace
 
 ElfFile write_elf(std::span<const ImageFunction> functions, std::uint16_t machine,
-                  bool is_mappable) {
+                  Placement placement) {
   const bool is_low =
       functions.empty() || (functions.back().address + functions.back().size) >> 32 == 0;
   const bool is_narrow = (machine == EM_386 || machine == EM_ARM) && is_low;
-  return is_narrow ? write_in_class<Elf32_Addr>(functions, machine, is_mappable)
-                   : write_in_class<Elf64_Addr>(functions, machine, is_mappable);
+  return is_narrow ? write_in_class<Elf32_Addr>(functions, machine, placement)
+                   : write_in_class<Elf64_Addr>(functions, machine, placement);
 }
 
 std::uint64_t room_for_headers(std::uint64_t unwind_bytes) {

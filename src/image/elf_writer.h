@@ -25,6 +25,9 @@ struct ImageFunction {
   std::vector<ImageRow> lines = {};  ///< By rising offset.
   std::string_view code = {};        ///< `size` bytes, or none.
   std::string_view unwinding = {};
+  /// Differs among functions that ran at one address. It is written as their column, since Hotspot
+  /// takes places with the same address, line and column for one.
+  std::uint32_t generation = 0;
 };
 
 struct ElfFile {
@@ -38,16 +41,22 @@ struct ElfFile {
 /// Functions that are further apart than this get sections of their own.
 inline constexpr std::uint64_t kLargestGap = 4096;
 
+enum class Placement : std::uint8_t {
+  kAtItsAddresses,
+  kMappedWhole,     ///< At one place, which an unwinder relies on.
+  kMappedInPieces,  ///< At several places, where it would overlap itself.
+};
+
 /// Writes a little-endian ELF file for `machine` that names `functions` by symbols and DWARF.
 /// They come by rising address and do not overlap.
 ///
 /// If none has code, the file is a stub: its code sections take no room, and their file offsets
 /// count from 0. Viewers differ in what they need, and this is what all of them accept.
 ///
-/// A mappable file has one segment in which addresses are file offsets, with a build id and unwind
+/// A mapped file has a segment in which addresses are file offsets, with a build id and unwind
 /// tables in front. Its functions without code come last.
 ElfFile write_elf(std::span<const ImageFunction> functions, std::uint16_t machine,
-                  bool is_mappable = false);
+                  Placement placement = Placement::kAtItsAddresses);
 
 /// The room that a mappable file needs before its first function.
 std::uint64_t room_for_headers(std::uint64_t unwind_bytes);

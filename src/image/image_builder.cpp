@@ -7,8 +7,6 @@
 #include <tuple>
 #include <utility>
 
-#include "image/mirror_layout.h"
-
 namespace jitfix::image {
 namespace {
 
@@ -199,6 +197,7 @@ ImageFunction ImageBuilder::whole(const Piece& piece, Lookup& lookup) const {
   }
   const Symbol& symbol = lookup.functions().symbol(*piece.symbol);
   if (symbol.details == nullptr) return function;
+  function.lines.reserve(symbol.details->lines.size());
   for (const LineRow& row : symbol.details->lines) {
     function.lines.push_back({row.offset, lookup.functions().frames_of(*piece.symbol, &row)});
   }
@@ -207,52 +206,11 @@ ImageFunction ImageBuilder::whole(const Piece& piece, Lookup& lookup) const {
   return function;
 }
 
-MappableImage ImageBuilder::build_mappable(Lookup& lookup, const RoomFinder& room_below,
-                                           std::uint16_t machine) const {
+std::vector<ImageFunction> ImageBuilder::whole_pieces(Lookup& lookup) const {
   std::vector<ImageFunction> functions;
   functions.reserve(pieces_.size());
-  std::vector<std::size_t> with_code;
-  std::vector<Extent> extents;
-  std::uint64_t unwind_bytes = 0;
-  for (const Piece& piece : pieces_) {
-    if (functions.emplace_back(whole(piece, lookup)).code.empty()) continue;
-    with_code.push_back(functions.size() - 1);
-    extents.push_back(piece.code);
-    unwind_bytes += functions.back().unwinding.size();
-  }
-  const MirrorLayout layout = mirror(extents);
-  // An unwinder takes the file to lie at one place, which its lowest mapping gives away.
-  const bool can_unwind =
-      room_below && unwind_bytes > 0 && layout.origin && with_code.size() == pieces_.size();
-  const std::uint64_t headers = room_for_headers(can_unwind ? unwind_bytes : 0);
-  const auto base = can_unwind ? room_below(*layout.origin, headers) : std::nullopt;
-  const std::uint64_t first_offset = base ? *layout.origin - *base : headers;
-
-  MappableImage image{{},
-                      std::vector<std::uint64_t>(pieces_.size()),
-                      0,
-                      base ? extent_of(*base, headers) : Extent{}};
-  for (std::size_t n = 0; n < with_code.size(); ++n) {
-    ImageFunction& function = functions[with_code[n]];
-    function.address = first_offset + layout.offsets[n].value_or(0);
-    // Packed code would have its calls labelled with wrong names.
-    if (!layout.offsets[n]) function.code = {};
-    if (!layout.offsets[n]) ++image.code_left_out;
-  }
-  std::uint64_t next_packed = first_offset + layout.size;
-  for (std::size_t n = 0; n < functions.size(); ++n) {
-    ImageFunction& function = functions[n];
-    if (!base) function.unwinding = {};
-    if (function.code.empty()) {
-      function.address = std::exchange(next_packed, next_packed + function.size + kSlotBytes);
-    }
-    image.offsets[n] = function.address;
-  }
-  if (!std::ranges::is_sorted(functions, {}, &ImageFunction::address)) {
-    std::ranges::sort(functions, {}, &ImageFunction::address);
-  }
-  image.file = write_elf(functions, machine, /*is_mappable=*/true);
-  return image;
+  for (const Piece& piece : pieces_) functions.push_back(whole(piece, lookup));
+  return functions;
 }
 
 }  // namespace jitfix::image

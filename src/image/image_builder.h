@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -22,15 +21,6 @@ struct Image {
   std::string bytes;
   std::uint64_t code_size = 0;
   std::size_t left_out = 0;  ///< Symbols for which it has no place.
-};
-
-/// An ELF file whose functions a profiler is told to find mapped.
-struct MappableImage {
-  ElfFile file;
-  std::vector<std::uint64_t> offsets;  ///< Of each piece.
-  std::size_t code_left_out = 0;       ///< Of symbols that have some.
-  /// Where the file's beginning has to be mapped for its unwind data to work. Empty if it has none.
-  Extent headers;
 };
 
 /// Makes the ELF file through which a viewer learns what jitfix knows of some code.
@@ -67,11 +57,8 @@ class ImageBuilder {
   /// Code that has a name in its executable is left out. The rest is booked by its size.
   Image build_debug_file(Lookup& lookup) const;
 
-  /// Whole symbols with their lines and code, at their run-time distances where that is affordable.
-  /// `room_below` finds that many unused addresses below an address, if unwinding is wanted.
-  using RoomFinder = std::function<std::optional<Address>(Address below, std::uint64_t size)>;
-  MappableImage build_mappable(Lookup& lookup, const RoomFinder& room_below,
-                               std::uint16_t machine) const;
+  /// The pieces that were asked for, with their lines and code, at their run-time addresses.
+  std::vector<ImageFunction> whole_pieces(Lookup& lookup) const;
 
  private:
   /// A symbol, or a stretch that several share.

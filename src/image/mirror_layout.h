@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -8,16 +7,14 @@
 
 namespace jitfix::image {
 
-/// Places for pieces of code that keep the distances which they had at run time, so that a
-/// disassembler labels calls rightly. Where addresses were reused, the whole region is repeated.
-struct MirrorLayout {
-  /// From 0 on, in the order of the pieces. Nothing for those that would make the file too long.
-  std::vector<std::optional<std::uint64_t>> offsets;
-  std::uint64_t size = 0;
-  /// The address that offset 0 stands for, if all pieces keep their distance from that.
-  std::optional<Address> origin;
+/// Pieces of code that can keep the distances which they had at run time, so that a disassembler
+/// labels their calls rightly.
+struct MirrorCopy {
+  Extent extent;
+  std::vector<std::size_t> members;  ///< By rising address. They do not overlap.
 };
 
-MirrorLayout mirror(std::span<const Extent> pieces);
+/// A copy for each region of memory, and further ones where addresses were reused.
+std::vector<MirrorCopy> mirror(std::span<const Extent> pieces);
 
 }  // namespace jitfix::image

@@ -11,6 +11,7 @@ namespace {
 constexpr std::size_t kPipeHeaderBytes = 16;
 constexpr std::size_t kFileHeaderBytes = 104;
 constexpr std::size_t kSectionBytes = 16;
+constexpr std::size_t kAttributesAt = 24;
 
 /// The part of `bytes`, which stand at `offset` in their file, that the next offset and size
 /// describe. Nothing if it is not all there.
@@ -61,32 +62,52 @@ void Container::read_front() {
   }
   front_ = input_.window().substr(0, front_size);
   input_.consume(front_size);
-  if (!is_pipe_) {
-    read_attributes({std::string_view(front_).substr(kPipeHeaderBytes), std::endian::little,
-                     input_.name(), kPipeHeaderBytes});
-  }
+  if (is_pipe_) return;
+  ByteReader table(std::string_view(front_).substr(kAttributesAt), std::endian::little, "");
+  if (data_end_ && table.u64() >= *data_end_) return read_attributes_after_data();
+  read_attributes(front_, 0);
 }
 
-void Container::read_attributes(ByteReader header) {
+void Container::read_attributes_after_data() {
+  const auto skip_to = [this](std::uint64_t offset) {
+    do {
+      input_.consume(std::min<std::uint64_t>(input_.window().size(), offset - input_.offset()));
+    } while (input_.offset() < offset && input_.fill());
+  };
+  const std::uint64_t data_offset = input_.offset();
+  skip_to(*data_end_);
+  front_ = read_attributes(input_.read_all(), *data_end_);
+  input_.rewind();
+  skip_to(data_offset);
+}
+
+std::string Container::read_attributes(std::string_view bytes, std::uint64_t offset) {
+  ByteReader header(std::string_view(front_).substr(kPipeHeaderBytes), std::endian::little,
+                    input_.name(), kPipeHeaderBytes);
   const std::uint64_t size = header.u64();
-  const auto table = take_section(header, front_, 0);
+  const auto table = take_section(header, bytes, offset);
   if (!table || table->empty() || size <= kSectionBytes || table->size() % size != 0) {
-    throw error_at_byte(
-        input_.name(), kPipeHeaderBytes,
-        "the size or offset of the attributes is damaged, or they do not come before the data");
+    throw error_at_byte(input_.name(), kPipeHeaderBytes,
+                        "the size or offset of the attributes is damaged");
   }
-  ByteReader entries(*table, std::endian::little, input_.name(), offset_in(front_, *table));
-  while (!entries.rest().empty()) {
-    const std::uint64_t offset = entries.offset();
+  std::string front = front_.substr(0, kFileHeaderBytes).append(*table);
+  ByteReader entries(*table, std::endian::little, input_.name(), offset + offset_in(bytes, *table));
+  for (std::size_t end = kFileHeaderBytes + size; !entries.rest().empty(); end += size) {
+    const std::uint64_t place = entries.offset();
     const ByteReader attribute(entries.bytes(size - kSectionBytes), std::endian::little,
-                               input_.name(), offset);
-    const auto ids = take_section(entries, front_, 0);
-    if (!ids) {
+                               input_.name(), place);
+    const auto ids = take_section(entries, bytes, offset);
+    if (!ids || front.size() > limits::kHeldBytes) {
       throw error_at_byte(input_.name(), entries.offset() - kSectionBytes,
                           "the size or offset of an event's ids is damaged");
     }
     events_.add(attribute, *ids);
+    store_number(front, end - kSectionBytes, front.size(), 8);
+    front += *ids;
   }
+  store_number(front, kAttributesAt, kFileHeaderBytes, 8);
+  store_number(front, kDataSizeAt - 8, front.size(), 8);
+  return front;
 }
 
 void Container::read(const std::function<void(const Record&)>& visit) {
@@ -139,11 +160,8 @@ void Container::read_threads(const std::function<void(const Record&)>& visit) {
   const auto advance = [&](std::size_t index) {
     const Record* record = streams[index].next();
     if (record == nullptr) return note_cut(inputs[index], streams[index].cut_off_at());
-    const bool is_sample = record->type == Record::kSample;
-    const bool has_trailer = !is_sample && record->type < Record::kAttribute;
-    heads.emplace(is_sample ? events_.read_sample(*record).stamp.time.value_or(0)
-                            : (has_trailer ? events_.time_of(*record) : 0),
-                  index, record);
+    const bool has_stamp = record->type < Record::kAttribute;
+    heads.emplace(has_stamp ? events_.time_of(*record) : 0, index, record);
   };
   const auto path_of = [&](std::size_t index) {
     return directory_ / fmt::format("data.{}", index);

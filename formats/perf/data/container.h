@@ -16,7 +16,10 @@ namespace jitfix::perf {
 ///                the data and nothing; 256 feature bits. Each attribute ends in the offset and
 ///                size of its ids. After the data come an offset and a size for each feature
 ///     pipe       `PERFILE2`, u64 16, and records, among which are attributes and features
-///     directory  such a file, `data`, and `data.N` with nothing but records, from `--threads`
+///     directory  such a file, `data`, and `data.N` with nothing but records, from `--threads`;
+///                or `data` and `kcore_dir`, from `--kcore`
+///
+/// `perf inject` may put the attributes and their ids last. They are then moved to the front.
 class Container {
  public:
   static constexpr std::string_view kMagic = "PERFILE2";
@@ -48,7 +51,9 @@ class Container {
 
  private:
   void read_front();
-  void read_attributes(ByteReader header);
+  /// `bytes` stand at `offset` in the file. Returns a front that has the attributes.
+  std::string read_attributes(std::string_view bytes, std::uint64_t offset);
+  void read_attributes_after_data();
   void read_features();
   void read_threads(const std::function<void(const Record&)>& visit);
   void note_cut(const Input& input, std::optional<std::uint64_t> offset);

@@ -13,8 +13,11 @@ Likeness recognise_data(std::string_view head) {
                      Likeness::kSignature);
 }
 
+constexpr std::string_view kKernelCopy = "kcore_dir";
+
 bool is_data_directory(const fs::path& path) {
-  return fs::is_regular_file(path / "data") && fs::is_regular_file(path / "data.0");
+  return fs::is_regular_file(path / "data") &&
+         (fs::is_regular_file(path / "data.0") || fs::is_directory(path / kKernelCopy));
 }
 
 void note_record(const Record& record, const EventTable& events, Recording& recording) {
@@ -40,7 +43,8 @@ void note_record(const Record& record, const EventTable& events, Recording& reco
   } else if (record.type == Record::kMmap || record.type == Record::kMmap2) {
     const MmapRecord mmap = read_mmap(record);
     const std::string_view name = base_name(mmap.object);
-    if (name.starts_with("jit-") && name.ends_with(".dump")) {
+    if (name.starts_with("jit-") &&
+        (name.ends_with(".dump") || symbols::reader_named("jitdump")->parse_file_name(name))) {
       recording.dumps[mmap.process] = {std::string(mmap.object), events.time_of(record)};
     }
   }
@@ -68,13 +72,23 @@ void warn_of_perf_maps(const MappingPlan& plan, Diagnostics& diagnostics) {
   }
 }
 
+/// Only an earlier result with a copy of the kernel is replaced.
+fs::path open_output_directory(const Job& job) {
+  const fs::path& output = job.destination.path();
+  const auto is_ours = [&](const fs::directory_entry& entry) {
+    return is_data_directory(output) &&
+           (entry.path() == output / "data" || entry.path() == output / kKernelCopy);
+  };
+  if (fs::is_directory(output) && !same_file(output, job.profile.path) &&
+      !std::ranges::all_of(fs::directory_iterator(output), is_ours)) {
+    throw Error("{}: is a directory with files in it, so it is not replaced", output.string());
+  }
+  return job.destination.open_directory();
+}
+
 void copy_unchanged(const Job& job) {
   if (job.profile.is_directory()) {
-    const fs::path& output = job.destination.path();
-    if (fs::is_directory(output) && !fs::is_empty(output) && !same_file(output, job.profile.path)) {
-      throw Error("{}: is a directory with files in it, so it is not replaced", output.string());
-    }
-    return fs::copy(job.profile.path, job.destination.open_directory());
+    return fs::copy(job.profile.path, open_output_directory(job), fs::copy_options::recursive);
   }
   Input& input = job.profile.input();
   input.rewind();
@@ -94,14 +108,34 @@ fs::path publish_stub(const Job& job, const image::ElfFile& stub) {
   return path;
 }
 
-void write_named(const Job& job, const Container& planned, const MappingPlan& plan) {
+void write_recording(const Job& job, const Encoding& encoding,
+                     const std::function<void(Output&)>& write) {
+  const fs::path kernel = job.profile.path / kKernelCopy;
+  const bool has_kernel = job.profile.is_directory() && fs::is_directory(kernel);
+  if (!has_kernel || job.destination.is_stream()) {
+    if (has_kernel)
+      job.diagnostics.warn("{} is left out, since the output is a stream", kernel.string());
+    return write(job.destination.open(encoding));
+  }
+  const fs::path folder = open_output_directory(job);
+  fs::copy(kernel, folder / kKernelCopy, fs::copy_options::recursive);
+  Output output(File::create(folder / "data", job.destination.path()), encoding);
+  write(output);
+  output.finish();
+}
+
+image::MappableImage build_stub(const Job& job, const Container& planned, const MappingPlan& plan) {
   const auto named = planned.features().find(Container::kArchitecture);
   const std::uint16_t machine =
       image::machine_named_in(named != planned.features().end() ? named->second : "");
-  const image::MappableImage stub = plan.stub.build_mappable(
-      job.lookup, plan.room_below, image::machine_of(job.lookup.map().symbols(), machine));
-  const fs::path path = publish_stub(job, stub.file);
-  write_with_mappings(job, planned, plan, stub, path);
+  return image::make_mappable(
+      plan.stub.whole_pieces(job.lookup),
+      {image::machine_of(job.lookup.map().symbols(), machine), plan.files, plan.is_unwound,
+       job.options.inlines_as_functions || job.lookup.functions().changes_names()});
+}
+
+void explain_stub(const Job& job, const MappingPlan& plan, const image::MappableImage& stub,
+                  const fs::path& path) {
   job.diagnostics.note(
       "the names are in the stub; after a move, run 'perf buildid-cache -a {}' on its new path",
       shell_word(path.filename().native()));
@@ -111,12 +145,32 @@ void write_named(const Job& job, const Container& planned, const MappingPlan& pl
         "annotate' to label calls rightly",
         counted(stub.code_left_out, "symbol"));
   }
-  if (plan.room_below && stub.headers.empty()) {
+  if (stub.code_merged > 0) {
+    job.diagnostics.note(
+        "functions that were joined from several pieces have lines but no machine code; for 'perf "
+        "annotate', rewrite without the options that join them");
+  }
+  if (job.options.inlines_as_functions && !job.lookup.coverage().hottest_inlined(1).empty()) {
+    job.diagnostics.note(
+        "perf shows one function for each frame, so an inlined callee takes its caller's place in "
+        "a stack. For both, run: perf script --header --ns -i {} | jitfix -",
+        shell_word(shown_path(job.profile.path)));
+  }
+  if (plan.is_unwound && stub.header_bytes == 0) {
     job.diagnostics.note(
         "stacks go on through JIT frames only by their frame pointers, and only in a perf that "
         "unwinds with libunwind: the symbols have no unwind data, or the code lay in several "
         "regions or at reused addresses");
   }
+}
+
+void write_named(const Job& job, const Container& planned, const MappingPlan& plan) {
+  const image::MappableImage stub = build_stub(job, planned, plan);
+  const fs::path path = publish_stub(job, stub.file);
+  write_recording(job, planned.encoding(), [&](Output& output) {
+    write_with_mappings(job, planned, plan, stub, path, output);
+  });
+  explain_stub(job, plan, stub, path);
 }
 
 Rewritten rewrite_data(const Job& job) {
@@ -130,12 +184,10 @@ Rewritten rewrite_data(const Job& job) {
 
 void for_each_sampled_frame(const Profile& profile, const Recording::FrameVisitor& visit) {
   Container container(profile);
-  std::vector<Address> frames;
   container.read([&](const Record& record) {
     if (record.type != Record::kSample) return;
     const Sample sample = container.events().read_sample(record);
-    frames.clear();
-    sample.add_user_frames(frames);
+    const std::vector<Address> frames = sample.user_frames();
     for (const Address& frame : frames) {
       visit({frame, sample.stamp.process, when_of(sample.stamp.time), std::nullopt,
              &frame != frames.data()});
@@ -159,13 +211,14 @@ Survey survey_data(Profile& profile, const SurveyOptions& /*options*/) {
 }  // namespace
 
 Format data_format() {
-  Format format{"perf-data", recognise_data, survey_data, {.emit_elf = true}};
+  Format format{
+      "perf-data", recognise_data, survey_data, {.emit_elf = true, .inlines_as_functions = true}};
   format.advice.one_clock = "record with 'perf record -k mono'";
   format.advice.reuse = script_format().advice.reuse;
   format.wants_machine_code = true;
   format.recognises_directory = is_data_directory;
-  // The mapping of a file that has neither a device nor an inode.
-  format.output_signature = R"(\x00{24}\x05\x00{3}\x02\x00{3}/[^/])";
+  // The mapping of a file that has neither a device nor an inode, or of a stub with its build id.
+  format.output_signature = R"(\x00{24}\x05\x00{3}\x02\x00{3}/[^/]|\.jit/jit\.so\x00)";
   return format;
 }
 

@@ -9,16 +9,20 @@ class DataWriter {
  public:
   DataWriter(const MappingPlan& plan, const image::MappableImage& stub,
              const std::string& stub_path)
-      : plan_(plan), stub_(stub), stub_path_(stub_path) {}
+      : plan_(plan), stub_(stub), stub_path_(stub_path), added_(added_mappings(plan, stub)) {}
 
-  void write(const Job& job, const Container& planned) {
+  void write(const Job& job, const Container& planned, Output& output) {
     features_ = planned.features();
     features_.erase(Container::kDirectory);
     features_.erase(Container::kCompression);
-    features_[Container::kBuildIds] += build_id_record(0, stub_.file.build_id, stub_path_);
+    if (features_.contains(Container::kBuildIds)) {
+      features_[Container::kBuildIds] += build_id_record(0, stub_.file.build_id, stub_path_);
+    } else if (!planned.is_pipe()) {
+      // Once there is a table of build ids, perf lists no others.
+      id_in_mappings_ = stub_.file.build_id;
+    }
 
     Container recording(job.profile);
-    Output& output = job.destination.open(recording.encoding());
     const std::uint64_t data_size = plan_.record_bytes + added_bytes();
     output.write(recording.is_pipe() ? recording.front() : new_front(recording.front(), data_size));
     offset_ = recording.front().size();
@@ -34,32 +38,14 @@ class DataWriter {
   }
 
  private:
-  /// Empty if the mapping is not needed after all.
   std::string_view object_of(const AddedMapping& mapping) const {
-    if (mapping.kind == AddedMapping::Kind::kAnonymous) return "//anon";
-    return mapping.kind == AddedMapping::Kind::kHeaders && stub_.headers.empty()
-               ? std::string_view()
-               : stub_path_;
-  }
-
-  void add_record(const AddedMapping& mapping, const Stamp& stamp) {
-    const std::string_view object = object_of(mapping);
-    if (mapping.kind == AddedMapping::Kind::kPiece) {
-      append_mmap_record(pending_, stamp, mapping.extent,
-                         stub_.offsets[mapping.piece] + mapping.offset, object);
-    } else if (mapping.kind == AddedMapping::Kind::kAnonymous) {
-      append_mmap_record(pending_, stamp, mapping.extent, mapping.extent.first, object);
-    } else if (!object.empty()) {
-      append_mmap_record(pending_, stamp, stub_.headers, 0, object);
-    }
+    return mapping.stub_offset ? std::string_view(stub_path_) : "//anon";
   }
 
   std::uint64_t added_bytes() const {
     std::uint64_t bytes = 0;
-    for (const AddedMapping& mapping : plan_.mappings) {
-      if (!object_of(mapping).empty()) {
-        bytes += size_of_mmap_record(mapping.sample_type, object_of(mapping));
-      }
+    for (const AddedMapping& mapping : added_) {
+      bytes += size_of_mmap_record(mapping.anchor.sample_type, object_of(mapping));
     }
     return bytes;
   }
@@ -76,8 +62,10 @@ class DataWriter {
   }
 
   void write_record(const Record& record, const EventTable& events, Output& output) {
-    for (; next_ != plan_.mappings.end() && next_->sample == records_; ++next_) {
-      add_record(*next_, events.read_sample(record).stamp);
+    for (; next_ != added_.end() && next_->anchor.record == records_; ++next_) {
+      append_mmap_record(pending_, events.stamp_of(record), next_->start, next_->size,
+                         next_->stub_offset.value_or(next_->start), object_of(*next_),
+                         next_->stub_offset ? id_in_mappings_ : "");
       offset_ += pending_.size();
       output.write(pending_);
       pending_.clear();
@@ -114,8 +102,10 @@ class DataWriter {
   const MappingPlan& plan_;
   const image::MappableImage& stub_;
   const std::string& stub_path_;
+  const std::vector<AddedMapping> added_;
+  std::vector<AddedMapping>::const_iterator next_ = added_.begin();
   std::map<std::size_t, std::string> features_;
-  std::deque<AddedMapping>::const_iterator next_ = plan_.mappings.begin();
+  std::string_view id_in_mappings_;
   std::string pending_;  ///< Goes before the next mapping.
   std::uint64_t records_ = 0;
   std::uint64_t offset_ = 0;
@@ -125,8 +115,9 @@ class DataWriter {
 }  // namespace
 
 void write_with_mappings(const Job& job, const Container& planned, const MappingPlan& plan,
-                         const image::MappableImage& stub, const std::string& stub_path) {
-  DataWriter(plan, stub, stub_path).write(job, planned);
+                         const image::MappableImage& stub, const std::string& stub_path,
+                         Output& output) {
+  DataWriter(plan, stub, stub_path).write(job, planned, output);
 }
 
 }  // namespace jitfix::perf

@@ -2,34 +2,30 @@
 
 #include <deque>
 #include <map>
-#include <optional>
 
 #include "image/image_builder.h"
-#include "perf/data/container.h"
+#include "perf/data/timed_events.h"
+#include "support/extent_map.h"
 
 namespace jitfix::perf {
 
-/// A mapping that goes before a sample.
-struct AddedMapping {
-  enum class Kind : std::uint8_t {
-    kPiece,
-    kAnonymous,  ///< Takes a name away again: perf has no record for unmapping.
-    kHeaders,    ///< The stub's beginning, if that turns out to be needed for unwinding.
-  };
-
-  std::uint64_t sample = 0;       ///< Counting all records.
-  std::uint64_t sample_type = 0;  ///< Of its Stamp, which decides the record's size.
+/// A piece of the stub that perf is to find mapped, or the end of that.
+struct PlannedMapping {
+  Anchor anchor;
+  ProcessId process = 0;
   Extent extent;
+  /// Nothing takes a name away again: perf has no record for unmapping.
+  std::optional<std::uint32_t> piece = std::nullopt;
   std::uint64_t offset = 0;  ///< In the piece.
-  std::uint32_t piece = 0;
-  Kind kind = Kind::kPiece;
+  /// Spans all that the process itself has mapped since the piece before.
+  Extent newly_mapped = {};
 };
 
 struct MappingPlan {
-  std::deque<AddedMapping> mappings;  ///< In the order of the records.
+  std::deque<PlannedMapping> mappings;  ///< In the order of time.
   image::ImageBuilder stub;
-  /// Finds addresses that no process used for a file. Empty unless perf will unwind stacks.
-  image::ImageBuilder::RoomFinder room_below;
+  ExtentMap<bool> files;    ///< Where any process has mapped one.
+  bool is_unwound = false;  ///< Whether perf will unwind copies of stacks.
   /// Some addresses of each process that stay without a name.
   std::map<ProcessId, std::vector<Address>> unnamed;
   std::uint64_t record_bytes = 0;

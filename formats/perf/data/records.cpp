@@ -15,9 +15,14 @@ constexpr std::uint64_t kHasTrailers = 1 << 18;
 constexpr std::uint64_t kUsesClockId = 1 << 25;
 constexpr std::size_t kMmapWords = 9;
 // Newer than some systems' headers.
+constexpr std::uint64_t kDeferredContext = ~std::uint64_t{639};
+constexpr std::uint64_t kHasBuildId = 1 << 14;
 constexpr std::uint64_t kReadsLost = 1 << 4;
 constexpr std::uint64_t kBranchIndex = 1 << 17;
 constexpr std::uint64_t kBranchCounters = 1 << 19;
+
+constexpr std::uint64_t kTrailer = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
+                                   PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
 
 std::uint64_t words_for(std::uint64_t present, std::uint64_t fields) {
   return static_cast<std::uint64_t>(std::popcount(present & fields));
@@ -130,6 +135,11 @@ Sample EventTable::read_sample(const Record& record) const {
   sample.unit = event.unit;
   if (has(PERF_SAMPLE_READ)) skip_counters(body, event.read_format);
   if (has(PERF_SAMPLE_CALLCHAIN)) sample.call_chain = take_words(body, body.u64());
+  if (sample.call_chain.size() >= 16) {
+    ByteReader end(sample.call_chain.substr(sample.call_chain.size() - 16), std::endian::little,
+                   "");
+    if (end.u64() == kDeferredContext) sample.cookie = end.u64();
+  }
   if (has(PERF_SAMPLE_RAW)) body.skip(body.u32());
   if (has(PERF_SAMPLE_BRANCH_STACK)) {
     const std::uint64_t count = body.u64();
@@ -145,27 +155,43 @@ Sample EventTable::read_sample(const Record& record) const {
   return sample;
 }
 
-Nanoseconds EventTable::time_of(const Record& record) const {
+Stamp EventTable::stamp_of(const Record& record) const {
+  if (record.type == Record::kSample) return read_sample(record).stamp;
   const Event& event = event_of(record);
-  if (!event.has_trailers || (event.sample_type & PERF_SAMPLE_TIME) == 0) return 0;
-  constexpr std::uint64_t kFromTime = PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
-                                      PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
+  Stamp stamp{event.has_trailers ? event.sample_type : 0};
+  const auto has = [&](std::uint64_t field) { return (stamp.sample_type & field) != 0; };
   ByteReader body = record.body();
-  body.skip(body.rest().size() - 8 * words_for(event.sample_type, kFromTime));
-  const Nanoseconds time = body.u64();
+  body.skip(body.rest().size() - 8 * words_for(stamp.sample_type, kTrailer));
+  if (has(PERF_SAMPLE_TID)) {
+    stamp.process = body.u32();
+    stamp.thread = body.u32();
+  }
+  if (has(PERF_SAMPLE_TIME)) stamp.time = body.u64();
+  if (has(PERF_SAMPLE_ID)) stamp.id = body.u64();
+  if (has(PERF_SAMPLE_STREAM_ID)) stamp.stream = body.u64();
+  if (has(PERF_SAMPLE_CPU)) stamp.cpu = body.u64();
+  if (has(PERF_SAMPLE_IDENTIFIER)) stamp.id = body.u64();
+  return stamp;
+}
+
+Nanoseconds EventTable::time_of(const Record& record) const {
+  const Nanoseconds time = stamp_of(record).time.value_or(0);
   return time == kForever ? 0 : time;
 }
 
-void Sample::add_user_frames(std::vector<Address>& frames) const {
-  bool is_user = false;
-  for_each_word(call_chain, [&](std::uint64_t word) {
-    if (word >= PERF_CONTEXT_MAX) is_user = word == PERF_CONTEXT_USER;
-    if (word < PERF_CONTEXT_MAX && is_user) frames.push_back(word);
-  });
+std::vector<Address> Sample::user_frames() const {
+  std::vector<Address> frames(call_chain.size() / 8);
+  call_chain.copy(reinterpret_cast<char*>(frames.data()), call_chain.size());
+  // The kernel's frames come first, and a guest's or the cookie last.
+  const auto marker = std::ranges::find(frames, PERF_CONTEXT_USER);
+  frames.erase(frames.begin(), marker != frames.end() ? marker + 1 : marker);
+  frames.erase(std::ranges::find_if(frames, [](Address word) { return word >= PERF_CONTEXT_MAX; }),
+               frames.end());
   // With precise events, the chain begins a little after the sample's own address.
   if (user_instruction && (frames.empty() || frames.front() != user_instruction)) {
     frames.insert(frames.begin(), *user_instruction);
   }
+  return frames;
 }
 
 std::optional<TaskRecord> read_task(const Record& record) {
@@ -193,27 +219,28 @@ MmapRecord read_mmap(const Record& record) {
 }
 
 std::size_t size_of_mmap_record(std::uint64_t sample_type, std::string_view object) {
-  constexpr std::uint64_t kTrailer = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
-                                     PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
-                                     PERF_SAMPLE_IDENTIFIER;
   return 8 * (kMmapWords + words_for(sample_type, kTrailer)) + align_up(object.size() + 1, 8);
 }
 
-void append_mmap_record(std::string& bytes, const Stamp& stamp, const Extent& extent,
-                        std::uint64_t file_offset, std::string_view object) {
+void append_mmap_record(std::string& bytes, const Stamp& stamp, Address start, std::uint64_t length,
+                        std::uint64_t file_offset, std::string_view object,
+                        std::string_view build_id) {
   const std::uint64_t size = size_of_mmap_record(stamp.sample_type, object);
   const std::uint64_t task = std::uint64_t{stamp.thread} << 32 | stamp.process;
-  // The header, and after the offset three words for device and inode.
-  const std::array<std::uint64_t, kMmapWords> words = {
-      Record::kMmap2 | std::uint64_t{PERF_RECORD_MISC_USER} << 32 | size << 48,
+  const std::uint64_t misc = PERF_RECORD_MISC_USER | (build_id.empty() ? 0 : kHasBuildId);
+  // The header, and after the offset three words for device and inode, or else the id's size and
+  // the id.
+  std::array<std::uint64_t, kMmapWords> words = {
+      Record::kMmap2 | misc << 32 | size << 48,
       task,
-      extent.first,
-      extent.last - extent.first + 1,
+      start,
+      length,
       file_offset,
-      0,
+      build_id.size(),
       0,
       0,
       PROT_READ | PROT_EXEC | std::uint64_t{MAP_PRIVATE} << 32};
+  build_id.copy(reinterpret_cast<char*>(&words[5]) + 4, build_id.size());
   bytes.append(reinterpret_cast<const char*>(words.data()), sizeof words);
   append_padded(bytes, object, 8);
   const auto append_if = [&](std::uint64_t field, std::uint64_t word) {

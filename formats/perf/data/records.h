@@ -25,7 +25,8 @@ struct Record {
     kFork = 7,
     kSample = 9,
     kMmap2 = 10,
-    kAttribute = 64,  ///< From here on, perf's own.
+    kDeferredFrames = 22,  ///< u64 cookie, u64 count, and the user frames of earlier samples.
+    kAttribute = 64,       ///< From here on, perf's own.
     kTracingData = 66,
     kBuildId = 67,
     kFinishedRound = 68,
@@ -58,14 +59,15 @@ struct Stamp {
 
 /// Where a sample has addresses, each part as 64-bit words.
 struct Sample {
-  /// Adds the frames in user space, innermost first.
-  void add_user_frames(std::vector<Address>& frames) const;
+  /// Innermost first.
+  std::vector<Address> user_frames() const;
 
   Stamp stamp;
   Cost period = 1;
   std::string_view unit;  ///< Of the period. It lasts as long as the EventTable.
   std::optional<Address> user_instruction;
-  std::string_view call_chain;  ///< With its markers of context.
+  std::string_view call_chain;          ///< With its markers of context.
+  std::optional<std::uint64_t> cookie;  ///< If the chain's user frames are deferred.
   std::string_view branches;
   std::string_view registers;
   std::string_view stack;
@@ -92,6 +94,8 @@ class EventTable {
   void add(ByteReader attribute, std::string_view ids);
 
   Sample read_sample(const Record& record) const;
+  /// Of a sample, or from the trailer of another record.
+  Stamp stamp_of(const Record& record) const;
   /// The time by which perf sorts a record that is no sample; 0 if it takes it as it comes.
   Nanoseconds time_of(const Record& record) const;
   /// Nothing for perf's own clock.
@@ -121,9 +125,10 @@ class EventTable {
 std::optional<TaskRecord> read_task(const Record& record);
 MmapRecord read_mmap(const Record& record);
 
-/// An MMAP2 record that perf sorts just before the sample with that stamp.
-void append_mmap_record(std::string& bytes, const Stamp& stamp, const Extent& extent,
-                        std::uint64_t file_offset, std::string_view object);
+/// An MMAP2 record that perf sorts just before the record with that stamp. `build_id` may be empty.
+void append_mmap_record(std::string& bytes, const Stamp& stamp, Address start, std::uint64_t length,
+                        std::uint64_t file_offset, std::string_view object,
+                        std::string_view build_id);
 std::size_t size_of_mmap_record(std::uint64_t sample_type, std::string_view object);
 /// `type` is 0 inside the feature, and kBuildId in a pipe.
 std::string build_id_record(std::uint32_t type, std::string_view id, std::string_view object);
