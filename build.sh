@@ -21,7 +21,7 @@ build_packages=(g++ cmake:cmake ninja-build:ninja pkg-config:pkg-config libboost
 demo_packages=(perl:perl)
 test_packages=("${demo_packages[@]}" libgmock-dev libgtest-dev librapidcheck-dev binutils:objdump
   bsdutils:script clang:clang file:file default-jdk-headless:javac gdb:gdb golang-go:go
-  google-perftools:google-pprof erlang-base:escript heaptrack:heaptrack libclang-rt-dev
+  google-perftools:google-pprof erlang-base:escript heaptrack:heaptrack hotspot libclang-rt-dev
   libjemalloc-dev:jeprof libxml2-utils:xmllint
   linux-perf:perf llvm-runtime:lli luajit:luajit mandoc:mandoc mono-mcs:mcs mono-runtime:mono
   nodejs:node php-cli:php pypy3:pypy3 zsh:zsh zstd:zstd)

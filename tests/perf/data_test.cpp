@@ -1,6 +1,8 @@
 #include <re2/re2.h>
 
 #include "support/case.h"
+#include "support/hotspot.h"
+#include "support/perf_data_builder.h"
 
 namespace jitfix::test {
 namespace {
@@ -17,6 +19,14 @@ class PerfData : public Case {
       if (RE2::FullMatch(line, R"( *[0-9a-f]+ (.*) \(.*/jit\.so\))", &name)) ++costs[name];
     }
     return costs;
+  }
+
+  void expect_the_same_in_hotspot(const std::string& file) const {
+    Costs costs = samples_in_hotspot(
+        output_of(fmt::format("DEBUGINFOD_URLS= {} --input {}", kHotspotParser, file)));
+    const Costs expected = shown(file);
+    EXPECT_THAT(expected, testing::SizeIs(testing::Gt(2U)));
+    for (const auto& [name, count] : expected) EXPECT_EQ(costs[name], count) << name;
   }
 
   void unpack(const fs::path& recording) const {
@@ -46,7 +56,15 @@ TEST_P(PerfDataRecording, ShowsItsTableInPerf) {
   output_of("jitfix perf.data -s <(echo 1000 10 f) -o untouched && cmp perf.data untouched");
 }
 
-INSTANTIATE_TEST_SUITE_P(, PerfDataRecording, testing::ValuesIn(recordings("perf-data")),
+std::vector<fs::path> perf_data_recordings() {
+  std::vector<fs::path> found = recordings("perf-data");
+  for (const fs::path& folder : recordings("runtimes")) {
+    if (fs::exists(folder / "perf.data.gz")) found.push_back(folder);
+  }
+  return found;
+}
+
+INSTANTIATE_TEST_SUITE_P(, PerfDataRecording, testing::ValuesIn(perf_data_recordings()),
                          recording_name);
 
 TEST_F(PerfData, ACutRecordingIsRewrittenAsFarAsItGoes) {
@@ -83,6 +101,122 @@ TEST_F(PerfData, TheResultIsPrivateAndCanBeMoved) {
   output_of("mv here there && perf --buildid-dir $PWD/cache buildid-cache -a there/*/jit.so");
   EXPECT_THAT(output_of("perf --buildid-dir $PWD/cache report --stdio -i there/out"),
               HasSubstr("function_39"));
+}
+
+constexpr std::uint64_t kHot = 0x7f0000001010;
+constexpr std::uint64_t kCold = 0x7f0000002010;
+constexpr std::uint64_t kCaller = 0x7f0000003010;
+
+/// Recordings that are written here, in layouts that the installed perf may not make.
+class BuiltPerfData : public PerfData {
+ protected:
+  BuiltPerfData() {
+    write("symbols", "7f0000001000 20 hot\n7f0000002000 20 cold\n7f0000003000 20 caller\n");
+  }
+
+  static PerfDataBuilder three_samples(const std::string& object = "//anon") {
+    PerfDataBuilder builder;
+    builder.mmap({}, 1, 0x7f0000000000, 0x10000, object);
+    return builder.sample({}, 2, {kHot}).sample({}, 3, {kHot}).sample({}, 4, {kCold});
+  }
+
+  const Costs three_samples_ = {{"cold", 1}, {"hot", 2}};
+};
+
+TEST_F(BuiltPerfData, CodeInADeletedFileIsAnonymous) {
+  write("perf.data", three_samples("/tmp/code-1 (deleted)").bytes());
+  fix("perf.data -s symbols");
+  EXPECT_EQ(shown("out"), three_samples_);
+  EXPECT_EQ(jitfix("perf.data -s <(tail -n 2 symbols) --min-coverage 50").status, 3);
+}
+
+TEST_F(BuiltPerfData, TheAttributesMayComeLast) {
+  std::string bytes = three_samples().bytes();
+  std::string new_place;
+  put(new_place, bytes.size(), 8);
+  bytes += bytes.substr(get(bytes, 24, 8), get(bytes, 32, 8));
+  bytes.replace(get(bytes, 24, 8), get(bytes, 32, 8), get(bytes, 32, 8), '\0');
+  write("perf.data", bytes.replace(24, 8, new_place));
+  fix("perf.data -s symbols");
+  EXPECT_EQ(shown("out"), three_samples_);
+}
+
+TEST_F(BuiltPerfData, ACopyOfTheKernelIsKept) {
+  write("perf.data/data", three_samples().bytes());
+  write("perf.data/kcore_dir/kallsyms", "ffffffff81000000 T _text\n");
+  write("perf.data/kcore_dir/modules", "");
+  fix("perf.data -s symbols");
+  EXPECT_EQ(shown("out"), three_samples_);
+  EXPECT_EQ(read("out/kcore_dir/kallsyms"), "ffffffff81000000 T _text\n");
+}
+
+TEST_F(BuiltPerfData, DeferredFramesAreMappedBeforeTheirRecord) {
+  write("perf.data", three_samples().deferred_sample({}, 5, {kHot, kCaller}).bytes());
+  EXPECT_EQ(hottest(fix("perf.data -s symbols")), (Costs{{"cold", 1}, {"hot", 3}}));
+  std::vector<std::uint64_t> mapped_before;
+  const std::string out = read("out");
+  for (std::size_t at = get(out, 40, 8); get(out, at, 4) != 22; at += get(out, at + 6, 2)) {
+    if (get(out, at, 4) == 10) mapped_before.push_back(get(out, at + 16, 8));
+  }
+  EXPECT_THAT(mapped_before, testing::Contains(0x7f0000003000));
+}
+
+TEST_F(BuiltPerfData, MergedTiersAreOneRow) {
+  write("perf.data", three_samples().bytes());
+  write("symbols", "7f0000001000 20 JS:*fib a.js:1:1\n7f0000002000 20 JS:^fib a.js:1:1\n");
+  fix("perf.data -s symbols --merge-tiers");
+  EXPECT_THAT(output_of("perf report -i out --stdio --no-children -g none --sort sym"),
+              testing::ContainsRegex("100.00% +\\[\\.\\] JS:fib"));
+}
+
+TEST_F(BuiltPerfData, InlinedCalleesCanBeRows) {
+  write("perf.data", three_samples().bytes());
+  write("symbols",
+        "0x7f0000001000 0x7f0000001020 outer\n#+f 1 a.js\touter\n#+f 2 a.js\tcallee\n#+p 8 18 1:13 "
+        "2:4\n"
+        "0x7f0000002000 0x7f0000002020 whole\n");
+  fix("perf.data -s symbols --inlines functions");
+  EXPECT_EQ(shown("out"), (Costs{{"callee", 2}, {"whole", 1}}));
+}
+
+TEST_F(BuiltPerfData, TheSummaryRanksByOwnCost) {
+  PerfDataBuilder builder = three_samples().mmap({}, 5, 0x400000, 0x1000, "/bin/vm");
+  for (std::uint64_t time = 6; time < 13; ++time) builder.sample({}, time, {0x400010, kCaller});
+  write("perf.data", builder.bytes());
+  EXPECT_THAT(
+      jitfix("perf.data -s symbols").err,
+      testing::ContainsRegex(
+          "native callees\n +20.0% +2 \\(20.0%\\) +hot\n.* cold\n +0.0% +0 \\(70.0%\\) +caller"));
+  const auto coverage = fix("perf.data -s symbols")["coverage"];
+  EXPECT_EQ(coverage["hottest"][0]["cost"], 7);
+  EXPECT_EQ(coverage["hottest_by_own_cost"][0]["name"], "hot");
+}
+
+TEST_F(BuiltPerfData, ChildrenThatCameAndWentTakeNoMemory) {
+  if (JITFIX_SANITIZED) GTEST_SKIP() << "a sanitizer needs more address space than the limit";
+  PerfDataBuilder builder;
+  std::string symbols;
+  builder.mmap({}, 1, kHot, 1 << 20);
+  for (std::uint64_t index = 0; index < 5000; ++index) {
+    symbols += fmt::format("{:x} 20 f{}\n", kHot + 64 * index, index);
+    builder.sample({}, 2 + index, {kHot + 64 * index});
+  }
+  for (std::uint32_t child = 10'000; child < 40'000; child += 3) {
+    builder.fork({child}, 7, child).exec(child, child + 1).exit({child}, child + 2);
+  }
+  write("perf.data", builder.bytes());
+  write("symbols", symbols);
+  EXPECT_THAT(sh("ulimit -d 300000; jitfix perf.data -s symbols"),
+              ExitsWith(0, "in 5,000 functions"));
+}
+
+TEST_F(BuiltPerfData, AnOptionWithoutEffectIsNoted) {
+  write("perf.data", three_samples().bytes());
+  write("maps", "00400000-00401000 r-xp 00000000 00:00 1 /bin/vm\n");
+  EXPECT_THAT(jitfix("perf.data -s symbols --maps maps"), ExitsWith(0, "--maps has no effect"));
+  write("folded", "main;0x7f0000001010 1\n");
+  EXPECT_THAT(jitfix("folded -s symbols --inlines functions"),
+              ExitsWith(0, "--inlines functions has no effect"));
 }
 
 class LivePerfData : public PerfData {
@@ -133,6 +267,30 @@ TEST_F(LivePerfData, IsExactWithReuseMovesAndAFork) {
     EXPECT_EQ(declared(fix("perf.data")), 0U);
     expect_the_truth(output_of(kScript + std::string("out")));
   }
+}
+
+TEST_F(LivePerfData, HotspotShowsWhatPerfShows) {
+  REQUIRE_TOOLS(kHotspotParser);
+  for (const auto& [options, jit] : {std::pair{"", "w"},
+                                     {"-g", "rmf"},
+                                     {"--call-graph dwarf,512", "r"},
+                                     {"--call-graph dwarf,512", "w"}}) {
+    SCOPED_TRACE(fmt::format("{} {}", options, jit));
+    output_of("rm -rf perf.data* *.dump; " + record(options, std::string("12 10000000 ") + jit));
+    fix("perf.data");
+    expect_the_same_in_hotspot("out");
+  }
+}
+
+TEST_F(LivePerfData, TheBuildIdsInMappingsStayListed) {
+  output_of(record("--buildid-mmap", "2 50000000 -"));
+  fix("perf.data");
+  // Once there is a table of build ids, perf lists nothing else.
+  constexpr std::uint64_t kHasTable = 1 << 2;
+  EXPECT_EQ(get(read("out"), 72, 8) & kHasTable, get(read("perf.data"), 72, 8) & kHasTable);
+  EXPECT_THAT(output_of("perf buildid-list -H -i out"),
+              testing::ContainsRegex("[0-9a-f]{40} .*/jit.so"));
+  EXPECT_THAT(shown("out"), testing::Contains(testing::Key("leaf_2")));
 }
 
 TEST_F(LivePerfData, ADirectoryWithNothingToNameReplacesNoOther) {

@@ -63,6 +63,17 @@ PerfDataBuilder& PerfDataBuilder::sample(Task task, std::uint64_t time,
                     words({kPeriod, frames.size() + 1, PERF_CONTEXT_USER}) + words(frames));
 }
 
+PerfDataBuilder& PerfDataBuilder::deferred_sample(Task task, std::uint64_t time,
+                                                  const std::vector<std::uint64_t>& frames) {
+  constexpr std::uint64_t kDeferredContext = std::uint64_t{0} - 640;
+  constexpr std::uint32_t kDeferredFrames = 22;
+  const std::uint64_t cookie = time;
+  record(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER,
+         words({frames.front()}) + stamp(task, time) + words({1, 2, kDeferredContext, cookie}));
+  return record(kDeferredFrames, PERF_RECORD_MISC_USER,
+                words({cookie, frames.size()}) + words(frames) + stamp(task, time + 1));
+}
+
 PerfDataBuilder& PerfDataBuilder::record(std::uint32_t type, std::uint16_t misc,
                                          const std::string& body) {
   put(records_, type, 4);

@@ -25,6 +25,9 @@ class PerfDataBuilder {
   PerfDataBuilder& exit(Task task, std::uint64_t time);
   /// `frames` are innermost first.
   PerfDataBuilder& sample(Task task, std::uint64_t time, const std::vector<std::uint64_t>& frames);
+  /// A sample whose user frames come in a record of their own, a nanosecond later.
+  PerfDataBuilder& deferred_sample(Task task, std::uint64_t time,
+                                   const std::vector<std::uint64_t>& frames);
   PerfDataBuilder& record(std::uint32_t type, std::uint16_t misc, const std::string& body);
 
   std::string bytes() const;
