@@ -13,6 +13,7 @@ PROJECT = Path(__file__).resolve().parents[2]
 PROGRAMS = PROJECT / "tests" / "live" / "programs"
 NODE_RECORDING = PROJECT.parent / "shared" / "corpus" / "callgrind" / "node-js"
 CODE_CACHE = 0x7F0000000000
+SAMPLE, FINISHED_ROUND = 9, 68
 PERF_RECORD = "perf record -q -N --no-bpf-event -k mono -g"
 
 
@@ -23,8 +24,8 @@ def long_runs(work: Path, scale: int = 1) -> dict[str, str]:
         shutil.copy(source, work)
     subprocess.run(["javac", "Javac.java"], cwd=work, check=True)
     (work / "long.lua").write_text((PROGRAMS / "hot.lua").read_text().replace("1, 100 ", "1, 100000 "))
-    return {"Node": f"node {here}/typescript.js {4 * scale}",
-            "Java": f"java Javac {1000 * scale} Churn.java Hot.java Leaky.java Warm.java",
+    return {"Node": f"node {here}/typescript.js {scale}",
+            "Java": f"java Javac {600 * scale} Churn.java Hot.java Warm.java",
             "LuaJIT": "luajit long.lua"}
 
 
@@ -153,23 +154,40 @@ def record_perf(functions: int, work: Path) -> Path:
     return next(work.glob("jit-*.dump"))
 
 
-def repeat_perf_data(path: Path, size: int) -> None:
-    """Makes a recording longer by repeating its last samples, a round at a time and ever later."""
+def record_node(rounds: int, options: str, work: Path) -> None:
+    """Node running TypeScript, as perf.data with a jitdump."""
+    script = Path(__file__).resolve().parent / "typescript.js"
+    subprocess.run(f"rm -f perf.data jit-*.dump; {PERF_RECORD} {options} node --perf-prof {script} {rounds}",
+                   shell=True, cwd=work, check=True)
+
+
+def record_java(jitfix: Path, work: Path) -> str:
+    """The Java compiler at work, with the agent's range file. Returns the path of its perf.data."""
+    command = long_runs(work, 3)["Java"]
+    subprocess.run(f"{jitfix} record -q --tool perf -o java -- {command}", shell=True, cwd=work, check=True)
+    return "raw.java/perf.data"
+
+
+def repeat_perf_data(path: Path, times: int) -> None:
+    """Makes a recording longer by repeating its samples, ever later."""
     whole = path.read_bytes()
     start, length = struct.unpack_from("<QQ", whole, 40)
-    samples, at = [], start
+    records, time_offsets, at = bytearray(), [], start
     while at < start + length:
-        kind, _, record_size = struct.unpack_from("<IHH", whole, at)
-        if kind == 9:
-            samples.append(whole[at:at + record_size])
-        at += record_size
+        kind, _, size = struct.unpack_from("<IHH", whole, at)
+        if kind == SAMPLE:
+            time_offsets.append(len(records) + 24)
+        if kind in (SAMPLE, FINISHED_ROUND):
+            records += whole[at:at + size]
+        at += size
+    stamps = [struct.unpack_from("<Q", records, offset)[0] for offset in time_offsets]
+    span = max(stamps) - min(stamps) + 1
     with path.open("r+b") as out:
         out.seek(start + length)
-        time = struct.unpack_from("<Q", samples[-1], 24)[0]
-        while out.tell() < size:
-            time += 1000
-            out.write(b"".join(one[:24] + struct.pack("<Q", time) + one[32:] for one in samples))
-            out.write(struct.pack("<IHH", 68, 0, 8))
+        for repeat in range(1, times):
+            for offset, stamp in zip(time_offsets, stamps):
+                struct.pack_into("<Q", records, offset, stamp + repeat * span)
+            out.write(records)
         end = out.truncate()
         out.seek(48)
         out.write(struct.pack("<Q", end - start) + whole[56:72] + bytes(32))

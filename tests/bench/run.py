@@ -95,14 +95,24 @@ def pprof(bench: Bench) -> None:
 
 
 def perf(bench: Bench) -> None:
+    def compare(title: str, path: str, peer: str) -> None:
+        bench.compare(f"perf.data, {title} ({(bench.work / path).stat().st_size / 1e6:,.0f} MB)", path, peer)
+
     inject = f"perf --buildid-dir {bench.work}/out.cache inject --jit -i perf.data -o out"
-    for functions in (5_000, 20_000) if bench.scale == 1 else ():
-        dump = inputs.record_perf(functions, bench.work)
-        bench.compare(f"perf.data, {functions:,} functions", "perf.data", inject)
-        bench.compare("the same as text", f"perf.txt -s {dump}")
     if bench.scale > 1:
-        inputs.repeat_perf_data(inputs.record_perf(5_000, bench.work).parent / "perf.data", 2 << 30)
-        bench.compare("perf.data, 2 GB", "perf.data", "cp perf.data out")
+        return
+    inputs.record_node(2, "", bench.work)
+    compare("Node running TypeScript", "perf.data", inject)
+    compare("the same", "perf.data", "cp perf.data out")
+    inputs.repeat_perf_data(bench.work / "perf.data", 10)
+    compare("its samples ten times", "perf.data", "cp perf.data out")
+    inputs.record_node(1, "--call-graph dwarf -F 800", bench.work)
+    compare("Node, `--call-graph dwarf`", "perf.data", inject)
+    java = inputs.record_java(bench.jitfix, bench.work)
+    compare("Java running javac", java, f"perf inject -i {java} -o out")
+    dump = inputs.record_perf(20_000, bench.work)
+    compare("a test JIT with 20,000 functions", "perf.data", inject)
+    bench.compare("the same as text", f"perf.txt -s {dump}")
 
 
 def v8(bench: Bench) -> None:
