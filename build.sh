@@ -14,14 +14,15 @@ usage='Usage: ./build.sh [COMMAND]
   package   make a .deb and a tarball in build/
   bench     time jitfix beside its peers'
 
-# Debian's names. NAME:COMMAND counts as installed if COMMAND is on the PATH.
+# Debian's names. NAME:COMMAND counts as installed if COMMAND is on the PATH. NAME: is left out on a
+# system that has no such package.
 build_packages=(g++ cmake:cmake ninja-build:ninja pkg-config:pkg-config libboost-dev libcli11-dev
-  libdw-dev libelf-dev libexpat1-dev libfmt-dev libisal-dev libprotozero-dev libre2-dev
-  libsimde-dev libzstd-dev nlohmann-json3-dev valgrind:valgrind)
+  libdw-dev libelf-dev libexpat1-dev libfmt-dev libiberty-dev libisal-dev libprotozero-dev
+  libre2-dev libsimde-dev libzstd-dev nlohmann-json3-dev valgrind:valgrind)
 demo_packages=(perl:perl)
 test_packages=("${demo_packages[@]}" libgmock-dev libgtest-dev librapidcheck-dev binutils:objdump
   bsdutils:script clang:clang file:file default-jdk-headless:javac gdb:gdb golang-go:go
-  google-perftools:google-pprof erlang-base:escript heaptrack:heaptrack hotspot libclang-rt-dev
+  google-perftools:google-pprof erlang-base:escript heaptrack:heaptrack hotspot: libclang-rt-dev
   libjemalloc-dev:jeprof libxml2-utils:xmllint
   linux-perf:perf llvm-runtime:lli luajit:luajit mandoc:mandoc mono-mcs:mcs mono-runtime:mono
   nodejs:node php-cli:php pypy3:pypy3 zsh:zsh zstd:zstd)
@@ -31,18 +32,23 @@ bench_packages=("${test_packages[@]}" mawk:mawk node-typescript python3:python3 
 has() { command -v "$1" >/dev/null; }
 
 is_installed() {
-  if [[ $1 == *:* ]]; then
-    has "${1#*:}"
-  else
-    [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed* ]]
-  fi
+  case $1 in
+    *:) is_installed "${1%:}" || ! apt-cache show "${1%:}" >/dev/null 2>&1 ;;
+    *:*) has "${1#*:}" ;;
+    *) [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed* ]] ;;
+  esac
+}
+
+missing_of() {
+  local package
+  for package in "${build_packages[@]}" "$@"; do
+    is_installed "$package" || echo "${package%%:*}"
+  done
 }
 
 install_missing() {
-  local package missing=() as_root=()
-  for package in "${build_packages[@]}" "$@"; do
-    is_installed "$package" || missing+=("${package%%:*}")
-  done
+  local missing as_root=()
+  mapfile -t missing < <(missing_of "$@")
   ((${#missing[@]} > 0)) || return 0
   if ((EUID != 0)); then as_root=(sudo); fi
   if ! has apt-get || ! has "${as_root[0]-true}"; then
@@ -50,8 +56,9 @@ install_missing() {
     echo "  ${missing[*]}" >&2
     return
   fi
-  echo "Installing ${missing[*]}"
   "${as_root[@]}" apt-get update -qq
+  mapfile -t missing < <(missing_of "$@")
+  echo "Installing ${missing[*]}"
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }

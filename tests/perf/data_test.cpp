@@ -270,6 +270,9 @@ TEST_F(LivePerfData, IsExactWithReuseMovesAndAFork) {
 }
 
 TEST_F(LivePerfData, HotspotShowsWhatPerfShows) {
+  if (!missing(kHotspotParser).empty() && sh("apt-cache show hotspot").status != 0) {
+    GTEST_SKIP() << "Hotspot is not packaged for this system";
+  }
   REQUIRE_TOOLS(kHotspotParser);
   for (const auto& [options, jit] : {std::pair{"", "w"},
                                      {"-g", "rmf"},
