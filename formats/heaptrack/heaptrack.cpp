@@ -47,7 +47,7 @@ class Rewriter {
   }
 
  private:
-  /// An instruction outside all modules.
+  /// An instruction of run-time code.
   struct Anonymous {
     Verdict verdict;
     Address address = 0;
@@ -58,7 +58,7 @@ class Rewriter {
 
   void read(char letter) {
     if (letter == 'v') read_version();
-    if (letter == 's') new_strings_.push_back(++string_count_);
+    if (letter == 's') read_string();
     if (letter == 'i') rewrite_instruction();
     if (letter == 't') {
       const AnonymousId own = entry_of(instructions_);
@@ -99,6 +99,13 @@ class Rewriter {
       throw lines_.error("jitfix knows only the file versions 1 to 3");
     }
     has_lengths_ = version == kNewest;
+    has_return_addresses_ = version < kNewest;
+  }
+
+  void read_string() {
+    new_strings_.push_back(++string_count_);
+    if (has_lengths_) take_word(rest_);
+    if (trim(rest_) == kJitObject) named_module_ = string_count_;
   }
 
   void book(const std::pair<Cost, AnonymousId>& allocation) {
@@ -112,13 +119,23 @@ class Rewriter {
     const Address address = number();
     const std::uint64_t module = entry_of(new_strings_);
     const bool is_anonymous = module == 0 && trim(rest_).empty();
-    const Answer answer = is_anonymous ? job_.lookup.at({address}) : Answer{};
-    if (is_anonymous) anonymous_.push_back({answer, address});
-    instructions_.push_back(is_anonymous ? anonymous_.size() : 0);
+    const Query query{.address = address,
+                      .is_return_address = has_return_addresses_,
+                      .memory = is_anonymous ? MemoryKind::kAnonymous : MemoryKind::kInLibrary};
+    const Answer answer = is_anonymous || may_be_in_data(module) ? job_.lookup.at(query) : Answer{};
+    if (is_anonymous || answer) anonymous_.push_back({answer, address});
+    instructions_.push_back(is_anonymous || answer ? anonymous_.size() : 0);
     if (!answer && own_strings_.empty()) return output_.write(lines_.raw());
     const std::string names =
         answer ? names_of(answer) : fmt::format(" {:x}{}", module, renumbered_frames());
     output_.write(fmt::format("i {:x}{}{}", address, names, lines_.ending()));
+  }
+
+  /// Code in a static array has the array's name, but no source file.
+  bool may_be_in_data(std::uint64_t module) const {
+    std::string_view frame = rest_;
+    take_word(frame);
+    return module != named_module_ && parse_hex(take_word(frame)).value_or(0) == 0;
   }
 
   std::string renumbered_frames() {
@@ -154,6 +171,8 @@ class Rewriter {
   Output& output_;
   std::string_view rest_;  ///< Of the line.
   bool has_lengths_ = false;
+  bool has_return_addresses_ = false;  ///< Later versions have taken one off.
+  std::uint64_t named_module_ = 0;     ///< That of an earlier rewrite's frames.
   Coverage& coverage_ = job_.lookup.coverage();
 
   std::uint64_t string_count_ = 0;                ///< In the output.
