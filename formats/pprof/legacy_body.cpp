@@ -43,6 +43,15 @@ std::optional<Kind> kind_of(std::string_view head) {
   return std::nullopt;
 }
 
+/// The oldest title gives twice the mean distance between two sampled bytes.
+double sampling_period_in(std::string_view title) {
+  if (contains(title, "@")) take_until(title, '@');
+  const std::string_view kind = trim(take_until(title, '/'));
+  const auto period = static_cast<double>(parse_decimal(take_word(title)).value_or(0));
+  if (kind == "heap") return period / 2;
+  return kind == "heap_v2" || kind == "heapz_v2" ? period : 0;
+}
+
 bool opens_map(std::string_view line) {
   return line.starts_with("MAPPED_LIBRARIES:") || line.starts_with("--- Memory map:");
 }
@@ -75,11 +84,7 @@ LegacyBody::LegacyBody(std::string_view bytes, std::size_t start, std::string fi
     is_java_ = words->is_java;
   } else {
     std::string_view rest = bytes.substr(bytes.find_first_not_of(" \t\r\n", start));
-    std::string_view title = take_line(rest);
-    title.remove_prefix(std::min(title.find("heap_v2/"), title.size()));
-    if (take_prefix(title, "heap_v2/")) {
-      sampling_period_ = static_cast<double>(parse_decimal(take_word(title)).value_or(0));
-    }
+    sampling_period_ = sampling_period_in(take_line(rest));
   }
   const auto ignore = [](const Stack&) {};
   std::tie(end_, has_map_) = kind_ == Kind::kCpu ? walk_words(ignore) : walk_rows(ignore);
