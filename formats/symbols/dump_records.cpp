@@ -10,7 +10,10 @@ ByteReader read_dump_header(Input& input, std::endian order, SymbolSink& sink) {
   ByteReader common(input.window(), order, input.name());
   common.skip(4);
   const std::uint32_t version = common.u32();
-  const std::uint32_t size = common.u32();
+  std::uint32_t size = common.u32();
+  // Some releases of Mono give the size of a pointer to the usual header.
+  constexpr std::uint32_t kUsualBytes = 40;
+  if (version == 2 && (size == 4 || size == 8)) size = kUsualBytes;
   if (size < kCommonBytes || size > limits::kMiB || !input.fill_to(size)) {
     throw error_at_byte(input.name(), 8, "the header is cut off or its size is damaged");
   }
