@@ -28,6 +28,25 @@ constexpr std::array kStyles = {
     // gdb:  #1  0x00007ffff7fbf02e in ?? ()
     FrameStyle{R"(0xADDRESS in (?P<gap>\?\? \(\))(?: from (?P<object>.*))?)", Stack::kNumbered,
                "{name} (){source}", " at {file}:{line}"},
+    // LLVM's crash handler, and cpptrace:  #4 0x00007f3ccc7bf00c
+    FrameStyle{R"(#\d+ +0xADDRESS(?P<gap>)$)", Stack::kNumbered, " {name}{source} ([jit])",
+               " {file}:{line}"},
+    // systemd-coredump:  #0  0x00007f4a10002018 n/a (n/a + 0x0)
+    FrameStyle{R"(#\d+ +0xADDRESS (?P<gap>n/a \((?P<object>.*) \+ 0x[0-9a-f]+\))$)",
+               Stack::kNumbered, "{name} ([jit] + {offset:#x}){source}", " at {file}:{line}"},
+    // Node:  4: 0x7f4a10002018
+    FrameStyle{R"((?:^|\s)\d+: 0xADDRESS(?P<gap>)$)", Stack::kNumbered, " {name}{source} [jit]",
+               " at {file}:{line}"},
+    // Rust, with RUST_BACKTRACE=full:  2:     0x7f4a10002018 - <unknown>
+    FrameStyle{R"(\d: +0xADDRESS - (?P<gap><unknown>)$)", Stack::kNumbered, "{name}{source} [jit]",
+               " at {file}:{line}"},
+    // HotSpot's hs_err:  C  0x00007f4a10002018
+    FrameStyle{R"((?:^|\s)C  0xADDRESS(?P<gap>)$)", Stack::kNumbered,
+               "  [jit]  {name}+{offset:#x}{source}", "  ({base}:{line})"},
+    // Julia:  unknown function (ip: 0x7f4a10002018)
+    FrameStyle{
+        R"((?P<gap>unknown function) \(ip: 0xADDRESS\)(?: at (?:\(unknown file\)|(?P<object>.*)))?$)",
+        Stack::kAdjusted, "{name} at {source}", "{file}:{line}", "[jit]"},
     // lldb:  frame #1: 0x00007ffff7fbf02e
     FrameStyle{R"(frame #\d+: 0xADDRESS(?P<gap>)$)", Stack::kNumbered,
                " [jit]`{name} + {offset}{source}", " at {file}:{line}"},
@@ -95,11 +114,20 @@ std::optional<UnnamedFrame> find_unnamed_frame(std::string_view line, const Fram
     const auto group = [&](const char* name) {
       return match->group(name) != nullptr ? *match->group(name) : "";
     };
-    const bool is_unknown = group("object") == "[unknown]" || group("object") == "unknown";
+    const std::string_view object = group("object");
+    const bool is_unknown = object == "[unknown]" || object == "unknown" || object == "n/a";
     return UnnamedFrame{&style, parse_hex(group("address")).value_or(0), group("gap"),
-                        is_unknown ? "" : group("object"), group("verb")};
+                        is_unknown ? "" : object, group("verb")};
   }
   return std::nullopt;
+}
+
+bool is_unreadable_frame(std::string_view line) {
+  // Rust's short form, Android's offset into a code cache, and any numbered address without a name.
+  static const auto kPattern = compile_pattern(
+      R"((?:^|\s)\d+: <unknown>$|#\d+ pc [0-9a-f]+ +(?:\S*(?:jit|memfd|anon)\S*(?: \(deleted\))?|<unknown>)(?: \(offset \w+\))?$|)"
+      R"((?:#\d+:?|^\s*\d+[:#]?|\bat) +\W?0x[0-9a-fA-F]{6,}\W*(?:\?+|n/a|[Uu]nknown)?\W*$)");
+  return Match::find(*kPattern, line).has_value();
 }
 
 }  // namespace jitfix::text

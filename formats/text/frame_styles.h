@@ -54,4 +54,7 @@ struct FrameContext {
 
 std::optional<UnnamedFrame> find_unnamed_frame(std::string_view line, const FrameContext& context);
 
+/// Whether a line that is in none of the styles still looks like a frame without a name.
+bool is_unreadable_frame(std::string_view line);
+
 }  // namespace jitfix::text

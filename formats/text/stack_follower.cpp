@@ -11,7 +11,19 @@ std::size_t indentation_of(std::string_view line) {
   return std::min(line.find('\t'), line.find("  "));
 }
 
-std::optional<std::uint64_t> frame_number_in(std::string_view line) {
+/// Rust counts from 0 and Node from 1. HotSpot has a title, and no numbers.
+std::optional<std::uint64_t> number_in_crash_trace(std::string_view line,
+                                                   std::string_view previous) {
+  if (contains(previous, "Native frames: (") || previous.ends_with("Problematic frame:")) return 0;
+  if (contains(line, "C  0x")) return 1;
+  static const RE2 kRust(R"((?:^|\s)(\d+): +0x[0-9a-f]+ - )", RE2::Latin1);
+  static const RE2 kNode(R"((?:^|\s)([1-9]\d*): 0x[0-9a-f]+(?: |$))", RE2::Latin1);
+  std::uint64_t number = 0;
+  if (matches_part(line, kRust, &number)) return number;
+  return matches_part(line, kNode, &number) ? std::optional(number - 1) : std::nullopt;
+}
+
+std::optional<std::uint64_t> frame_number_in(std::string_view line, std::string_view previous) {
   if (contains(line, "==    at 0x")) return 0;
   // Strict, since the prefix of a CI log may have a number like it.
   static const RE2 kNumber(R"(#(\d+):? +(?:0x[0-9a-f]+(?: |$)|<null> <null>))", RE2::Latin1);
@@ -19,7 +31,8 @@ std::optional<std::uint64_t> frame_number_in(std::string_view line) {
   // A frame that has a name may lack the address.
   const bool is_frame =
       contains(line, "#") && (matches_part(line, kNumber, &number) || contains(line, "#0 "));
-  return is_frame ? std::optional(number) : std::nullopt;
+  if (is_frame) return number;
+  return contains(line, "frame #") ? std::nullopt : number_in_crash_trace(line, previous);
 }
 
 /// As Valgrind, sanitizers, lldb and gdb announce it.
@@ -42,7 +55,11 @@ void StackFollower::follow(std::string_view line) {
   static const RE2 kBpftrace(R"((?:^|\s)@\w*\[|Attach(?:ing|ed) \d+ probe)", RE2::Latin1);
   std::swap(previous_, line_);
   line_ = line;
-  number_ = frame_number_in(line);
+  number_ = frame_number_in(line, previous_);
+  // With `bt full`, gdb prints a frame's variables before the next frame.
+  follows_interruption_ = contains(previous_, "<signal handler called>") ||
+                          contains(previous_, "<function called from gdb>") ||
+                          (follows_interruption_ && !contains(previous_, "#"));
   is_bpftrace_ = is_bpftrace_ || matches_part(line, kBpftrace);
   if (const auto process = process_in(line)) process_ = process;
 }
@@ -63,8 +80,9 @@ bool StackFollower::begins_stack(const UnnamedFrame& frame) const {
 
 /// A signal stops a function at any instruction, not after a call.
 bool StackFollower::follows_signal() const {
-  return contains(previous_, "<signal handler called>") || contains(previous_, "__restore_rt") ||
-         contains(previous_, "/libc.so.6(+0x") || contains(previous_, "/libpthread.so.0(+0x");
+  return follows_interruption_ || contains(previous_, "__restore_rt") ||
+         contains(previous_, "/libc.so.6+0x") || contains(previous_, "/libc.so.6(+0x") ||
+         contains(previous_, "/libpthread.so.0(+0x");
 }
 
 bool StackFollower::is_return_address(const UnnamedFrame& frame) const {

@@ -35,6 +35,7 @@ class StackFollower {
   std::optional<std::uint64_t> number_;
   std::optional<ProcessId> process_;
   bool is_bpftrace_ = false;
+  bool follows_interruption_ = false;
 };
 
 }  // namespace jitfix::text

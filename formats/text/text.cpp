@@ -29,7 +29,11 @@ Likeness recognise(std::string_view head) {
   static const auto kOwnLine = with_colours(
       R"((?m)(?:ERROR|WARNING|SUMMARY): \w+Sanitizer: |#\d+ +~0x[0-9a-f]+~ +(?:in |\()|frame #\d+: ~0x|)"
       R"(\(\S*\+0x[0-9a-f]+\) ?\[0x[0-9a-f]+\]~\r?$|ms_print arguments:|(?:^|\s)@\w*\[[^\]\n]*\n.*(?:\t|  )\S)");
-  if (matches_part(head, *kOwnLine)) return Likeness::kStructure;
+  // LLVM, systemd-coredump, Node, Rust, HotSpot, Julia and Android.
+  static const auto kCrash = with_colours(
+      R"((?m)Stack dump:|Stack trace (?:of thread|\(most)|#\d+ +~0x[0-9a-f]+~ *\r?$|Native stack trace|^ *\d+: 0x[0-9a-f]+ \S+ \[|)"
+      R"(stack backtrace:|Native frames: \(|in expression starting at |unknown function \(ip: |#\d+ pc [0-9a-f]{8})");
+  if (matches_part(head, *kOwnLine) || matches_part(head, *kCrash)) return Likeness::kStructure;
   static const auto kHint = with_colours(
       R"((?m)\[0x[0-9a-f]{6,}\]~\r?$|0x[0-9a-f]+~ in ~\?\?|Attach(?:ing|ed) \d+ probe|)"
       R"(bytes in \d+ allocations from stack|[0-9a-f]{6}\s+\[unknown\])");
@@ -46,7 +50,8 @@ Likeness recognise_valgrind_log(std::string_view head) {
 class TextRewriter {
  public:
   TextRewriter(const Job& job, bool names_any_address)
-      : lookup_(job.lookup),
+      : diagnostics_(job.diagnostics),
+        lookup_(job.lookup),
         lines_(job.profile.input()),
         output_(job.open_filter(lines_)),
         names_any_address_(names_any_address) {}
@@ -121,9 +126,8 @@ class TextRewriter {
 
   /// A number that no symbol covers is taken for data, and does not count.
   void remark_on_addresses() {
-    if (!names_any_address_) return output_.write(lines_.raw());
     std::vector<PlainLine::Edit> edits;
-    for (const LooseAddress& address : loose_addresses_in(line_.text())) {
+    for (const LooseAddress& address : loose_addresses_in(names_any_address_ ? line_.text() : "")) {
       const Answer answer = lookup_.at({address.value, stack_.process()});
       if (!answer || has_name_beside(address, answer, line_.text())) continue;
       const Answer as_caller = lookup_.at({call_before(address.value), stack_.process()});
@@ -133,9 +137,21 @@ class TextRewriter {
       lookup_.add_frame(answer, address.value);
       lookup_.begin_stack(1);
     }
+    if (edits.empty() && is_unreadable_frame(line_.text())) count_unreadable_frame();
     output_.write(line_.edited(edits));
   }
 
+  void count_unreadable_frame() {
+    lookup_.coverage().add_unplaced("frames that jitfix cannot read", 1, true);
+    if (std::exchange(has_unreadable_frame_, true)) return;
+    diagnostics_.warn(
+        "line {} looks like a frame without a name, but has no address that jitfix can use; such "
+        "frames count as unnamed. Rust prints addresses with RUST_BACKTRACE=full, and --format "
+        "text names an address anywhere",
+        lines_.number());
+  }
+
+  Diagnostics& diagnostics_;
   Lookup& lookup_;
   LineReader lines_;
   Output& output_;
@@ -143,6 +159,7 @@ class TextRewriter {
 
   PlainLine line_;
   StackFollower stack_;
+  bool has_unreadable_frame_ = false;
   bool awaits_culprit_ = false;
   std::string culprit_;
 };
