@@ -45,16 +45,18 @@ add_folder(oprofile
   session/session.cpp session/session_tree.cpp)
 add_folder(perf
   folded.cpp script.cpp script_line.cpp script_recording.cpp
-  data/added_mappings.cpp data/address_space.cpp data/container.cpp data/data.cpp data/data_writer.cpp data/mapping_plan.cpp data/record_stream.cpp
-  data/records.cpp
+  data/added_mappings.cpp data/address_space.cpp data/container.cpp data/data.cpp
+  data/data_writer.cpp data/mapping_plan.cpp data/record_stream.cpp data/records.cpp
   data/timed_events.cpp)
 add_folder(pprof
   legacy.cpp legacy_body.cpp legacy_profile.cpp legacy_stub.cpp legacy_to_proto.cpp proto.cpp
   proto_additions.cpp proto_index.cpp symbolized.cpp)
+add_folder(source_maps
+  map_files.cpp mapped_scripts.cpp script_text.cpp source_map.cpp)
 add_folder(symbols
-  dump_records.cpp dwarf_lines.cpp elf_object.cpp gdb_objects.cpp jitdump.cpp jitdump_lines.cpp join_logs.cpp
-  list_line.cpp load.cpp log_pattern.cpp opagent.cpp range_notes.cpp readers.cpp
-  symbol_sink.cpp text_list.cpp v8_line_check.cpp v8_log.cpp v8_text.cpp)
+  dump_records.cpp dwarf_lines.cpp elf_object.cpp gdb_objects.cpp jitdump.cpp jitdump_lines.cpp
+  join_logs.cpp list_line.cpp load.cpp log_pattern.cpp opagent.cpp range_notes.cpp readers.cpp
+  symbol_sink.cpp text_list.cpp v8_line_check.cpp v8_log.cpp v8_name.cpp v8_text.cpp)
 add_folder(text
   frame_styles.cpp loose_addresses.cpp plain_line.cpp stack_follower.cpp text.cpp)
 add_folder(valgrind

@@ -14,6 +14,7 @@ add_library(jitfix_symbolize STATIC
   symbolize/clock.cpp
   symbolize/coverage.cpp
   symbolize/deep_overlaps.cpp
+  symbolize/demangle.cpp
   symbolize/function.cpp
   symbolize/lookup.cpp
   symbolize/memory_map.cpp
@@ -28,7 +29,9 @@ add_library(jitfix_symbolize STATIC
   symbolize/symbol_map.cpp
   symbolize/timeline.cpp
   symbolize/versions.cpp)
-target_link_libraries(jitfix_symbolize PUBLIC jitfix_support PRIVATE Boost::headers PkgConfig::RE2)
+target_link_libraries(jitfix_symbolize
+  PUBLIC jitfix_support
+  PRIVATE Boost::headers PkgConfig::RE2 ${IBERTY_LIBRARY})
 
 add_library(jitfix_io STATIC
   io/buffer.cpp

@@ -53,13 +53,14 @@ std::optional<std::vector<LineRow>> LineTable::rows(std::string_view function,
   while (rows.size() < count) {
     const Address address = reader.u64();
     const std::uint32_t line = reader.u32();
-    reader.skip(4 + (true_file.empty() ? 0 : true_file.size() + 1));
+    const std::uint32_t column = reader.u32();
+    reader.skip(true_file.empty() ? 0 : true_file.size() + 1);
     const std::string_view written = true_file.empty() ? reader.c_string() : true_file;
     if (written != kSameFile && written != previous) {
       if (is_junk(written)) return std::nullopt;
       file = sink.keep_file_name(previous = written);
     }
-    rows.push_back({address, {file, line}});
+    rows.push_back({address, {file, line, column}});
   }
   const bool has_only_padding_left =
       reader.rest().find_first_not_of('\0') == std::string_view::npos;

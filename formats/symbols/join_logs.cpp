@@ -4,13 +4,20 @@
 #include <tuple>
 #include <vector>
 
+#include "support/text.h"
 #include "symbols/load.h"
 
 namespace jitfix::symbols {
 namespace {
 
-void take_lines(Symbol& dumped, const Symbol& logged, SymbolTable& table) {
-  if (logged.details == nullptr || logged.details->lines.empty()) return;
+std::string_view first_word(std::string_view name) { return name.substr(0, name.find(' ')); }
+
+/// Only the log knows the file that a script names in a `sourceURL` comment.
+void take_source(Symbol& dumped, const Symbol& logged, SymbolTable& table) {
+  if (logged.details == nullptr) return;
+  if (contains(logged.name, " ") && first_word(logged.name) == first_word(dumped.name))
+    dumped.name = logged.name;
+  if (logged.details->lines.empty()) return;
   CodeDetails details = dumped.details != nullptr ? *dumped.details : CodeDetails{};
   details.lines = logged.details->lines;
   dumped.details = table.keep(std::move(details));
@@ -41,7 +48,7 @@ void join_logs_with_dumps(SymbolTable& table) {
     if (twins.empty()) continue;
     const Nanoseconds time = std::max(twins.front()->loaded, twins.front()->loaded_by);
     if (time != kForever) offsets[logged.file].push_back(time - logged.loaded);
-    take_lines(*twins.front(), logged, table);
+    take_source(*twins.front(), logged, table);
     twins.pop_front();
     logged.extent = {};
   }

@@ -102,8 +102,9 @@ class Loader {
     Input input(path);
     input.file().stop_spooling();
     const Reader* reader = reader_for(input, options_);
-    SymbolSink sink(*table_, result_.diagnostics, input.name(),
-                    {options_.keep_code, given_process_, process_in_name(path, reader)});
+    SymbolSink sink(
+        *table_, result_.diagnostics, input.name(),
+        {options_.keep_code, given_process_, process_in_name(path, reader), options_.keep_scripts});
     if (reader != nullptr) reader->read(input, sink);
     const std::string_view format =
         reader != nullptr ? reader->name : read_text(input, sink, options_);

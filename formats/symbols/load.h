@@ -20,6 +20,7 @@ struct LoadOptions {
   std::optional<LogPattern> pattern;
   bool keep_code = false;
   bool keep_inlining = true;
+  bool keep_scripts = false;
 };
 
 struct LoadedFile {

@@ -1,5 +1,6 @@
 #include "symbols/symbol_sink.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "support/error.h"
@@ -17,18 +18,6 @@ constexpr std::string_view kInterpreterOfHotSpot = "Interpreter";
 constexpr Nanoseconds kLogDelayOfHotSpot = kSecond / 2;
 
 }  // namespace
-
-std::string path_of_url(std::string_view name) {
-  if (!take_prefix(name, "file://")) return std::string(name);
-  std::string path;
-  while (!name.empty()) {
-    const auto escaped =
-        name.starts_with('%') && name.size() > 2 ? parse_hex(name.substr(1, 2)) : std::nullopt;
-    path += escaped ? static_cast<char>(*escaped) : name.front();
-    name.remove_prefix(escaped ? 3 : 1);
-  }
-  return path;
-}
 
 SymbolSink::SymbolSink(SymbolTable& table, Diagnostics& diagnostics, std::string file,
                        Options options)
@@ -71,6 +60,11 @@ bool SymbolSink::load_kept(Symbol symbol, Place place) {
   if (symbol.name == kInterpreterOfHotSpot) entry_.log_delay = kLogDelayOfHotSpot;
   add(symbol);
   return true;
+}
+
+void SymbolSink::keep_script(std::string_view file, std::string_view text) {
+  std::vector<std::string_view>& texts = table_.scripts()[file];
+  if (std::ranges::count(texts, text) == 0) texts.push_back(table_.keep(text));
 }
 
 void SymbolSink::add(Symbol symbol) {

@@ -11,9 +11,6 @@
 
 namespace jitfix::symbols {
 
-/// Node calls an ES module by its URL, which viewers cannot open. Any other name stays as it is.
-std::string path_of_url(std::string_view name);
-
 /// Where an entry stands in its file, for messages.
 struct Place {
   static Place line(std::uint64_t number) { return {"line", number}; }
@@ -32,6 +29,7 @@ class SymbolSink {
     /// Whose the symbols are, whatever the file says.
     std::optional<ProcessId> given_process;
     std::optional<ProcessId> process_in_name;
+    bool wants_scripts = false;
   };
 
   SymbolSink(SymbolTable& table, Diagnostics& diagnostics, std::string file, Options options);
@@ -71,6 +69,10 @@ class SymbolSink {
   std::string_view keep_code(std::string_view bytes) {
     return options_.wants_code ? table_.keep(bytes) : std::string_view();
   }
+  bool wants_scripts() const { return options_.wants_scripts; }
+  void keep_script(std::string_view file, std::string_view text);
+  /// For the symbol that was loaded last, and a name that comes from `keep_name`.
+  void rename_latest(std::string_view name) { table_[table_.size() - 1].name = name; }
   const InlinedCall* keep(const InlinedCall& call, Place place);
   CodeDetails* keep(CodeDetails details) { return table_.keep(std::move(details)); }
 

@@ -5,7 +5,7 @@
 
 #include "support/text.h"
 #include "symbols/symbol_sink.h"
-#include "symbols/v8_text.h"
+#include "symbols/v8_name.h"
 
 namespace jitfix::symbols {
 namespace {

@@ -6,6 +6,7 @@
 #include "support/limits.h"
 #include "support/text.h"
 #include "symbols/readers.h"
+#include "symbols/v8_name.h"
 #include "symbols/v8_text.h"
 
 namespace jitfix::symbols {
@@ -14,6 +15,16 @@ namespace {
 struct Script {
   std::string_view file;
   std::vector<std::uint32_t> line_starts;
+  bool names_itself = false;  ///< In a `sourceURL` comment, which V8's names ignore.
+  /// A script may begin in the middle of a page. Only its functions' names show that.
+  std::uint32_t lines_before = 0;
+
+  SourceLine source_at(std::uint64_t position) const {
+    const auto next = std::ranges::upper_bound(line_starts, position);
+    const std::uint32_t start = next != line_starts.begin() ? *std::prev(next) : 0;
+    return {file, lines_before + static_cast<std::uint32_t>(next - line_starts.begin() + 1),
+            static_cast<std::uint32_t>(position - start + 1)};
+  }
 };
 
 /// What V8 calls a SharedFunctionInfo.
@@ -24,10 +35,7 @@ struct SourceFunction {
   std::uint32_t begin = 0;
 
   SourceLine source_at(std::optional<std::uint64_t> position) const {
-    if (script == nullptr || !position) return {};
-    const auto line =
-        std::ranges::upper_bound(script->line_starts, *position) - script->line_starts.begin();
-    return {script->file, static_cast<std::uint32_t>(line + 1)};
+    return script != nullptr && position ? script->source_at(*position) : SourceLine{};
   }
 };
 
@@ -84,7 +92,7 @@ class V8LogReader {
   void read_creation(std::string_view line) {
     std::string_view rest = line;
     const std::string_view tag = take_until(rest, ',');
-    take_until(rest, ',');
+    const auto kind = parse_decimal(take_until(rest, ','));
     const auto time = parse_decimal(take_until(rest, ','));
     const auto start = parse_hex(take_until(rest, ','));
     const auto size = parse_decimal(take_until(rest, ','));
@@ -106,17 +114,24 @@ class V8LogReader {
     if (function) latest_.function = &(functions_[*function] = {kept});
     // 0 would say that there is no time.
     sink_.set_time(*time * 1000 + 1);
-    if (function && mark == "~") return;
+    if (function && mark == "~" && kind > kLastKindOfBuiltin) return;
     if (function) latest_.details = sink_.keep(CodeDetails{});
-    sink_.load_kept({.extent = extent_of(*start, *size), .name = kept, .details = latest_.details},
-                    place());
+    if (!sink_.load_kept(
+            {.extent = extent_of(*start, *size), .name = kept, .details = latest_.details},
+            place())) {
+      latest_ = {};
+    }
   }
 
   void read_script(std::string_view rest) {
     const auto id = parse_decimal(take_until(rest, ','));
     if (!id) return sink_.skip(place(), "a script has no number");
-    const std::string_view file = sink_.keep_file_name(unescaped(take_until(rest, ',')));
-    scripts_[*id] = {file, line_starts_in(rest)};
+    const std::string_view given = take_until(rest, ',');
+    const std::string_view own = last_directive_in(rest, "sourceURL", "\\n");
+    const std::string_view file = sink_.keep_file_name(unescaped(own.empty() ? given : own));
+    scripts_[*id] = {file, line_starts_in(rest), !own.empty() && own != given};
+    if (sink_.wants_scripts())
+      sink_.keep_script(file, contains(rest, "sourceMappingURL=") ? unescaped(rest) : "");
   }
 
   void read_move(std::string_view kind, std::string_view rest) {
@@ -138,6 +153,7 @@ class V8LogReader {
     const auto script = scripts_.find(parse_decimal(take_until(rest, ',')).value_or(kForever));
     function.script = script != scripts_.end() ? &script->second : nullptr;
     function.begin = static_cast<std::uint32_t>(parse_decimal(take_until(rest, ',')).value_or(0));
+    if (script != scripts_.end()) reconcile(function, script->second);
     if (latest_.details == nullptr) return;
     take_until(rest, ',');
     std::string_view positions = take_until(rest, ',');
@@ -152,6 +168,17 @@ class V8LogReader {
       rows.push_back({*offset, function_of(inlining).source_at(position), call_of(inlining, 0)});
     }
     rows.shrink_to_fit();
+  }
+
+  /// The name has the true line, and the script may have the true file.
+  void reconcile(SourceFunction& function, Script& script) {
+    std::optional<V8Name> name = V8Name::parse(function.name);
+    if (!name) return;
+    script.lines_before += name->place.line - script.source_at(function.begin).line;
+    if (!script.names_itself) return;
+    name->place.file = script.file;
+    function.name = sink_.keep_name(name->spelled(), place());
+    if (latest_.details != nullptr) sink_.rename_latest(function.name);
   }
 
   void read_inlinings(std::string_view inlinings, std::string_view keys) {
@@ -203,6 +230,8 @@ class V8LogReader {
   }
 
   static constexpr std::size_t kLongestBrokenLine = 4096;
+  /// The numbers differ between versions, but bytecode's is always higher.
+  static constexpr std::uint64_t kLastKindOfBuiltin = 4;
 
   SymbolSink& sink_;
   std::uint64_t line_ = 0;
@@ -235,7 +264,8 @@ bool v8_log_has_code(std::string_view head) { return contains(head, "\ncode-crea
 ///
 /// A position is `C<code offset>O<script offset>[I<inlining>]`, an inlining is
 /// `F[<function>]O<call site>[I<outer inlining>]`, and a function is `S0xFUNCTION`. Bytecode never
-/// runs, but tells of its function. Times count from the isolate's start, which is not logged.
+/// runs, but tells of its function. A function's own copy of the interpreter's entry has the same
+/// mark, `~`, and a builtin's KIND. Times count from the isolate's start, which is not logged.
 void read_v8_log(Input& input, SymbolSink& sink) {
   sink.state_own_clock();
   V8LogReader reader(sink);

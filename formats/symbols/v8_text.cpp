@@ -1,5 +1,7 @@
 #include "symbols/v8_text.h"
 
+#include <fmt/format.h>
+
 #include <boost/locale/utf.hpp>
 #include <iterator>
 
@@ -23,13 +25,6 @@ std::uint32_t take_escape(std::string_view& text) {
 
 }  // namespace
 
-std::string_view tier_prefix_of(std::string_view name) {
-  take_until(name, ':');
-  const std::size_t tier = name.starts_with('o') ? 1 : 0;
-  if (tier >= name.size() || !contains("~^+*", name.substr(tier, 1))) return {};
-  return name.substr(0, tier + (name.substr(tier + 1).starts_with('\'') ? 2 : 1));
-}
-
 std::string unescaped(std::string_view text) {
   std::string result;
   for (std::size_t plain = 0; (plain = text.find('\\')) != std::string_view::npos;) {
@@ -42,6 +37,26 @@ std::string unescaped(std::string_view text) {
     boost::locale::utf::utf_traits<char>::encode(code, std::back_inserter(result));
   }
   return result.append(text);
+}
+
+std::string_view last_directive_in(std::string_view script, std::string_view key,
+                                   std::string_view newline) {
+  while (!script.empty()) {
+    const std::size_t end = script.rfind(newline);
+    std::string_view line = script.substr(end == std::string_view::npos ? 0 : end + newline.size());
+    script = script.substr(0, end == std::string_view::npos ? 0 : end);
+    if (line.ends_with("\\x0d") || line.ends_with("\\x0D")) line.remove_suffix(4);
+    line = trim(line);
+    if (const std::size_t at = line.rfind(fmt::format(" {}=", key)); at != std::string_view::npos) {
+      const std::string_view value = line.substr(at + key.size() + 2);
+      const bool is_comment =
+          line.substr(0, at).ends_with("//#") || line.substr(0, at).ends_with("//@");
+      if (is_comment && value.find_first_of("\"'` \t") == std::string_view::npos) return value;
+    }
+    // A loader may have put the script into a function.
+    if (!line.starts_with("//") && line.find_first_not_of("}]);") != std::string_view::npos) break;
+  }
+  return {};
 }
 
 std::vector<std::uint32_t> line_starts_in(std::string_view source) {

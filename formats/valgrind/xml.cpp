@@ -99,7 +99,7 @@ class XmlRewriter final : public XmlParser {
     const auto element = [&](std::string_view name, std::string_view text) {
       return fmt::format("{0}<{1}>{2}</{1}>", frame.spacing, name, xml_escaped(text));
     };
-    const auto& [file, line] = named.source;
+    const auto& [file, line, column] = named.source;
     std::string elements = element("fn", named.function->name);
     if (file.empty() || frame.has_source) return elements;
     if (contains(file, "/")) elements += element("dir", file.substr(0, file.rfind('/')));

@@ -45,6 +45,7 @@ struct Arguments {
   std::vector<std::string> profiles;
   std::vector<std::string> symbols;
   std::vector<std::string> bases;
+  std::vector<std::string> path_map;
   std::vector<NameRules::Rename> renames;
   std::optional<std::string> output;
   std::optional<std::string> symbols_format;
@@ -92,7 +93,7 @@ class Parser {
       app_.add_option("PROFILE", arguments.profiles, "A file, a directory, or -")->type_name("");
     }
     add_input_options(arguments, options);
-    add_naming_options(arguments);
+    add_naming_options(arguments, options);
     add_output_options(arguments, options);
     add_pipeline_options(options);
     if (options.recording) describe_for_recording();
@@ -193,7 +194,7 @@ class Parser {
     add("--maps", "FILE", arguments.maps, "The same, from a copy of /proc/PID/maps");
   }
 
-  void add_naming_options(Arguments& arguments) {
+  void add_naming_options(Arguments& arguments, Options& options) {
     group_ = "Names";
     add("--reuse", "MODE", arguments.reuse, "At reused addresses: auto, last, first, error")
         ->check(one_of({"auto", "last", "first", "error"}));
@@ -202,6 +203,10 @@ class Parser {
     add_flag("--merge-tiers", arguments.merge_tiers, "One row per source function");
     add_flag("--stable-names", arguments.stable_names,
              "Names that stay the same from build to build");
+    add_flag("--source-maps", options.request.uses_source_maps,
+             "Names and lines of a script's original source");
+    add("--path-map", "FROM=TO", arguments.path_map, "Where scripts and their maps are now")
+        ->needs("--source-maps");
     add("--rename", "RE REPLACEMENT", arguments.renames, "Rename by your own rule");
   }
 
@@ -278,6 +283,17 @@ LoadAddresses load_addresses(const Arguments& arguments) {
   return addresses;
 }
 
+source_maps::PathMap path_map(const Arguments& arguments) {
+  source_maps::PathMap paths;
+  for (std::string_view to : arguments.path_map) {
+    const std::string_view from = take_until(to, '=');
+    if (from.empty() || to.empty())
+      throw UsageError("--path-map needs FROM=TO, such as /build/app=.");
+    paths.emplace_back(from, to);
+  }
+  return paths;
+}
+
 /// `PATH` or `PID=PATH`.
 symbols::SymbolSource symbol_source(std::string_view argument) {
   std::string_view path = argument;
@@ -296,6 +312,7 @@ void check_percentage(std::string_view option, std::optional<double> value) {
 symbols::LoadOptions symbol_options(const Arguments& arguments, const Request& request) {
   symbols::LoadOptions result;
   result.keep_code = request.format_options.emit_elf.has_value();
+  result.keep_scripts = request.uses_source_maps;
   result.keep_inlining = arguments.inlines != "none";
   if (arguments.pattern) result.pattern.emplace(*arguments.pattern);
   if (arguments.symbols_format) result.reader = symbols::reader_named(*arguments.symbols_format);
@@ -348,6 +365,7 @@ void complete_request(const Arguments& arguments, Request& request) {
   check_percentage("--min-certain", request.min_certain);
   request.reuse = reuse_named(arguments.reuse);
   request.rules = NameRules(level_of(arguments), arguments.renames);
+  request.path_map = path_map(arguments);
   request.symbol_options = symbol_options(arguments, request);
   request.format_options.inlines_as_functions = arguments.inlines == "functions";
   request.format_options.is_format_given = request.format.has_value();

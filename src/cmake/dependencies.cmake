@@ -39,5 +39,6 @@ require_version(zstd "${Zstd_VERSION}" 1.4)
 pkg_check_modules(Elfutils REQUIRED IMPORTED_TARGET libelf libdw)
 require_version(elfutils "${Elfutils_libdw_VERSION}" 0.186)
 
+find_library(IBERTY_LIBRARY iberty REQUIRED)
 find_path(SIMDE_INCLUDE_DIR simde/x86/ssse3.h REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)

@@ -50,8 +50,9 @@ void write_debug_file(const RunContext& context, Outcome& outcome) {
   outcome.diagnostics.append(symbols->diagnostics);
   refuse_to_replace(*symbols->files, path);
 
-  Lookup lookup(std::make_shared<Resolver>(symbols->map, Recording{}, request.reuse),
-                request.rules);
+  source_maps::MappedScripts scripts(request.path_map, outcome.diagnostics);
+  Lookup lookup(std::make_shared<Resolver>(symbols->map, Recording{}, request.reuse), request.rules,
+                {}, request.uses_source_maps ? &scripts : nullptr);
   const image::Image file = image::ImageBuilder().build_debug_file(lookup);
   outcome.coverage = lookup.finish();
   if (file.left_out > 0) {

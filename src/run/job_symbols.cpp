@@ -3,9 +3,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "io/file_watch.h"
+#include "symbols/v8_name.h"
 
 namespace jitfix {
 
@@ -41,7 +43,8 @@ std::unique_ptr<Lookup> JobSymbols::make_lookup() {
     return resolver_;
   };
   return std::make_unique<Lookup>(resolver_, context_.request.rules,
-                                  survey_.recording.is_live ? newest : nullptr);
+                                  survey_.recording.is_live ? newest : nullptr,
+                                  context_.request.uses_source_maps ? &scripts_ : nullptr);
 }
 
 void JobSymbols::refresh(std::optional<ProcessId> process) {
@@ -71,7 +74,26 @@ void JobSymbols::read_if_changed() {
   stamps_ = stamps;
 }
 
+void JobSymbols::remark_on_source_maps(const Coverage& coverage) {
+  if (context_.request.uses_source_maps) {
+    if (!scripts_.has_met_map())
+      diagnostics_.note("--source-maps has no effect: no script with cost names a source map");
+    return;
+  }
+  constexpr std::size_t kHotFunctions = 5;
+  std::set<std::string> seen;
+  for (const Coverage::Row& row : coverage.hottest_functions(kHotFunctions, &Coverage::Row::own)) {
+    const auto name = symbols::V8Name::parse(row.label);
+    if (!name || !seen.emplace(name->place.file).second || !source_maps::has_map(name->place.file))
+      continue;
+    return diagnostics_.note(
+        "{} has a source map; --source-maps shows the original names and lines",
+        shown_path(path_of_url(name->place.file)));
+  }
+}
+
 void JobSymbols::finish(const Coverage& coverage) {
+  remark_on_source_maps(coverage);
   if (survey_.recording.is_live) {
     if (!stamps_) refresh(std::nullopt);
     diagnostics_.append(symbols_->diagnostics);

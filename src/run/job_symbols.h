@@ -5,6 +5,7 @@
 #include <string>
 
 #include "run/job.h"
+#include "source_maps/mapped_scripts.h"
 
 namespace jitfix {
 
@@ -27,6 +28,7 @@ class JobSymbols {
   void use(SharedSymbols symbols);
   void refresh(std::optional<ProcessId> process);
   void read_if_changed();
+  void remark_on_source_maps(const Coverage& coverage);
 
   const RunContext& context_;
   const Profile& profile_;
@@ -36,6 +38,7 @@ class JobSymbols {
   std::shared_ptr<const Resolver> resolver_;
   std::optional<std::string> stamps_;  ///< Of the files that a running program was last seen with.
   std::optional<Error> absence_;
+  source_maps::MappedScripts scripts_{context_.request.path_map, diagnostics_};
 };
 
 }  // namespace jitfix

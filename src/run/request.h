@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "format.h"
+#include "source_maps/map_files.h"
 #include "symbolize/name_rules.h"
 #include "symbolize/resolver.h"
 #include "symbols/load.h"
@@ -22,6 +23,8 @@ struct Request {
   FormatOptions format_options;
   symbols::LoadOptions symbol_options;
   NameRules rules;
+  bool uses_source_maps = false;
+  source_maps::PathMap path_map;
   Reuse reuse = Reuse::kAuto;
 
   std::optional<fs::path> output_directory;

@@ -16,6 +16,8 @@ inline constexpr std::size_t kStackDepth = 1'000'000;
 inline constexpr std::size_t kInlineDepth = 256;
 inline constexpr std::size_t kXmlDepth = 100;
 inline constexpr std::size_t kRecordsPerFunction = 5'000'000;
+/// Of a source map, and of its script.
+inline constexpr std::size_t kSourceMapBytes = 256 * kMiB;
 
 /// The most of one input that is held in memory at once: a Callgrind function, a record, or a file
 /// of a format that cannot be streamed.

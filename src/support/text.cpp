@@ -165,4 +165,19 @@ std::string counted(std::uint64_t number, std::string_view noun) {
   return fmt::format("{} {}{}", with_commas(number), noun, number == 1 ? "" : "s");
 }
 
+std::string percent_decoded(std::string_view text) {
+  std::string bytes;
+  while (!text.empty()) {
+    const auto escaped =
+        text.starts_with('%') && text.size() > 2 ? parse_hex(text.substr(1, 2)) : std::nullopt;
+    bytes += escaped ? static_cast<char>(*escaped) : text.front();
+    text.remove_prefix(escaped ? 3 : 1);
+  }
+  return bytes;
+}
+
+std::string path_of_url(std::string_view name) {
+  return take_prefix(name, "file://") ? percent_decoded(name) : std::string(name);
+}
+
 }  // namespace jitfix

@@ -97,6 +97,9 @@ constexpr std::size_t offset_in(std::string_view whole, std::string_view part) {
 std::uint64_t count_lines(std::string_view text);
 std::vector<std::string> split_words(std::string_view text);
 std::string_view base_name(std::string_view path);
+std::string percent_decoded(std::string_view text);
+/// Node calls an ES module by its URL, which viewers cannot open. Any other name stays as it is.
+std::string path_of_url(std::string_view name);
 
 /// All of `text` as a number. Hexadecimal may have `0x` and either case.
 std::optional<std::uint64_t> parse_hex(std::string_view text);

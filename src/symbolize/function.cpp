@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "support/text.h"
+#include "symbolize/demangle.h"
 
 namespace jitfix {
 
@@ -39,6 +40,7 @@ SourceLine first_call_in(std::span<const LineRow> lines) {
 void FunctionTable::use(const SymbolTable& symbols) {
   frame_arena_.release();
   symbols_ = &symbols;
+  if (originals_ != nullptr) originals_->use(symbols);
   known_ = Known{files_of(symbols, rules_), std::vector<const Function*>(symbols.size()),
                  std::vector<const Frame*>(symbols.size())};
 }
@@ -98,9 +100,10 @@ std::span<const Frame> FunctionTable::frames_of(SymbolId id, const LineRow* row)
   for (const InlinedCall* call = innermost; call != nullptr; call = call->outer) ++depth;
   Frame* frame = std::pmr::polymorphic_allocator<Frame>(&frame_arena_).allocate(depth);
   known = {frame, depth};
-  SourceLine source = row->source;
+  SourceLine source = original_place(row->source);
   for (const InlinedCall* call = innermost; call != nullptr; call = call->outer) {
-    new (frame++) Frame{&callee_of(*call), std::exchange(source, call->site), call->declared};
+    new (frame++) Frame{&callee_of(*call), std::exchange(source, original_place(call->site)),
+                        original_place(call->declared)};
   }
   new (frame) Frame{&of(id), source, declaration_of(id)};
   return known;
@@ -122,7 +125,23 @@ const Function& FunctionTable::callee_of(const InlinedCall& call) {
   return *function;
 }
 
-std::string FunctionTable::name_of(SymbolId id) const {
+std::string_view FunctionTable::original_name(std::string_view given) {
+  const std::string_view name = originals_ != nullptr ? originals_->name_of(given) : given;
+  if (name != given) note_original(rules_.location_in(name).file, rules_.location_in(given).file);
+  return name;
+}
+
+SourceLine FunctionTable::original_place(const SourceLine& generated) {
+  const SourceLine place = originals_ != nullptr ? originals_->place_of(generated) : generated;
+  if (place.file.data() != generated.file.data()) note_original(place.file, generated.file);
+  return {place.file, place.line};
+}
+
+void FunctionTable::note_original(std::string_view file, std::string_view script) {
+  if (rules_.makes_stable()) known_->files.add_original(file, script, originals_->path_of(script));
+}
+
+std::string FunctionTable::name_of(SymbolId id) {
   const Symbol& code = symbol(id);
   const bool has_origin = rules_.makes_stable() && code.details != nullptr;
   return renamed(code.name, has_origin
@@ -130,8 +149,8 @@ std::string FunctionTable::name_of(SymbolId id) const {
                                 : NameRules::Origin{});
 }
 
-std::string FunctionTable::renamed(std::string_view given, const NameRules::Origin& origin) const {
-  std::string readable = demangled(single_line(given));
+std::string FunctionTable::renamed(std::string_view given, const NameRules::Origin& origin) {
+  std::string readable = demangled(single_line(original_name(given)));
   if (!rules_.changes_names()) return readable;
   return single_line(rules_.apply(std::move(readable), known_->files, origin));
 }
@@ -143,7 +162,7 @@ Function& FunctionTable::intern(std::string name, std::string_view given) {
   function.index = static_cast<std::uint32_t>(functions_.size() - 1);
   function.as_frame.function = &function;
   if (!is_plain_ascii(name)) function.escaped_name = printable(name);
-  if (given != name && demangled(single_line(given)) == name) {
+  if (given != name && demangled_cpp(single_line(given)) == name) {
     function.mangled_name = single_line(given);
   }
   function.name = std::move(name);
@@ -151,16 +170,17 @@ Function& FunctionTable::intern(std::string name, std::string_view given) {
   return function;
 }
 
-SourceLine FunctionTable::source_of(const Symbol& symbol) const {
-  const SourceLine in_name = rules_.location_in(symbol.name);
+SourceLine FunctionTable::source_of(const Symbol& symbol) {
+  const SourceLine in_name = rules_.location_in(original_name(symbol.name));
   if (symbol.details == nullptr) return in_name;
   const auto& lines = symbol.details->lines;
   const auto is_own = [](const LineRow& row) {
     return !row.source.file.empty() && row.inlined == nullptr;
   };
   const auto own = std::ranges::find_if(lines, is_own);
-  if (own == lines.end()) return in_name.file.empty() ? first_call_in(lines) : in_name;
-  if (in_name.file.empty()) return own->source;
+  if (own == lines.end())
+    return in_name.file.empty() ? original_place(first_call_in(lines)) : in_name;
+  if (in_name.file.empty()) return original_place(own->source);
   // Where a function's name ends and its file begins can be unclear: `GET /users /app/x.js`.
   const bool is_in_name = in_name.file.ends_with(" " + std::string(own->source.file));
   return {is_in_name ? own->source.file : in_name.file, in_name.line};

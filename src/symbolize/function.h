@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <memory_resource>
 #include <optional>
 #include <set>
 #include <span>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "symbolize/name_rules.h"
+#include "symbolize/originals.h"
 #include "symbolize/symbol.h"
 
 namespace jitfix {
@@ -47,8 +49,9 @@ class FunctionTable {
   /// How many names a listing spells out.
   static constexpr std::size_t kListed = 3;
 
-  explicit FunctionTable(const NameRules& rules, bool shows_hidden_calls = false)
-      : rules_(rules), shows_hidden_calls_(shows_hidden_calls) {}
+  explicit FunctionTable(const NameRules& rules, Originals* originals = nullptr,
+                         bool shows_hidden_calls = false)
+      : rules_(rules), originals_(originals), shows_hidden_calls_(shows_hidden_calls) {}
 
   /// Symbol ids refer to `symbols` from now on. Functions stay valid, and frames do not.
   void use(const SymbolTable& symbols);
@@ -103,14 +106,18 @@ class FunctionTable {
   };
 
   std::uint64_t& last_listing_of_name(SymbolId id);
-  std::string name_of(SymbolId id) const;
-  std::string renamed(std::string_view given, const NameRules::Origin& origin) const;
+  std::string name_of(SymbolId id);
+  std::string_view original_name(std::string_view given);
+  SourceLine original_place(const SourceLine& generated);
+  void note_original(std::string_view file, std::string_view script);
+  std::string renamed(std::string_view given, const NameRules::Origin& origin);
   Function& intern(std::string name, std::string_view given = {});
   const Function& callee_of(const InlinedCall& call);
   const Frame& plain_frame_of(SymbolId id);
-  SourceLine source_of(const Symbol& symbol) const;
+  SourceLine source_of(const Symbol& symbol);
 
   const NameRules& rules_;
+  Originals* originals_;  ///< Null unless source maps are used.
   bool shows_hidden_calls_;
   const SymbolTable* symbols_ = nullptr;
   std::optional<Known> known_;

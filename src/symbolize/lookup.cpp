@@ -4,14 +4,16 @@
 
 namespace jitfix {
 
-Lookup::Lookup(std::shared_ptr<const Resolver> resolver, const NameRules& rules, Refresh refresh)
+Lookup::Lookup(std::shared_ptr<const Resolver> resolver, const NameRules& rules, Refresh refresh,
+               Originals* originals)
     : resolver_(std::move(resolver)),
-      functions_(rules),
+      originals_(originals),
+      functions_(rules, originals),
       cache_(std::in_place, *resolver_, functions_),
       refresh_(std::move(refresh)) {}
 
 void Lookup::count_own_costs() {
-  stable_ = std::make_unique<StableNames>();
+  stable_ = std::make_unique<StableNames>(originals_);
   stable_->cache.emplace(*resolver_, stable_->functions);
   coverage_.own_costs().turn_on();
 }

@@ -17,7 +17,8 @@ class Lookup {
   /// For a program that still runs: returns the resolver that knows most about a process now.
   using Refresh = std::function<std::shared_ptr<const Resolver>(std::optional<ProcessId>)>;
 
-  Lookup(std::shared_ptr<const Resolver> resolver, const NameRules& rules, Refresh refresh = {});
+  Lookup(std::shared_ptr<const Resolver> resolver, const NameRules& rules, Refresh refresh = {},
+         Originals* originals = nullptr);
 
   /// Has the coverage count own costs too, which takes a second answer for each query.
   void count_own_costs();
@@ -65,8 +66,10 @@ class Lookup {
 
   /// Answers as they are with stable names, and without the user's other options.
   struct StableNames {
+    explicit StableNames(Originals* originals) : functions(rules, originals, true) {}
+
     NameRules rules{NameRules::Level::kStable};
-    FunctionTable functions{rules, true};
+    FunctionTable functions;
     std::optional<ResolverCache> cache;
   };
 
@@ -75,6 +78,7 @@ class Lookup {
   void refuse_conflict() const;
 
   std::shared_ptr<const Resolver> resolver_;
+  Originals* originals_;
   FunctionTable functions_;
   std::optional<ResolverCache> cache_;
   std::unique_ptr<StableNames> stable_;

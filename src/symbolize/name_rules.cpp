@@ -1,10 +1,7 @@
 #include "symbolize/name_rules.h"
 
-#include <cxxabi.h>
-
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <utility>
 
 #include "support/error.h"
@@ -34,7 +31,7 @@ constexpr BuiltInRule stable(const char* pattern, const char* replacement) {
 constexpr std::array kRules = {
     // V8's wasm: JS:fib-0-liftoff, JS:fib-0-turbofan
     tier(R"(^JS:(.*-\d+)-(?:liftoff|turbofan)$)", R"(JS:\1)"),
-    stable(R"(^JS:([^ ]*)-\d+$)", R"(JS:\1)"),
+    stable(R"(^JS:([^ ]*|.*[)>]|.*::\w+)-\d+$)", R"(JS:\1)"),
     // V8: JS:~fib, JS:^fib, JS:+fib, JS:*fib, JS:o*fib; older versions write LazyCompile: or
     // Function:. Top-level code is Script:~ x.js:1:1
     tier(R"(^(?:JS|LazyCompile|Function|InterpretedFunction):(?:o?[~^+*]'?)?(.*)$)", R"(JS:\1)"),
@@ -47,6 +44,9 @@ constexpr std::array kRules = {
     stable(R"(^(?P<name>.*?) \((?P<file>.+):\d+:\d+\)$)", R"(\1 (\2))"),
     // Older SpiderMonkey: x.js:3: Baseline, x.js:3: Func07
     tier(R"(^(.*:\d+): (?:Baseline|Ion|Func\d+)\S*$)", R"(\1)"),
+    // JavaScriptCore: JSC-FTL: fib#Dg5oRV, where the hash is of the function's text
+    tier(R"(^JSC-(?:Baseline|DFG|FTL): (.*)$)", R"(JSC: \1)"),
+    stable(R"(^(JSC: .*)#\w{6}$)", R"(\1)"),
     // .NET: int32 [App] App::Fib(int32)[OptimizedTier1]
     tier(R"(^(.*::.*\))\[\w+\]$)", R"(\1)"),
     // PHP's traces and whole functions, but not its stubs (JIT$$stub): TRACE-6$sieve$5, JIT$sieve.
@@ -102,32 +102,7 @@ std::optional<SourceLine> location_in_v8_name(std::string_view name) {
   return SourceLine{file, static_cast<std::uint32_t>(line)};
 }
 
-/// Counts `S_`, `S1_`, `T_` and the like, each of which can double the length of the readable name.
-std::size_t back_references_in(std::string_view mangled) {
-  std::size_t count = 0;
-  bool in_reference = false;
-  for (const char c : mangled) {
-    if (in_reference && c == '_') ++count;
-    in_reference =
-        c == 'S' || c == 'T' || (in_reference && (is_digit(c) || (c >= 'A' && c <= 'Z')));
-  }
-  return count;
-}
-
 }  // namespace
-
-std::string demangled(std::string name) {
-  // The demangler recurses, and has no bound on its output.
-  constexpr std::size_t kLongestMangledName = 1024;
-  constexpr std::size_t kMostBackReferences = 30;
-  if (!name.starts_with("_Z") || name.size() > kLongestMangledName ||
-      back_references_in(name) > kMostBackReferences) {
-    return name;
-  }
-  const std::unique_ptr<char, decltype(&std::free)> readable(
-      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), &std::free);
-  return readable ? readable.get() : name;
-}
 
 bool describes_native_code(std::string_view name) {
   return name.starts_with("Builtin:") || name.starts_with("BytecodeHandler:");

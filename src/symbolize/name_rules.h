@@ -13,9 +13,6 @@
 
 namespace jitfix {
 
-/// The readable form of a mangled C++ name; any other name as it is.
-std::string demangled(std::string name);
-
 /// Whether a runtime gives this name to code in its own executable or library.
 bool describes_native_code(std::string_view name);
 

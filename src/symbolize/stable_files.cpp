@@ -1,5 +1,7 @@
 #include "symbolize/stable_files.h"
 
+#include <algorithm>
+
 #include "support/text.h"
 
 namespace jitfix {
@@ -29,7 +31,17 @@ void StableFiles::add(std::string_view file) {
   if (!is_built_in(file)) (path_in_packages(file).empty() ? own_files_ : package_files_).add(file);
 }
 
+void StableFiles::add_original(std::string_view file, std::string_view script,
+                               std::string_view script_path) {
+  if (originals_.contains(file)) return;
+  script_path.remove_suffix(std::min(script_path.size(), name_of(script).size()));
+  const auto shared = std::ranges::mismatch(file, script_path).in1 - file.begin();
+  originals_.emplace(file, file.substr(0, static_cast<std::size_t>(shared)).rfind('/') + 1);
+}
+
 std::string_view StableFiles::name_of(std::string_view file) const {
+  if (const auto original = originals_.find(file); original != originals_.end())
+    return file.substr(original->second);
   file = bare_path(file);
   if (is_built_in(file)) return file;
   const std::string_view in_packages = path_in_packages(file);

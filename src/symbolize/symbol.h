@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <memory_resource>
 #include <optional>
 #include <string>
@@ -16,6 +17,8 @@ namespace jitfix {
 struct SourceLine {
   std::string_view file;
   std::uint32_t line = 0;
+  /// From 1, in UTF-16 units. Only source maps need it, so a Frame has none.
+  std::uint32_t column = 0;
 
   // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the comparison's 0 for a pointer.
   auto operator<=>(const SourceLine&) const = default;
@@ -100,6 +103,10 @@ class SymbolTable {
   CodeDetails* keep(CodeDetails details) { return &details_.emplace_back(std::move(details)); }
   /// An Error if that nests calls deeper than the limit.
   const InlinedCall* keep(const InlinedCall& call);
+  /// The texts that ran under a script's name, where a symbol file has them and they were asked
+  /// for.
+  std::map<std::string_view, std::vector<std::string_view>>& scripts() { return scripts_; }
+  const auto& scripts() const { return scripts_; }
   /// Gives inlined instructions the position of their outermost call.
   void hide_inlining();
   /// Readers may add rows in any order, and until their file ends.
@@ -128,6 +135,7 @@ class SymbolTable {
   std::deque<InlinedCall> calls_;
   std::deque<Symbol> symbols_;
   std::vector<SymbolFile> files_;
+  std::map<std::string_view, std::vector<std::string_view>> scripts_;
 };
 
 }  // namespace jitfix

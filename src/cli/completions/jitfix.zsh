@@ -10,7 +10,18 @@ if [[ ${words[2]} == diff ]]; then
   return
 fi
 
-_arguments -s \
+local -a recording
+if [[ ${words[2]} == record ]]; then
+  recording=(
+    '--tool[the profiler]:profiler:(callgrind perf cpu heap)'
+    '*--tool-option[an option for the profiler]:option:'
+    '--pid[record a running process]:process:_pids'
+    '--duration[for how long]:seconds:'
+    '--runtime[for a runtime under another name]:runtime:'
+    "--gdb-jit[take symbols from GDB's JIT interface]")
+fi
+
+_arguments -s $recording \
   '(- *)'{-h,--help}'[show the help]' \
   '(- *)--version[show the version]' \
   '*'{-s,--symbols,--external_symbols}'[a symbol file or folder]:symbols:_files' \
@@ -24,6 +35,8 @@ _arguments -s \
   '--inlines[what to do with inlined callees]:mode:(auto functions none)' \
   '--merge-tiers[one row per source function]' \
   '--stable-names[names that stay the same from build to build]' \
+  '--source-maps[names and lines of the original source]' \
+  '*--path-map[where scripts and their maps are now]:FROM=TO:' \
   '*--rename[rename by your own rule]:pattern: :replacement: ' \
   '(-o --output --output-dir --in-place)'{-o,--output}'[where the profile goes]:output:_files' \
   '(-o --output --in-place)--output-dir[the directory for the outputs]:directory:_files -/' \
