@@ -22,6 +22,7 @@ set(test_files
   cases/real_files_test.cpp
   cases/safety_test.cpp
   cases/certainty_test.cpp
+  cases/variants_test.cpp
   cases/wrong_names_test.cpp
   cli/batch_test.cpp
   cli/diff_test.cpp
@@ -52,12 +53,15 @@ set(test_files
   simulation/simulation_test.cpp
   simulation/symbol_files.cpp
   simulation/world.cpp
+  source_maps/source_maps_test.cpp
   support/callgrind_model.cpp
   support/perf_data_builder.cpp
   support/sandbox.cpp
   support/totals_test.cpp
   support/workload.cpp
   symbols/symbols_test.cpp
+  symbols/v8_log_forms_test.cpp
+  text/crash_traces_test.cpp
   text/text_test.cpp
   valgrind/valgrind_test.cpp)
 if(JITFIX_SANITIZE_THREADS)

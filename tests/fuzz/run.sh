@@ -25,6 +25,7 @@ seeds_of() {
     folded) echo '*.folded' ;;
     heaptrack) echo '*.heaptrack' ;;
     text) echo 'asan_*.txt bt.txt plain.txt perf-style.txt in.txt' ;;
+    source-map) echo '*.js.map' ;;
     symbols-text | symbols-pattern) echo '*.ranges *.map' ;;
     symbols-jitdump) echo 'symbols.dump' ;;
     symbols-opagent) echo '[0-9]*.dump' ;;
@@ -93,7 +94,7 @@ seconds=${1:?usage: tests/fuzz/run.sh SECONDS [TARGET...]}
 shift
 (($# > 0)) || set -- detect callgrind cachegrind pprof pprof-legacy pprof-symbolized oprofile opreport \
   opreport-xml valgrind-log valgrind-xml massif dhat perf-data perf-script folded heaptrack text \
-  symbols-{text,pattern,jitdump,opagent,v8-log,elf}
+  source-map symbols-{text,pattern,jitdump,opagent,v8-log,elf}
 
 CC=clang CXX=clang++ cmake -S . -B build-fuzz -DJITFIX_FUZZ=ON -DCMAKE_BUILD_TYPE=None \
   -DCMAKE_CXX_FLAGS='-O2 -gline-tables-only' >/dev/null

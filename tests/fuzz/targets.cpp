@@ -9,6 +9,7 @@
 #include "image/image_builder.h"
 #include "oprofile/session/sample_file.h"
 #include "oprofile/session/sample_path.h"
+#include "source_maps/script_text.h"
 #include "support/text.h"
 #include "symbols/load.h"
 
@@ -113,7 +114,23 @@ void parse_sample_file(const fs::path& path) {
   }
 }
 
+/// The input also stands for the script, so that positions fall inside it and outside.
+void parse_source_map(const fs::path& path) {
+  Input input(path);
+  const std::string_view text = input.read_all();
+  const source_maps::SourceMap map = source_maps::parse_source_map(
+      text.starts_with("data:") ? source_maps::content_of_data_url(text) : std::string(text));
+  const source_maps::ScriptText script(text);
+  script.fits(map);
+  for (const source_maps::Segment& segment : map.segments) {
+    map.segment_at(segment.original);
+    script.may_begin_function(segment.generated);
+    script.find_declaration("a", segment.generated);
+  }
+}
+
 std::function<void(const fs::path&)> parser_named(const std::string& name) {
+  if (name == "source-map") return parse_source_map;
   if (name == "oprofile") return parse_sample_file;
   if (std::string_view kind = name; take_prefix(kind, kSymbolTarget)) {
     return std::bind_front(&SymbolParser::parse, std::make_shared<SymbolParser>(kind));
@@ -124,7 +141,7 @@ std::function<void(const fs::path&)> parser_named(const std::string& name) {
 }  // namespace
 
 std::vector<std::string> target_names() {
-  std::vector<std::string> names = {"detect"};
+  std::vector<std::string> names = {"detect", "source-map"};
   for (const Format& format : all_formats()) names.emplace_back(format.name);
   for (const char* kind :
        {"text", "jitdump", "opagent", "v8-log", "gdb-objects", "elf", "pattern"}) {

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "support/text.h"
+#include "symbolize/demangle.h"
 
 namespace jitfix {
 namespace {
@@ -20,6 +21,8 @@ TEST(NameRules, MergeTiers) {
            {"JS:fib-0-turbofan", "JS:fib-0"},
            {"Ion: fib (x.js:2:13)", "fib (x.js:2:13)"},
            {"Baseline: fib (x.js:2:13)", "fib (x.js:2:13)"},
+           {"JSC-Baseline: fib#Dg5oRV", "JSC: fib#Dg5oRV"},
+           {"JSC-FTL: fib#Dg5oRV", "JSC: fib#Dg5oRV"},
            {"x.js:3: Func07", "x.js:3"},
            {"TRACE_7::x.lua:13", "x.lua:13"},
            {"TRACE-6$sieve$5", "sieve"},
@@ -114,6 +117,21 @@ TEST(Names, Demangle) {
   EXPECT_EQ(demangled("_ZN2ns3fooIiEEvi"), "void ns::foo<int>(int)");
   EXPECT_EQ(demangled("i"), "i");
   EXPECT_EQ(demangled("_Znot"), "_Znot");
+}
+
+/// The expected names are c++filt's, without the hash.
+TEST(Names, DemangleRustAndWasm) {
+  for (const auto& [mangled, readable] :
+       Pairs{{"_ZN6shapes4mesh6refine28_$u7b$$u7b$closure$u7d$$u7d$17h38d8c9e0214a5bd2E",
+              "shapes::mesh::refine::{{closure}}"},
+             {"_ZN6shapes3all17hd24cb66d81915fdcE.llvm.8211045523170046113", "shapes::all"},
+             {"_RINvNtCs5OopQKGS3lm_6shapes4mesh7largesthEB4_", "shapes::mesh::largest::<u8>"},
+             {"JS:_ZN4demo3addEii-0-liftoff", "JS:demo::add(int, int)-0-liftoff"},
+             {"JS:_RNvNtCs5OopQKGS3lm_6shapes4mesh6refine-7-turbofan",
+              "JS:shapes::mesh::refine-7-turbofan"},
+             {"JS:*_Render /a.js:1:1", "JS:*_Render /a.js:1:1"}}) {
+    EXPECT_EQ(demangled(mangled), readable);
+  }
 }
 
 TEST(Names, ANameThatWouldDemangleToGigabytesStaysMangled) {
