@@ -126,7 +126,7 @@ bool is_unreadable_frame(std::string_view line) {
   // Rust's short form, Android's offset into a code cache, and any numbered address without a name.
   static const auto kPattern = compile_pattern(
       R"((?:^|\s)\d+: <unknown>$|#\d+ pc [0-9a-f]+ +(?:\S*(?:jit|memfd|anon)\S*(?: \(deleted\))?|<unknown>)(?: \(offset \w+\))?$|)"
-      R"((?:#\d+:?|^\s*\d+[:#]?|\bat) +\W?0x[0-9a-fA-F]{6,}\W*(?:\?+|n/a|[Uu]nknown)?\W*$)");
+      R"((?:#\d+:?|^\s*\d+[:#]?|^\s*at) +\W?0x[0-9a-fA-F]{6,}\W*(?:\?+|n/a|[Uu]nknown)?\W*$)");
   return Match::find(*kPattern, line).has_value();
 }
 

@@ -25,7 +25,7 @@ std::vector<symbols::SymbolSource> all_symbol_files() {
   std::set<fs::path> files;
   for (const auto& entry : fs::recursive_directory_iterator(JITFIX_TESTDATA)) {
     const fs::path extension = entry.path().extension();
-    if (entry.path().parent_path().parent_path().filename() == "cases") continue;
+    if (*entry.path().lexically_relative(JITFIX_TESTDATA).begin() == "cases") continue;
     if (extension == ".ranges" || extension == ".dump" || extension == ".map") {
       files.insert(entry.path());
     }
