@@ -18,7 +18,7 @@ usage='Usage: ./build.sh [COMMAND]
 # system that has no such package.
 build_packages=(g++ cmake:cmake ninja-build:ninja pkg-config:pkg-config libboost-dev libcli11-dev
   libdw-dev libelf-dev libexpat1-dev libfmt-dev libiberty-dev libisal-dev libprotozero-dev
-  libre2-dev libsimde-dev libzstd-dev nlohmann-json3-dev valgrind:valgrind)
+  libre2-dev libsimde-dev libzstd-dev lowdown:lowdown nlohmann-json3-dev valgrind:valgrind)
 demo_packages=(perl:perl)
 test_packages=("${demo_packages[@]}" libgmock-dev libgtest-dev librapidcheck-dev binutils:objdump
   bsdutils:script clang:clang file:file default-jdk-headless:javac gdb:gdb golang-go:go

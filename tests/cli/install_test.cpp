@@ -49,9 +49,9 @@ TEST_F(Install, ALibraryThatIsTooOldIsNamedInOneSentence) {
 
 TEST_F(Install, TheManualIsCleanAndHasEveryOption) {
   REQUIRE_TOOLS("mandoc");
-  EXPECT_EQ(output_of("cd usr/share/man && mandoc -Tlint man?/*"), "");
+  EXPECT_EQ(output_of("cd usr/share/man && mandoc -Tlint -Wwarning man?/*"), "");
   const std::string manual =
-      output_of("mandoc -Tmarkdown usr/share/man/man1/jitfix.1 | tr -d '*\\\\'");
+      output_of("mandoc -Tascii -Owidth=999 usr/share/man/man1/jitfix.1 | sed 's/.\\x08//g'");
   ASSERT_GT(options().size(), 20U);
   for (const std::string& option : options()) EXPECT_THAT(manual, HasSubstr(option));
 }

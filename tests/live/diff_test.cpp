@@ -53,9 +53,8 @@ constexpr std::string_view kScript = R"(
 TEST_F(LiveDiff, TheManualsJobBlamesAnInlinedFunctionOfNode) {
   REQUIRE_TOOLS("valgrind node");
   write_builds("bench.js", "//", std::string(kScript));
-  const std::string job =
-      output_of("sed -n '/- run: |/,/^.Ed/p' " + quote(project_file("man/jitfix.1")) +
-                R"( | sed '1d; $d; s/\\e/\\/')");
+  const std::string job = output_of("sed -n '/- run: |/,/^```/p' " +
+                                    quote(project_file("man/jitfix.1.md")) + " | sed '1d; $d'");
   write("job", job);
   const auto run_job = [&](const std::string& build) {
     return sh(
