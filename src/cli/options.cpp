@@ -24,6 +24,9 @@ Examples:
   jitfix callgrind.out.1234 --symbols jit.ranges  write fixed.callgrind.out.1234
   perf script --ns | jitfix - -s jit-1234.dump > named.txt
 
+Anonymous code is code without a file behind it, such as a JIT's. Coverage is the
+share of its cost that got a name.
+
 Exit status: 0 written, 1 failed, 2 wrong usage, 3 coverage too low. See 'man jitfix'.)";
 
 constexpr std::string_view kRecordingExamples = R"(
@@ -33,11 +36,32 @@ Examples:
   jitfix record --tool perf -- npm test
   jitfix record --pid 1234 --duration 30)";
 
-class RecordingFormatter : public CLI::Formatter {
-  std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override {
-    return "Usage: jitfix record [OPTIONS] -- COMMAND...\n"
-           "       jitfix record [OPTIONS] --pid PID\n";
+constexpr std::string_view kUsage = R"(Usage: jitfix [OPTIONS] PROFILE...
+       jitfix SUBCOMMAND ...
+
+Subcommands:
+  record                       Run a program under a profiler, and name its JIT code
+  diff                         Compare two runs, function by function
+  help [SUBCOMMAND]            Show this help, or that of a subcommand
+)";
+
+constexpr std::string_view kRecordingUsage = R"(Usage: jitfix record [OPTIONS] -- COMMAND...
+       jitfix record [OPTIONS] --pid PID
+)";
+
+class HelpFormatter : public CLI::Formatter {
+ public:
+  explicit HelpFormatter(std::string_view usage) : usage_(usage) {
+    column_width(31);
+    label("Positionals", "Arguments");
   }
+
+  std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override {
+    return std::string(usage_);
+  }
+
+ private:
+  std::string_view usage_;
 };
 
 /// The options that need more work before they are fit for Options.
@@ -82,8 +106,7 @@ std::string wrapped_list(std::string text, const std::vector<std::string>& items
 class Parser {
  public:
   Parser(Arguments& arguments, Options& options) {
-    app_.get_formatter()->column_width(31);
-    app_.get_formatter()->label("Positionals", "Arguments");
+    app_.formatter(std::make_shared<HelpFormatter>(options.recording ? kRecordingUsage : kUsage));
     app_.set_help_flag("-h,--help", "Show this help");
     app_.set_version_flag("--version", "jitfix " JITFIX_VERSION, "Show the version");
     app_.footer(wrapped_list("Formats:", names_in(all_formats())) + "\n" + std::string(kExamples));
@@ -162,8 +185,6 @@ class Parser {
     app_.description("Runs COMMAND under a profiler, and names its JIT code.");
     app_.footer(wrapped_list("Runtimes:", names_in(record::all_runtimes())) +
                 std::string(kRecordingExamples));
-    app_.formatter(std::make_shared<RecordingFormatter>());
-    app_.get_formatter()->column_width(31);
     for (const char* name : {"--version", "--format", "--companion", "--base", "--maps",
                              "--in-place", "--merge-parts"}) {
       app_.get_option(name)->group("");
@@ -191,7 +212,7 @@ class Parser {
     add_path("--companion", "FILE", options.request.format_options.companion,
              "The Callgrind run that splits Cachegrind's ???");
     add("--base", "OBJECT=ADDRESS", arguments.bases, "Where an object was loaded");
-    add("--maps", "FILE", arguments.maps, "The same, from a copy of /proc/PID/maps");
+    add("--maps", "FILE", arguments.maps, "Load addresses, from a copy of /proc/PID/maps");
   }
 
   void add_naming_options(Arguments& arguments, Options& options) {
@@ -220,17 +241,18 @@ class Parser {
         ->check(one_of(names_in(kConversions)))
         ->excludes("--companion");
     add_flag("--merge-parts", options.request.format_options.merge_parts,
-             "One Callgrind profile of a run's parts");
+             "Add up the dumps of one Callgrind run");
     add_path("--emit-elf", "PATH", options.request.format_options.emit_elf,
-             "Where the stub or the machine code goes");
+             "Where the ELF file with names and code goes");
   }
 
   void add_pipeline_options(Options& options) {
     group_ = "Pipelines";
     add_path("--report", "FILE", options.report, "Write the summary as JSON");
     add("--min-coverage", "PERCENT", options.request.min_coverage,
-        "Exit with 3 if less gets a name");
-    add("--min-certain", "PERCENT", options.request.min_certain, "Exit with 3 if less is certain");
+        "Exit with 3 if less JIT cost gets a name");
+    add("--min-certain", "PERCENT", options.request.min_certain,
+        "Exit with 3 if less has a certain name");
     add_flag("--dry-run", options.request.dry_run, "Write no profile");
     add_flag("--strict", options.request.strict, "Make warnings errors");
     add("--top", "N", options.top, "Functions to list (default: 10)")
@@ -350,7 +372,7 @@ void plan_work(const Arguments& arguments, Options& options) {
     options.recording->report = options.report;
   } else if (arguments.profiles.empty()) {
     const std::optional<fs::path>& elf = request.format_options.emit_elf;
-    if (!elf) throw UsageError("no profile was given");
+    if (!elf) throw UsageError("no profile was given; to make one, run: jitfix record -- COMMAND");
     if (request.symbols.empty() || arguments.output || request.output_directory ||
         request.in_place || request.format || request.format_options.merge_parts) {
       throw UsageError(

@@ -137,7 +137,9 @@ int record_and_fix(Options options, Terminal& terminal) {
     const std::vector<std::string>& warnings = recorded.diagnostics.warnings();
     for (const std::string& one : warnings) terminal.say(Terminal::Style::kWarning, "warning", one);
     if (recorded.requests.empty()) {
-      throw Error("the profiler has left no profile in {}", shown_path(plan.raw()));
+      throw Error(
+          "the profiler has left no profile in {}; see its messages above, or try another --tool",
+          shown_path(plan.raw()));
     }
     if (options.request.strict && !warnings.empty()) {
       throw Error("{}: not written, since --strict makes warnings errors", plan.output.string());
@@ -152,9 +154,13 @@ int record_and_fix(Options options, Terminal& terminal) {
   return options.exit_status(static_cast<int>(status));
 }
 
-}  // namespace
+/// `help` is a profile if a file has that name.
+bool asks_for_help(std::string_view word) {
+  std::error_code ignored;
+  return word == "help" && !fs::exists("help", ignored);
+}
 
-int run(int argc, const char* const* argv) {
+int run_command(int argc, const char* const* argv) {
   Terminal terminal;
   std::optional<Options> options;
   const auto words = std::span(argv, static_cast<std::size_t>(argc)).subspan(argc > 0 ? 1 : 0);
@@ -168,6 +174,17 @@ int run(int argc, const char* const* argv) {
   } catch (const std::exception& error) {
     return static_cast<int>(fail(error, options, asks_for_record(words), terminal));
   }
+}
+
+}  // namespace
+
+int run(int argc, const char* const* argv) {
+  std::vector<const char*> words(argv, argv + argc);
+  if (argc > 1 && asks_for_help(words[1])) {
+    words.erase(words.begin() + 1);
+    words.push_back("--help");
+  }
+  return run_command(static_cast<int>(words.size()), words.data());
 }
 
 }  // namespace jitfix::cli
