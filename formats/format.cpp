@@ -1,4 +1,5 @@
 #include "format.h"
+#include "support/re2.h"
 
 #include <utility>
 
@@ -25,8 +26,17 @@ Profile::Profile(fs::path location, const std::vector<fs::path>& later_parts)
 }
 
 Input& Profile::input() const {
-  if (!file) throw Error("{}: is a directory, which this format never is", name());
+  if (!file)
+    throw Error("{}: is a directory, but a profile of this format is a file; check --format",
+                name());
   return *file;
+}
+
+std::string Job::output_word() const {
+  // Viewers take a leading - or + for an option, and pprof takes a:b for a host and a port.
+  const fs::path& path = destination.path();
+  const bool is_plain = matches_whole(path.native(), R"([\w./][^:]*)");
+  return shell_word((is_plain ? path : "." / path).native());
 }
 
 Output& Job::open_filter(LineReader& lines) const {

@@ -45,8 +45,8 @@ struct FormatOptions {
 
 /// All that a rewriter works with.
 struct Job {
-  /// The output's path, for a command line.
-  std::string output_word() const { return shell_word(destination.path().native()); }
+  /// The output's path as a word of a viewer's command line.
+  std::string output_word() const;
 
   /// Opens the output so that, between two pipes, lines pass on as they arrive, and are named by
   /// the symbols that have been logged by then.

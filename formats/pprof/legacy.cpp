@@ -30,12 +30,19 @@ class LegacyRewriter {
     body_.for_each_stack([this](const LegacyBody::Stack& stack) { book(stack); });
     for (const std::string& object : profile_.objects) coverage_.add_object(object);
     coverage_.named_anything() ? write(stub_for(job_, profile_)) : output_.write(profile_.bytes);
-    const char* viewer =
-        body_.kind() == LegacyBody::Kind::kJemalloc ? "jeprof --text" : "pprof -top";
-    return {fmt::format("{} PROGRAM {}", viewer, job_.output_word())};
+    return {viewer() + job_.output_word()};
   }
 
  private:
+  /// jeprof needs the program, which is the first file in the memory map.
+  std::string viewer() const {
+    if (body_.kind() != LegacyBody::Kind::kJemalloc) return "pprof -top ";
+    const auto program = profile_.native.begin();
+    return fmt::format("jeprof --text {} ", program == profile_.native.end()
+                                                ? "PROGRAM"
+                                                : shell_word(program->second.object));
+  }
+
   void book(const LegacyBody::Stack& stack) {
     job_.lookup.begin_sample(stack.cost);
     for (std::size_t depth = 0; depth < stack.frames.size(); ++depth) {
@@ -47,12 +54,15 @@ class LegacyRewriter {
   fs::path stub_path(const LegacyStub& stub) const {
     if (job_.options.emit_elf) {
       fs::path path = fs::absolute(*job_.options.emit_elf).lexically_normal();
-      if (is_in_map(path)) throw Error("{}: the profile needs this file already", path.string());
+      if (is_in_map(path))
+        throw Error("{}: the profile refers to this file already; give --emit-elf another path",
+                    path.string());
       return path;
     }
     if (job_.destination.is_stream()) {
       throw Error(
-          "{}: this format keeps its names in a stub ELF file, which cannot go to standard output "
+          "{}: this format keeps its names in a separate ELF file, which cannot go to standard "
+          "output "
           "too; say where with --emit-elf PATH.so",
           job_.profile.name());
     }
@@ -71,7 +81,10 @@ class LegacyRewriter {
       return part.native().find_first_of(" \t\r\n") != std::string::npos;
     };
     if (has_space(path.filename())) {
-      throw Error("{}: viewers cannot read a stub with a space in its name", path.string());
+      throw Error(
+          "{}: viewers cannot read an ELF file with a space in its name; give --emit-elf another "
+          "name",
+          path.string());
     }
     if (path.extension() != ".so") {
       job_.diagnostics.warn("{}: google-pprof and jeprof need a name that ends in .so",
@@ -79,13 +92,14 @@ class LegacyRewriter {
     }
     if (has_space(path)) {
       job_.diagnostics.warn(
-          "viewers cannot read a path with a space, so the profile names its stub by file name "
-          "alone; run the viewer in {}, or set PPROF_BINARY_PATH to that",
+          "viewers cannot read a path with a space, so the profile names its ELF file without the "
+          "folder; run the viewer in {}, or set PPROF_BINARY_PATH to that folder",
           shell_word(path.parent_path().native()));
       return path.filename();
     }
     job_.diagnostics.note(
-        "the names are in the stub; if it is moved, set PPROF_BINARY_PATH to its directory (Go's "
+        "the names are in the ELF file listed above, so keep it; if it is moved, set "
+        "PPROF_BINARY_PATH to its directory (Go's "
         "pprof). --to pprof makes one file that can be handed on");
     return path;
   }

@@ -146,7 +146,7 @@ Rewritten rewrite_dhat(const Job& job, const json& outline) {
   Splicer document(job.destination.open(input.encoding()), input.window());
   for (const auto& [place, edit] : found.edits) document.replace(edit.first, edit.second);
   document.finish();
-  return {"dh_view.html, and load " + job.output_word()};
+  return {"xdg-open /usr/libexec/valgrind/dh_view.html  # then load " + job.output_word()};
 }
 
 Survey survey_dhat(Profile& profile, const SurveyOptions& /*options*/) {

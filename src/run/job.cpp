@@ -69,8 +69,7 @@ void write_debug_file(const RunContext& context, Outcome& outcome) {
       {request.dry_run, false, &request.inputs, {symbols->files->list.front().path}});
   destination.open({}).write(file.bytes);
   publish(request, destination,
-          fmt::format("gdb -ex {} PROGRAM CORE", shell_word("add-symbol-file " + path.string())),
-          outcome);
+          "gdb -ex " + shell_word("add-symbol-file " + shell_word(("." / path).native())), outcome);
   outcome.failed_gates = failed_gates(outcome.coverage, request);
 }
 
@@ -180,7 +179,8 @@ void rewrite(const RunContext& context, const ProgressCallback& progress, Outcom
   const bool is_final = has_nothing_left(profile, format, coverage, *pass.lookup);
   if (is_final) {
     diagnostics.note(
-        "this is an output of jitfix, and the symbols name nothing more; no gate applies");
+        "this is an output of jitfix, and the symbols name nothing more; --min-coverage and "
+        "--min-certain are not checked");
   }
   if (survey.needs_symbols && !is_final) diagnose(findings, diagnostics);
   if (request.advise && coverage.percent() < kPoorCoverage) {

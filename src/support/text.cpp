@@ -154,7 +154,8 @@ std::string excerpt(std::string_view text) {
 
 std::string shell_word(std::string_view text) {
   if (matches_whole(text, R"([-\w+=.,:/@%]+)")) return std::string(text);
-  return fmt::format("'{}'", replace_all(text, "'", "'\\''"));
+  if (printable(text) == text) return fmt::format("'{}'", replace_all(text, "'", "'\\''"));
+  return fmt::format("$'{}'", printable(replace_all(replace_all(text, "\\", "\\\\"), "'", "\\'")));
 }
 
 std::string with_commas(std::uint64_t number) {

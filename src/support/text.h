@@ -121,7 +121,7 @@ std::string single_line(std::string_view text);
 std::string printable(std::string_view text);
 /// The beginning of a piece of input, quoted for a message.
 std::string excerpt(std::string_view text);
-/// A word as a shell needs it.
+/// Quotes a word so that it can be shown on a terminal, and pasted into bash or zsh.
 std::string shell_word(std::string_view text);
 /// 1234567 as `1,234,567`.
 std::string with_commas(std::uint64_t number);

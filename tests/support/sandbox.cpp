@@ -43,7 +43,7 @@ Result Sandbox::sh(const std::string& command) const {
       "TSAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 && exec bash -o pipefail -c {} "
       "</dev/null >../out 2>../err",
       quote(directory_), quote(fs::path(JITFIX_PROGRAM).parent_path()), quote(outside / "tmp"),
-      shell_word(command));
+      quote(command));
   const int status = std::system(script.c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), slurp(outside / "out"),
           slurp(outside / "err")};
@@ -135,7 +135,9 @@ std::vector<fs::path> files_in(const fs::path& directory, const std::string& pat
   return files;
 }
 
-std::string quote(const fs::path& path) { return shell_word(path.native()); }
+std::string quote(const fs::path& path) {
+  return "'" + replace_all(path.native(), "'", "'\\''") + "'";
+}
 
 std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> parts;
