@@ -121,7 +121,8 @@ Rewritten pass_on(const Job& job, const Contents& contents) {
 
 Rewritten leave_unsplit(const Job& job, const Contents& contents) {
   job.diagnostics.append(contents.diagnostics);
-  job.diagnostics.note("{}: has nothing to split, and is passed on as it is", job.profile.name());
+  job.diagnostics.note("{}: has no ??? line to split, and is passed on as it is",
+                       job.profile.name());
   return pass_on(job, contents);
 }
 
@@ -130,8 +131,10 @@ Rewritten split_by(const Job& job, const Contents& contents, Input& companion_in
   Input& input = job.profile.input();
   if (!contents.has_summary) throw Error("{}: is cut off: it has no 'summary:' line", input.name());
   if (!contents.has_only_lines) {
-    throw Error("{}: has other positions than plain line numbers, so it is no Cachegrind file",
-                input.name());
+    throw Error(
+        "{}: has positions other than line numbers, so it is no Cachegrind file; try --format "
+        "callgrind",
+        input.name());
   }
   job.diagnostics.append(contents.diagnostics);
   companion_input.rewind();

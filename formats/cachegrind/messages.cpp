@@ -72,8 +72,9 @@ void report(Diagnostics& diagnostics, const Split& split, const Header& own,
     std::vector<std::string> events = split.missing_events;
     std::erase_if(events, [&](const std::string& event) { return flag_for(event) != flag; });
     if (events.empty()) continue;
-    diagnostics.warn("the companion lacks {}, whose cost stays unnamed; record it with {}",
-                     fmt::join(events, ", "), flag);
+    diagnostics.warn(
+        "the Callgrind run of --companion lacks {}, whose cost stays unnamed; record it with {}",
+        fmt::join(events, ", "), flag);
   }
 }
 

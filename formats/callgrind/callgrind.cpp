@@ -89,16 +89,17 @@ Recording recording_of(Input& input, const SymbolMap* given_symbols) {
 }
 
 Format format() {
-  Format result{"callgrind",
-                recognise,
-                survey,
-                {.emit_elf = true,
-                 .to = "cachegrind",
-                 .merge_parts = true,
-                 .inlines_as_functions = true,
-                 .maps = true},
-                {.reuse = "record with 'jitfix record', which ends a part before each reuse",
-                 .exact_addresses = "record with --dump-instr=yes --collect-jumps=yes"}};
+  Format result{
+      "callgrind",
+      recognise,
+      survey,
+      {.emit_elf = true,
+       .to = "cachegrind",
+       .merge_parts = true,
+       .inlines_as_functions = true,
+       .maps = true},
+      {.reuse = "record with 'jitfix record', which keeps old and new code at one address apart",
+       .exact_addresses = "record with --dump-instr=yes --collect-jumps=yes"}};
   result.output_signature =
       R"(\nc?ob=(?:\(\d+\) )?(?:\[jit\]|/.*\n(?:c?f[il]=.*\n)?c?fn=(?:\(\d+\) )?(?P<name>.+?))\r?\n)";
   return result;

@@ -44,7 +44,10 @@ class Flattener {
       result_.header = header;
       result_.totals.resize(header.layout.events.size());
     } else if (header.layout.events != result_.header.layout.events) {
-      throw Error("{}: its parts have different events, so they cannot be added up", input_.name());
+      throw Error(
+          "{}: its parts (Callgrind's dumps) have different events, so they cannot be added up; "
+          "leave out --to",
+          input_.name());
     }
   }
 

@@ -32,7 +32,8 @@ Address place_stub(const std::vector<Extent>& used, std::uint64_t size, std::uin
     const Wide start = first_free_address(used, size, lowest);
     if (start + size <= last_address) return static_cast<Address>(start);
   }
-  throw Error("the profile leaves no addresses free for a stub");
+  throw Error(
+      "the profile leaves no addresses free for an ELF file with the names; use --to pprof");
 }
 
 class StubBuilder {

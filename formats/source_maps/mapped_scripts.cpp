@@ -97,7 +97,7 @@ std::unique_ptr<MappedScripts::Script> MappedScripts::read_script(const std::str
       std::make_unique<Script>(Script{ScriptText(*text), read_map(url, path_of(file), paths_)});
   if (!symbols_->scripts().contains(file)) check_functions(file, script->text);
   if (!script->text.fits(script->map))
-    throw Error("the map was made for another version of the script");
+    throw Error("the map was made for another version of the script; build both again");
   return script;
 }
 

@@ -87,7 +87,9 @@ void check_output(const fs::path& path, const std::vector<std::string>& command,
     const std::string value = word.substr(word.find('=') + 1);
     const bool is_value = value != word && !value.empty() && same_file(value, path);
     if (is_value || (!named.empty() && same_file(named, path))) {
-      throw UsageError("{}: the output would replace a file that the command names", path.string());
+      throw UsageError(
+          "{}: the output would replace a file that the command names; choose another with -o",
+          path.string());
     }
   }
   check_can_create(path, makes_folder);

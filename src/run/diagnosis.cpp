@@ -70,7 +70,8 @@ Cause lacks_symbol_file(const Evidence& evidence) {
   const std::size_t count = processes.size();
   processes.resize(std::min(count, kMostListed));
   return fmt::format(
-      "no symbol file is of process {}{}, with {:.1f}% of the anonymous cost; if there is one, "
+      "no symbol file is of process {}{}, with {:.1f}% of the anonymous cost; if the process wrote "
+      "one, "
       "pass it with --symbols {}=PATH",
       fmt::join(processes, ", "),
       count > kMostListed ? fmt::format(" or {} more", count - kMostListed) : "",
@@ -109,7 +110,8 @@ Cause taken_too_early(const Evidence& evidence) {
   };
   if (evidence.coverage.named() == 0 || !evidence.mostly(is_nearby)) return std::nullopt;
   return "the unnamed code lies next to named code, so the symbol file was probably taken too "
-         "early, or leaves out a tier; use the one that the process leaves when it exits";
+         "early, or leaves out the code of one of the JIT's compilers; use the file that the "
+         "process leaves when it exits";
 }
 
 std::string another_run(const Evidence& evidence) {
@@ -189,19 +191,23 @@ std::string explain(Assumption assumption, const Advice& advice) {
   switch (assumption) {
     case Assumption::kNone: break;
     case Assumption::kProportions:
-      return "the companion run spent its cost alike; convert that run with --to cachegrind";
+      return "the Callgrind run of --companion had the same proportions; for exact costs, convert "
+             "that run with --to cachegrind";
     case Assumption::kLoadAddress:
-      return "an object lay where the symbols fit it best; pass --base or --maps";
+      return "a file was loaded at the address that fits the symbols best; to be sure, pass --base "
+             "or --maps";
     case Assumption::kEntry:
-      return fmt::format("a call ran the function that starts where it began; {}", advice.reuse);
+      return fmt::format("each call ran the function that starts at the called address; {}",
+                         advice.reuse);
     case Assumption::kNoAddresses:
-      return fmt::format("no call left the function that it began in; {}", advice.exact_addresses);
+      return fmt::format("no function jumped into another; {}", advice.exact_addresses);
     case Assumption::kLateLoad:
       return "code ran just before its load was logged; have the JIT log code before it runs";
     case Assumption::kClock:
       return fmt::format("samples and symbols are on one clock; {}", advice.one_clock);
     case Assumption::kLogClock:
-      return "the log's clock began when the samples suggest; add --perf-prof to the run, whose "
+      return "V8's log began at the time that fits the samples best; add --perf-prof to the run, "
+             "whose "
              "jitdump has the true times";
     case Assumption::kOwnCodeFirst:
       return fmt::format(
@@ -209,13 +215,12 @@ std::string explain(Assumption assumption, const Advice& advice) {
           "pass only its own symbols, or else {}",
           advice.reuse);
     case Assumption::kOtherLife:
-      return "the symbols are those of the program that ran, although the process id stood for "
-             "several programs in turn; that needs 'perf record -k mono', and a symbol file with "
+      return "the symbols are those of the program that ran, although several programs had this "
+             "process id; to tell them apart, use 'perf record -k mono', and a symbol file with "
              "times to which each program adds";
     case Assumption::kOtherProcess:
-      return "a process without symbols ran the code of another one; if it wrote a symbol file, "
-             "pass "
-             "that with --symbols PID=PATH";
+      return "a process without symbols ran the code of another process; if it wrote a symbol "
+             "file, pass the file with --symbols PID=PATH";
     case Assumption::kOrder:
       return "only the code that --reuse picks ever ran; leave that option out";
     case Assumption::kCutOffFile:

@@ -13,6 +13,11 @@
 namespace jitfix {
 namespace {
 
+constexpr std::string_view kHowToGetSymbols =
+    "The JIT has to write a symbol file while it is profiled, and most do so only when asked. Run "
+    "the program again with 'jitfix record -- COMMAND', which asks for one; 'man jitfix-runtimes' "
+    "lists the switches.";
+
 /// Process ids are reused, and files in /tmp linger.
 constexpr time_t kStaleAfterSeconds = 3600;
 
@@ -102,7 +107,8 @@ class Search {
     if (is_stale) {
       diagnostics_.warn(
           "{}: looks stale: it was written more than an hour before or after the profile, so it "
-          "may be from an earlier or later process with the same id",
+          "may be from an earlier or later process with the same id; if so, pass the right file "
+          "with --symbols",
           found.front().path.string());
     }
     std::vector<symbols::SymbolSource> sources;
@@ -206,7 +212,7 @@ class Search {
           path.string());
     }
     if (::stat(path.c_str(), &file) != 0 || !S_ISREG(file.st_mode) || file.st_size == 0) {
-      return diagnostics_.note("{}: not used: it is empty, or no file", path.string());
+      return diagnostics_.note("{}: not used: it is empty, or not a regular file", path.string());
     }
     if (!is_of_use(candidate)) {
       return diagnostics_.note("{}: not used: it lists no code", path.string());
@@ -233,8 +239,8 @@ std::vector<symbols::SymbolSource> discover_symbols(const Profile& profile, cons
       recording.processes.empty() ? processes_in_name(run) : with_ancestors(recording);
   if (processes.empty()) {
     throw NoSymbols(
-        "{}: names no process, so its symbols cannot be looked for; pass --symbols FILE",
-        profile.name());
+        "{}: names no process, so its symbols cannot be looked for; pass --symbols FILE.\n{}",
+        profile.name(), kHowToGetSymbols);
   }
   Search search(run, folders, diagnostics);
   std::vector<symbols::SymbolSource> found;
@@ -256,15 +262,18 @@ std::vector<symbols::SymbolSource> discover_symbols(const Profile& profile, cons
                 profile.name(), first_files[0].string(), first_files[1].string());
   }
   if (recording.processes.empty() && !found.empty()) {
-    diagnostics.note("{}: names no process, so the number in its file name is taken for one",
-                     profile.name());
+    diagnostics.note(
+        "{}: names no process, so the number in its file name is taken for the process id",
+        profile.name());
   }
   if (!found.empty()) return found;
   const std::vector<ProcessId> others(std::next(processes.begin()), processes.end());
-  throw NoSymbols("{}: found no symbol file; pass --symbols FILE. Looked for {}{}{} in:\n  {}",
-                  profile.name(), fmt::join(names_for(*processes.begin()), ", "),
-                  others.empty() ? "" : ", and the same for ", fmt::join(others, ", "),
-                  search.describe_places());
+  throw NoSymbols(
+      "{}: found no symbol file.\n{}\nIf you have the file, pass --symbols FILE. Looked for {}{}{} "
+      "in:\n  {}",
+      profile.name(), kHowToGetSymbols, fmt::join(names_for(*processes.begin()), ", "),
+      others.empty() ? "" : ", and the same for ", fmt::join(others, ", "),
+      search.describe_places());
 }
 
 }  // namespace jitfix

@@ -66,7 +66,8 @@ void JobSymbols::read_if_changed() {
   for (const symbols::SymbolSource& source : found) stamps += stamp_of(source.path);
   if (stamps == stamps_) return;
   if (stamps_ && pipe != found.end()) {
-    throw Error("{} is a pipe, which can be read only once; give a file", pipe->path.string());
+    throw Error("{} is a pipe, which can be read only once; save it as a file first",
+                pipe->path.string());
   }
   use(pipe != found.end() ? context_.symbols.get(found, false)
                           : std::make_shared<const symbols::LoadedSymbols>(

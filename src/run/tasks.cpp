@@ -91,7 +91,8 @@ class OutputClaims {
                                        : " that lies in it; name a new file, or use --output-dir");
     }
     if (!outputs_.insert(place).second) {
-      throw UsageError("{}: two outputs would go to this one place", path.string());
+      throw UsageError("{}: two outputs would go to this one place; give each its own path",
+                       path.string());
     }
   }
 

@@ -102,7 +102,7 @@ TEST_F(Cachegrind, FindsTheUnnamedCostAsAViewerDoes) {
                           "positions: instr\nevents: Ir\nfn=???\n0 9\n",
                           "events: Ir\nfn=???\n5 4\nfn=main\n+3 5\n"}) {
     write("profile", fmt::format("{}summary: 9\n", odd));
-    EXPECT_THAT(jitfix(arguments), ExitsWith(1, "other positions than plain line numbers")) << odd;
+    EXPECT_THAT(jitfix(arguments), ExitsWith(1, "positions other than line numbers")) << odd;
   }
   write("profile", "stray\r\ncmd: vm\r\nevents: Ir\r\nfl=???\r\nfn=???\r\n0 9\r\nsummary: 9\r\n");
   EXPECT_THAT(jitfix(arguments), ExitsWith(0, "lines that are not 'key: value'"));

@@ -40,8 +40,9 @@ TEST_F(WrongNames, WhatTheEntryDecidesIsInferred) {
   const std::string arguments =
       quote(recording / "callgrind.out.gz") + " -s " + quote(recording / "symbols.ranges");
   EXPECT_GT(fix(arguments)["coverage"]["inferred"], 0);
-  EXPECT_THAT(jitfix(arguments + " -o out --min-coverage 99"),
-              ExitsWith(0, "assumes that a call ran the function that starts where it began; "));
+  EXPECT_THAT(
+      jitfix(arguments + " -o out --min-coverage 99"),
+      ExitsWith(0, "assumes that each call ran the function that starts at the called address; "));
   EXPECT_THAT(jitfix(arguments + " -o out --min-certain 99"), ExitsWith(3, "below --min-certain"));
   EXPECT_THAT(jitfix(arguments + " --min-certain 101"), ExitsWith(2, "a percentage"));
 }

@@ -27,8 +27,7 @@ class Cli : public Sandbox {
 
   /// What standard error shows at a terminal.
   std::string at_terminal(const std::string& command) const {
-    return output_of("env -u NO_COLOR TERM=xterm script -qec " + shell_word(command) +
-                     " /dev/null");
+    return output_of("env -u NO_COLOR TERM=xterm script -qec " + quote(command) + " /dev/null");
   }
 };
 
@@ -45,6 +44,26 @@ TEST_F(Cli, WritesBesideTheInputAndSummarises) {
             "  view with kcachegrind fixed.profile\n");
   EXPECT_EQ(output_of("cat profile | jitfix - --external_symbols symbols"), read("fixed.profile"));
   EXPECT_EQ(jitfix("-q profile -s symbols").err, "");
+}
+
+TEST_F(Cli, TheViewersLineCanBePastedWhateverTheOutputIsCalled) {
+  for (const std::string name : {"-x", "+x", "it's $HOME", "a\nb\\n'\x1b\xff", "host:80"}) {
+    const std::string summary = jitfix("profile -s symbols --output=" + quote(name)).err;
+    const std::string pasted = summary.substr(summary.rfind("kcachegrind "));
+    EXPECT_EQ(output_of("kcachegrind() { cat \"$@\"; }; " + pasted), read(name)) << pasted;
+  }
+}
+
+TEST_F(Cli, HelpListsTheSubcommandsAndExplainsEach) {
+  EXPECT_THAT(output_of("jitfix help"), testing::ContainsRegex("\n  record .*\n  diff "));
+  EXPECT_THAT(output_of("jitfix help record"), HasSubstr("--duration"));
+  EXPECT_THAT(output_of("jitfix help diff"), HasSubstr("--max-increase"));
+  EXPECT_THAT(sh("cp profile help && jitfix help -s symbols"), ExitsWith(0, "fixed.help"));
+}
+
+TEST_F(Cli, WithoutASymbolFileTheFirstStepComesBeforeTheFolders) {
+  EXPECT_THAT(jitfix("profile").err,
+              testing::ContainsRegex("JIT has to write .*jitfix record -- .*Looked for"));
 }
 
 TEST_F(Cli, AFileThatTheShellHasOpenedIsAppendedTo) {

@@ -345,7 +345,7 @@ TEST_F(LivePerfData, WarnsOfAStaleMap) {
   const std::string map = "/tmp/perf-$(ls jit-*.dump | tr -dc 0-9).map";
   EXPECT_THAT(sh(fmt::format(
                   "perf script -F ip | sed 's/$/ 1 stale/' >{0}; jitfix perf.data; rm {0}", map)),
-              ExitsWith(0, "if it is stale, remove it"));
+              ExitsWith(0, "if the map is stale, remove it"));
 }
 
 }  // namespace

@@ -15,7 +15,9 @@ void MergedProfile::add_header_line(const Block& block) {
   if (!first_layout_) first_layout_ = layout_;
   if (first_layout_->events != layout_.events || first_layout_->columns != layout_.columns ||
       first_layout_->has_address != layout_.has_address) {
-    throw Error("the parts have different events or positions, so they cannot be merged");
+    throw Error(
+        "the parts (Callgrind's dumps) have different events or positions, so they cannot be "
+        "merged; give --merge-parts the files of one run");
   }
   totals_.resize(layout_.events.size());
 }

@@ -66,7 +66,8 @@ void check_paths(const Job& job, const SessionTree& tree) {
   }
   if (!job.destination.is_stream() && !may_be_replaced(output, tree)) {
     throw Error(
-        "{}: exists and is no output of jitfix, or was fixed in place, so it is not replaced",
+        "{}: exists and is no output of jitfix, or was fixed in place, so it is not replaced; "
+        "choose another output with -o",
         output.string());
   }
   for (const fs::path& link : tree.links) {

@@ -63,8 +63,8 @@ void warn_of_perf_maps(const MappingPlan& plan, Diagnostics& diagnostics) {
         continue;
       }
       diagnostics.warn(
-          "{}: perf will name from this map what jitfix has left without a name; if it is stale, "
-          "remove it",
+          "{}: perf will use this map for the code that jitfix has left without a name; if the map "
+          "is stale, remove it",
           path.string());
     } catch (const Error& error) {
       diagnostics.note("perf will read a map that jitfix cannot: {}", error.what());
@@ -81,7 +81,10 @@ fs::path open_output_directory(const Job& job) {
   };
   if (fs::is_directory(output) && !same_file(output, job.profile.path) &&
       !std::ranges::all_of(fs::directory_iterator(output), is_ours)) {
-    throw Error("{}: is a directory with files in it, so it is not replaced", output.string());
+    throw Error(
+        "{}: is a directory with files in it, so it is not replaced; remove it, or choose another "
+        "output with -o",
+        output.string());
   }
   return job.destination.open_directory();
 }
@@ -137,11 +140,13 @@ image::MappableImage build_stub(const Job& job, const Container& planned, const 
 void explain_stub(const Job& job, const MappingPlan& plan, const image::MappableImage& stub,
                   const fs::path& path) {
   job.diagnostics.note(
-      "the names are in the stub; after a move, run 'perf buildid-cache -a {}' on its new path",
+      "the names are in the ELF file listed above, so keep it; after a move, run 'perf "
+      "buildid-cache -a {}' on its new path",
       shell_word(path.filename().native()));
   if (stub.code_left_out > 0) {
     job.diagnostics.note(
-        "the stub lacks the machine code of {}, whose addresses were reused too often for 'perf "
+        "the ELF file lacks the machine code of {}, whose addresses were reused too often for "
+        "'perf "
         "annotate' to label calls rightly",
         counted(stub.code_left_out, "symbol"));
   }
@@ -160,7 +165,7 @@ void explain_stub(const Job& job, const MappingPlan& plan, const image::Mappable
     job.diagnostics.note(
         "stacks go on through JIT frames only by their frame pointers, and only in a perf that "
         "unwinds with libunwind: the symbols have no unwind data, or the code lay in several "
-        "regions or at reused addresses");
+        "regions or at reused addresses. For whole stacks, record with -g");
   }
 }
 

@@ -32,7 +32,8 @@ class DataWriter {
     recording.read([&](const Record& record) { write_record(record, recording.events(), output); });
     if (recording.is_pipe()) return;
     if (offset_ != recording.front().size() + data_size) {
-      throw Error("{}: has changed while it was being read", job.profile.name());
+      throw Error("{}: has changed while it was being read; let perf finish, and try again",
+                  job.profile.name());
     }
     write_features(output);
   }
