@@ -157,7 +157,7 @@ case ${1:-build} in
   sanitize)
     install_missing "${test_packages[@]}"
     # These spend their time in real runtimes. Each profiler still has a live test with a small JIT.
-    runtimes='^(Runtime|TwoBuilds|LiveDiff|LiveInlining|Launched|Debian/.*)\.|EachOfNodes|Alone/(callgrind|heap)'
+    runtimes='^(Runtime|TwoBuilds|LiveDiff|LiveInlining|Launched|Readme|Debian/.*)\.|EachOfNodes|Alone/(callgrind|heap)'
     # These take the same paths as the recordings and seeds that stay.
     repeats='MatchesItsTable/(mono_|llvm_mcjit|java|erlang)|SimulatedJit.*/[1-9]'
     run_tests build-sanitize -E "$runtimes|$repeats" \

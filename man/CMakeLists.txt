@@ -5,6 +5,7 @@ if(NOT LOWDOWN)
 endif()
 string(TIMESTAMP today %Y-%m-%d UTC)
 
+install(FILES before-after.svg DESTINATION ${CMAKE_INSTALL_DOCDIR}/man)
 foreach(page jitfix.1 jitfix-profiles.5 jitfix-symbols.5 jitfix-runtimes.7)
   install(FILES ${page}.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/man)
   if(LOWDOWN)

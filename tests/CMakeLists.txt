@@ -28,6 +28,7 @@ set(test_files
   cli/diff_test.cpp
   cli/cli_test.cpp
   cli/install_test.cpp
+  cli/readme_test.cpp
   symbolize/name_rules_test.cpp
   symbolize/resolver_test.cpp
   support/ordered_pipeline_test.cpp

@@ -73,22 +73,5 @@ TEST_F(Install, CompletionsKnowEveryOptionAndFormat) {
   for (const std::string& word : complete("--format ''")) EXPECT_THAT(zsh, HasSubstr(word));
 }
 
-TEST_F(Install, TheReadmesPipelineGatesOnCoverage) {
-  REQUIRE_TOOLS("cc valgrind");
-  output_of(fmt::format(
-      "cc -Iusr/include -o my-vm {} && sed -n '/^# In CI/,/^```/p' {} | sed '$d' >ci.sh",
-      quote(project_file("tests/live/programs/tiny_jit.c")), quote(project_file("README.md"))));
-  const std::string script = read("ci.sh");
-  write("ci.sh", replace_all(script, "benchmark.src", "100"));
-  EXPECT_THAT(sh("bash -e ci.sh"), succeeds());
-  EXPECT_TRUE(exists("jitfix.json"));
-  write("other.ranges", "0x1000 0x1010 f\n");
-  output_of(
-      "sed 's/--min-coverage/-s other.ranges &/' ci.sh >unrelated.sh && sed 's/--dump-instr=yes//' "
-      "ci.sh >inexact.sh");
-  EXPECT_THAT(sh("bash -e unrelated.sh"), ExitsWith(3, "below --min-coverage"));
-  EXPECT_THAT(sh("bash -e inexact.sh"), ExitsWith(3, "below --min-certain"));
-}
-
 }  // namespace
 }  // namespace jitfix::test
