@@ -171,7 +171,7 @@ class Rewriter {
   Output& output_;
   std::string_view rest_;  ///< Of the line.
   bool has_lengths_ = false;
-  bool has_return_addresses_ = false;  ///< Later versions have taken one off.
+  bool has_return_addresses_ = false;  ///< Newer versions have subtracted 1 from them.
   std::uint64_t named_module_ = 0;     ///< That of an earlier rewrite's frames.
   Coverage& coverage_ = job_.lookup.coverage();
 

@@ -11,7 +11,7 @@ ByteReader read_dump_header(Input& input, std::endian order, SymbolSink& sink) {
   common.skip(4);
   const std::uint32_t version = common.u32();
   std::uint32_t size = common.u32();
-  // Some releases of Mono give the size of a pointer to the usual header.
+  // Some releases of Mono write the size of a pointer in place of the header's size.
   constexpr std::uint32_t kUsualBytes = 40;
   if (version == 2 && (size == 4 || size == 8)) size = kUsualBytes;
   if (size < kCommonBytes || size > limits::kMiB || !input.fill_to(size)) {

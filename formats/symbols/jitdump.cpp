@@ -95,8 +95,8 @@ class JitdumpReader {
     const std::uint64_t size = body.u64();
     body.skip(8);
     Symbol symbol{extent_of(start, size), body.c_string()};
-    // A writer may leave the code out. A part of it means that the fields are not where they
-    // belong.
+    // A writer may leave the code out. If only a part of the code is there, the record is
+    // malformed.
     if (size > body.rest().size() &&
         body.rest().find_first_not_of('\0') != std::string_view::npos) {
       return sink_.skip(Place::byte(record.offset), "the size of its code does not fit the record");

@@ -170,7 +170,8 @@ class V8LogReader {
     rows.shrink_to_fit();
   }
 
-  /// The name has the true line, and the script may have the true file.
+  /// Takes the script's line offset from the function's name, and the name's file from the script's
+  /// `sourceURL`.
   void reconcile(SourceFunction& function, Script& script) {
     std::optional<V8Name> name = V8Name::parse(function.name);
     if (!name) return;
@@ -230,7 +231,7 @@ class V8LogReader {
   }
 
   static constexpr std::size_t kLongestBrokenLine = 4096;
-  /// The numbers differ between versions, but bytecode's is always higher.
+  /// V8's numbers for kinds of code vary by version, but bytecode's is always above this one.
   static constexpr std::uint64_t kLastKindOfBuiltin = 4;
 
   SymbolSink& sink_;

@@ -20,8 +20,8 @@ struct MappableImage {
 
   ElfFile file;
   std::vector<Place> places;      ///< Of each piece.
-  std::size_t code_left_out = 0;  ///< Of the pieces that have some, for lack of room.
-  std::size_t code_merged = 0;    ///< Likewise, since they share a symbol.
+  std::size_t code_left_out = 0;  ///< Pieces that lost their machine code for lack of room.
+  std::size_t code_merged = 0;    ///< Pieces that lost it because they share a symbol.
   /// How much has to be mapped at the one base for the unwind data to work. 0 if it has none.
   std::uint64_t header_bytes = 0;
 };

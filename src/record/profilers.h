@@ -40,7 +40,7 @@ void check_installed(const Profiler& profiler);
 std::vector<std::string> words_of(const Profiler& profiler, const fs::path& raw,
                                   const std::vector<std::string>& options);
 
-/// The last profile of each process. One for all processes is that of `first_process`.
+/// The newest profile of each process. perf's single file is listed under `first_process`.
 std::map<ProcessId, fs::path> collect_profiles(const Profiler& profiler, const fs::path& raw,
                                                ProcessId first_process);
 

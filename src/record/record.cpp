@@ -33,7 +33,7 @@ void gather_symbols(const RecordPlan& plan, const Events& events, fs::file_time_
   }
 }
 
-/// Those that should have one: all that ran a program with a JIT, or else the first.
+/// The processes that lack a profile but should have one: all that ran a JIT, or else the first.
 std::set<ProcessId> without_profile(const RecordPlan& plan, const Remains& remains) {
   std::set<ProcessId> processes;
   if (plan.profiler->kind == Profiler::Kind::kPerf) return processes;

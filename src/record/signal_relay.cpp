@@ -21,7 +21,8 @@ int wait_for_signal(const sigset_t& signals, double seconds) {
 [[noreturn]] void answer_questions(int socket) {
   // A service manager signals the processes of a group one after another.
   constexpr double kLongestDelay = 0.02;
-  // Under its own name, `killall jitfix` would look like a signal for the group.
+  // If this helper were called jitfix, `killall jitfix` would look like a signal to the whole
+  // group.
   ::prctl(PR_SET_NAME, "(signals)");
   for (int signal = 0; ::read(socket, &signal, sizeof signal) > 0;) {
     sigset_t one;

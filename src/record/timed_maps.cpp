@@ -29,8 +29,8 @@ TimedLine as_range(std::string_view line) {
   return {fmt::format("{:#x} {:#x}{}", *start, *start + *size, name), extent_of(*start, *size), {}};
 }
 
-/// The time is exact for a line whose end was written by itself. Lines that arrive together may
-/// have lain in a buffer since the write before.
+/// A line's time is exact if a write ended with just that line. Lines that were written together
+/// may have waited in a buffer since the write before.
 void set_times(TimedLine& line, const std::vector<MapSize>& sizes, std::uint64_t begin,
                std::uint64_t end) {
   const auto begun = std::ranges::upper_bound(sizes, begin, {}, &MapSize::bytes);
@@ -55,7 +55,8 @@ std::vector<TimedLine> read_map(const fs::path& path, const ProcessEvents& event
     TimedLine& line =
         lines.emplace_back(as_range(std::string_view(text).substr(begin, end - begin)));
     set_times(line, events.map_sizes, begin, end);
-    // Some runtimes list their code only at the exit, so a time counts only against other code.
+    // Some runtimes write their map only at exit. So code counts as present from the program's
+    // start, unless it overlaps earlier code.
     const bool is_first = line.code.empty() || !occupied.find(line.code);
     line.earliest = is_first ? events.start_before(line.times.first) : line.times.first;
     if (!line.code.empty()) occupied.set(line.code, true);

@@ -141,7 +141,7 @@ void Processes::add_lives(ProcessId process, const Recording& recording) {
 }
 
 /// Symbols from before a fork are either a copy of the parent's, or those of an earlier process
-/// with the same id; if so, pass the right file with --symbols.
+/// with the same id.
 void Processes::place_copied_symbols(Lives& lives) const {
   const auto child = std::find_if(lives.rbegin(), lives.rend(), is_seen_fork);
   if (child == lives.rend()) return;

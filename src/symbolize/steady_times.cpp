@@ -5,7 +5,7 @@
 namespace jitfix {
 namespace {
 
-/// All times of samples, rising, that the choice among `claims` holds a symbol's time against.
+/// The sorted sample times at which the choice among `claims` can change.
 std::vector<Nanoseconds> changes_among(const std::vector<SymbolId>& claims,
                                        const SymbolTable& symbols, const Clock& clock) {
   std::vector<std::int64_t> offsets = {clock.offset.first, clock.offset.second};

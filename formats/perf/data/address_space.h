@@ -32,8 +32,8 @@ struct Settled {
   bool is_run_time_code = false;
 };
 
-/// The recently used part of all processes' settled addresses. A recording has a hundred frames for
-/// each one that is new, so this is what keeps the work per frame to one comparison.
+/// A cache of the settled addresses of all processes. About 99 of 100 frames repeat an address, and
+/// then cost one comparison.
 class RecentAddresses {
  public:
   struct Slot {
@@ -69,8 +69,8 @@ class AddressSpace {
   }
   bool has_pieces() const { return !pieces_->empty(); }
 
-  /// These unsettle the addresses in `extent` and in the pieces that it cuts, and return whether
-  /// there were any.
+  /// Both forget the settled addresses in `extent` and in any piece that it overlaps. True if there
+  /// were any.
   bool set_content(const Extent& extent, Content content);
   bool set_piece(const Extent& extent, const std::optional<MappedPiece>& piece);
 

@@ -51,7 +51,8 @@ class Container {
 
  private:
   void read_front();
-  /// `bytes` stand at `offset` in the file. Returns a front that has the attributes.
+  /// Parses the attributes in `bytes`, which lie at `offset` in the file. Returns a file header
+  /// that includes them.
   std::string read_attributes(std::string_view bytes, std::uint64_t offset);
   void read_attributes_after_data();
   void read_features();

@@ -72,7 +72,7 @@ void warn_of_perf_maps(const MappingPlan& plan, Diagnostics& diagnostics) {
   }
 }
 
-/// Only an earlier result with a copy of the kernel is replaced.
+/// An existing directory is replaced only if it holds just `data` and `kcore_dir`.
 fs::path open_output_directory(const Job& job) {
   const fs::path& output = job.destination.path();
   const auto is_ours = [&](const fs::directory_entry& entry) {

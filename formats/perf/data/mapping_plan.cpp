@@ -64,8 +64,8 @@ class MappingPlanner {
     innermost_.reset();
     has_displaced_ = false;
     settle_all(sample, space, false);
-    // What is left of dead code can overlap its successor, so a second round mends single
-    // addresses.
+    // Mapping one frame's function may have covered another frame of this sample, since dead code
+    // can overlap its successor. Then each address is mapped by itself.
     if (has_displaced_) settle_all(sample, space, true);
 
     lookup_.begin_sample(1);
@@ -95,7 +95,7 @@ class MappingPlanner {
     }
   }
 
-  /// An answer for an unknown time holds for no instant, so it is filed under one that none has.
+  /// Samples without a time are cached under kForever, which no real sample has.
   static Extent key_times(const When& when) {
     return when.is_known() ? when.times : Extent{kForever, kForever};
   }

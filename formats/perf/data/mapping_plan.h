@@ -9,12 +9,12 @@
 
 namespace jitfix::perf {
 
-/// A piece of the stub that perf is to find mapped, or the end of that.
+/// Maps a piece of the stub (the ELF file that jitfix writes) into a process, or removes one.
 struct PlannedMapping {
   Anchor anchor;
   ProcessId process = 0;
   Extent extent;
-  /// Nothing takes a name away again: perf has no record for unmapping.
+  /// Empty to remove a name. perf has no record for unmapping, so anonymous memory is mapped there.
   std::optional<std::uint32_t> piece = std::nullopt;
   std::uint64_t offset = 0;  ///< In the piece.
   /// Spans all that the process itself has mapped since the piece before.

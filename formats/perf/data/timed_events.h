@@ -42,8 +42,8 @@ struct TaskEvent {
 
 using TimedEvent = std::variant<SampleEvent, MemoryEvent, TaskEvent>;
 
-/// Hands over the events in the order in which perf acts on them. A sample whose user frames were
-/// deferred comes whole, at the moment of those. Returns the size of all records.
+/// Hands over the events in the order in which perf acts on them. If a sample's user frames come in
+/// a later record, the whole sample is handed over at that record. Returns the size of all records.
 std::uint64_t read_in_time_order(Container& recording, const SymbolMap& symbols,
                                  const std::function<void(const TimedEvent&)>& visit);
 

@@ -66,7 +66,8 @@ __attribute__((constructor)) static void note_start(void) { started = now(); }
 void mark_before(uint64_t time) {
   static uint64_t last, spent;
   const uint64_t begin = now();
-  /* Marks may take a second, or as long as all the rest. Without one, the cost is shared. */
+  /* No more parts are ended once that has taken over a second, and over half of the run. Cost at
+   * reused addresses is then shared. */
   if (time <= last || (spent > 1000000000 && 2 * spent > begin - started)) return;
   char text[48];
   snprintf(text, sizeof text, "jitfix mark %llu", (unsigned long long)time - 1);

@@ -59,7 +59,8 @@ const char* raw_folder(void);
 /* Adds to a file of the raw folder in one write, without passing any wrapper. */
 void append_to(const char* name, const struct iovec* parts, int count);
 
-/* For a signal that jitfix needs: what sigaction and signal do, but to `kept` alone. */
+/* Like sigaction and signal, but the program's handler is only stored in `kept`, so that jitfix's
+ * stays installed. */
 int keep_aside(struct sigaction* kept, const struct sigaction* action, struct sigaction* old);
 sighandler_t keep_handler_aside(struct sigaction* kept, sighandler_t handler);
 

@@ -45,7 +45,7 @@ const char* path_to_open(const char* path, char moved[kPathBytes]) {
   const int is_moved =
       is_log ? !watch.keeps_v8_log : watch.has_v8 && is_called(name, "jit-%d.dump");
   if (is_moved && *raw_folder()) {
-    /* After a change of user. V8 would print a log that it cannot create. */
+    /* A change of user can make the raw folder unwritable, and V8 would then print its log. */
     const char* folder = access(raw_folder(), W_OK) == 0 ? raw_folder() : "/tmp";
     snprintf(moved, kPathBytes, "%s/%s", folder, name);
     path = moved;
