@@ -26,9 +26,10 @@ Profile::Profile(fs::path location, const std::vector<fs::path>& later_parts)
 }
 
 Input& Profile::input() const {
-  if (!file)
+  if (!file) {
     throw Error("{}: is a directory, but a profile of this format is a file; check --format",
                 name());
+  }
   return *file;
 }
 

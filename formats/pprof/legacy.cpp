@@ -54,9 +54,10 @@ class LegacyRewriter {
   fs::path stub_path(const LegacyStub& stub) const {
     if (job_.options.emit_elf) {
       fs::path path = fs::absolute(*job_.options.emit_elf).lexically_normal();
-      if (is_in_map(path))
+      if (is_in_map(path)) {
         throw Error("{}: the profile refers to this file already; give --emit-elf another path",
                     path.string());
+      }
       return path;
     }
     if (job_.destination.is_stream()) {

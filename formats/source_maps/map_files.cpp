@@ -59,9 +59,10 @@ SourceMap read_map(std::string_view url, const std::string& script_path, const P
   const std::string path = is_inline ? script_path : path_beside(url, script_path, paths);
   const std::optional<std::string> json =
       is_inline ? content_of_data_url(url) : read_local_file(path);
-  if (!json)
+  if (!json) {
     throw Error("{} is not a file on this machine; --path-map FROM=TO says where it is",
                 excerpt(path));
+  }
   SourceMap map = parse_source_map(*json);
   for (std::string& source : map.sources) {
     if (!source.empty()) source = path_beside(source, path, paths);

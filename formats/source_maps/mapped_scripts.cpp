@@ -48,8 +48,9 @@ void MappedScripts::use(const SymbolTable& symbols) {
     if (!name) continue;
     std::vector<Position>& starts = functions_[path_of_url(name->place.file)];
     // V8 makes up functions such as `<static_initializer>`, which have no parameters.
-    if (!is_whole_script(*name) && !contains(name->function, "<"))
+    if (!is_whole_script(*name) && !contains(name->function, "<")) {
       starts.push_back(position_of(name->place));
+    }
   }
 }
 
@@ -79,8 +80,9 @@ const MappedScripts::Script* MappedScripts::script_named(std::string_view file) 
   const std::string path = path_of_url(file);
   const auto [entry, is_new] = scripts_.try_emplace(path);
   try {
-    if (is_new && (functions_.contains(path) || symbols_->scripts().contains(path)))
+    if (is_new && (functions_.contains(path) || symbols_->scripts().contains(path))) {
       entry->second = read_script(path);
+    }
   } catch (const std::runtime_error& error) {
     diagnostics_.warn("{}: keeps its generated names, since its source map cannot be used: {}",
                       excerpt(path), error.what());
@@ -96,8 +98,9 @@ std::unique_ptr<MappedScripts::Script> MappedScripts::read_script(const std::str
   auto script =
       std::make_unique<Script>(Script{ScriptText(*text), read_map(url, path_of(file), paths_)});
   if (!symbols_->scripts().contains(file)) check_functions(file, script->text);
-  if (!script->text.fits(script->map))
+  if (!script->text.fits(script->map)) {
     throw Error("the map was made for another version of the script; build both again");
+  }
   return script;
 }
 

@@ -35,8 +35,9 @@ std::u16string_view take_last_word(std::u16string_view& text) {
 ScriptText::ScriptText(std::string_view utf8) : text_(as_utf16(utf8)) {
   for (std::size_t next = 1; next <= text_.size(); ++next) {
     const char16_t unit = text_[next - 1];
-    if (unit == '\n' || unit == 0x2028 || unit == 0x2029 || (unit == '\r' && text_[next] != '\n'))
+    if (unit == '\n' || unit == 0x2028 || unit == 0x2029 || (unit == '\r' && text_[next] != '\n')) {
       line_starts_.push_back(next);
+    }
   }
 }
 

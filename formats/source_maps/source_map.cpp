@@ -30,8 +30,9 @@ std::int64_t take_difference(std::string_view& digits) {
 }
 
 std::uint32_t checked(std::int64_t value, std::size_t first = 0, std::size_t end = Segment::kNone) {
-  if (value < 0 || static_cast<std::size_t>(value) + first >= end)
+  if (value < 0 || static_cast<std::size_t>(value) + first >= end) {
     throw Error("its mappings point outside the file");
+  }
   return static_cast<std::uint32_t>(static_cast<std::size_t>(value) + first);
 }
 
@@ -61,10 +62,12 @@ void add_plain_map(const Json& json, const Position& start, SourceMap& map) {
     for (std::string_view rest = take_until(mappings, ';'); !rest.empty();) {
       std::string_view digits = take_until(rest, ',');
       std::size_t count = 0;
-      for (; !digits.empty() && count < fields.size(); ++count)
+      for (; !digits.empty() && count < fields.size(); ++count) {
         fields.at(count) += take_difference(digits);
-      if (!digits.empty() || (count != 1 && count < 4))
+      }
+      if (!digits.empty() || (count != 1 && count < 4)) {
         throw Error("a segment of its mappings has a wrong length");
+      }
       Segment& segment = map.segments.emplace_back(Segment{{checked(line), checked(fields[0])}});
       if (count == 1) continue;
       segment.source = checked(fields[1], first_source, map.sources.size());

@@ -15,8 +15,9 @@ bool is_gdb_objects(std::string_view head) { return head.starts_with("JGDB"); }
 ///     2 unregister   u64 entry
 void read_gdb_objects(Input& input, SymbolSink& sink) {
   enum RecordKind : std::uint32_t { kRegister = 1, kUnregister = 2 };
-  if (!is_gdb_objects(input.window()))
+  if (!is_gdb_objects(input.window())) {
     throw error_at_byte(input.name(), 0, "not a file of objects");
+  }
   read_dump_header(input, std::endian::little, sink);
   std::map<Address, std::vector<Address>> functions;
   read_dump_records(input, std::endian::little, sink, [&](DumpRecord& record) {

@@ -15,8 +15,9 @@ std::string_view first_word(std::string_view name) { return name.substr(0, name.
 /// Only the log knows the file that a script names in a `sourceURL` comment.
 void take_source(Symbol& dumped, const Symbol& logged, SymbolTable& table) {
   if (logged.details == nullptr) return;
-  if (contains(logged.name, " ") && first_word(logged.name) == first_word(dumped.name))
+  if (contains(logged.name, " ") && first_word(logged.name) == first_word(dumped.name)) {
     dumped.name = logged.name;
+  }
   if (logged.details->lines.empty()) return;
   CodeDetails details = dumped.details != nullptr ? *dumped.details : CodeDetails{};
   details.lines = logged.details->lines;

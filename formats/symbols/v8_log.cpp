@@ -130,8 +130,9 @@ class V8LogReader {
     const std::string_view own = last_directive_in(rest, "sourceURL", "\\n");
     const std::string_view file = sink_.keep_file_name(unescaped(own.empty() ? given : own));
     scripts_[*id] = {file, line_starts_in(rest), !own.empty() && own != given};
-    if (sink_.wants_scripts())
+    if (sink_.wants_scripts()) {
       sink_.keep_script(file, contains(rest, "sourceMappingURL=") ? unescaped(rest) : "");
+    }
   }
 
   void read_move(std::string_view kind, std::string_view rest) {

@@ -28,8 +28,9 @@ std::optional<V8Name> V8Name::parse(std::string_view name) {
   const std::uint64_t line = take_last_number(name).value_or(kForever);
   // Both a function's name and a path may hold spaces.
   const std::size_t space = std::min({name.find(" /"), name.find(" file://"), name.rfind(' ')});
-  if (space == std::string_view::npos || !std::in_range<std::uint32_t>(std::max(line, column)))
+  if (space == std::string_view::npos || !std::in_range<std::uint32_t>(std::max(line, column))) {
     return std::nullopt;
+  }
   return V8Name{prefix,
                 name.substr(0, space),
                 {name.substr(space + 1), static_cast<std::uint32_t>(line),

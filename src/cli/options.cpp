@@ -309,8 +309,9 @@ source_maps::PathMap path_map(const Arguments& arguments) {
   source_maps::PathMap paths;
   for (std::string_view to : arguments.path_map) {
     const std::string_view from = take_until(to, '=');
-    if (from.empty() || to.empty())
+    if (from.empty() || to.empty()) {
       throw UsageError("--path-map needs FROM=TO, such as /build/app=.");
+    }
     paths.emplace_back(from, to);
   }
   return paths;

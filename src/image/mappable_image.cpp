@@ -16,8 +16,9 @@ class MappableBuilder {
   MappableBuilder(std::vector<ImageFunction> pieces, MappableOptions options)
       : pieces_(std::move(pieces)), options_(std::move(options)) {
     image_.places.resize(pieces_.size());
-    for (const ImageFunction& piece : pieces_)
+    for (const ImageFunction& piece : pieces_) {
       in_use().set(extent_of(piece.address, piece.size), true);
+    }
   }
 
   MappableImage build() {
@@ -78,8 +79,9 @@ class MappableBuilder {
     const bool is_possible =
         options_.will_be_unwound && bytes > 0 && all_have_code && copies.size() == 1;
     end_ = room_for_headers(is_possible ? bytes : 0);
-    if (is_possible && room_below(copies.front().extent.first - end_, end_))
+    if (is_possible && room_below(copies.front().extent.first - end_, end_)) {
       image_.header_bytes = end_;
+    }
   }
 
   /// The highest page at or below `address` at which `size` bytes are unused.
@@ -149,8 +151,9 @@ class MappableBuilder {
           std::max(joined.generation, generation_at(extent_of(piece.address, piece.size)));
       if (group.size() > 1 && !piece.code.empty()) ++image_.code_merged;
       for (const ImageRow& row : piece.lines) {
-        if (row.offset < piece.size)
+        if (row.offset < piece.size) {
           joined.lines.push_back({offset - joined.address + row.offset, row.frames});
+        }
       }
       joined.size = offset - joined.address + piece.size;
     }

@@ -87,8 +87,9 @@ struct Target {
 void jcmd(const Target& target, const std::vector<std::string>& request) {
   auto program = find_program(target.program.parent_path() / "jcmd");
   if (!program) program = find_program("jcmd");
-  if (!program)
+  if (!program) {
     throw Error("jcmd, which comes with a JDK, is needed to attach to a JVM; put it on the PATH");
+  }
   Command command{{*program, std::to_string(target.id)}};
   command.words.insert(command.words.end(), request.begin(), request.end());
   Tool(command).wait();

@@ -128,8 +128,9 @@ void add_libraries(RecordPlan& plan) {
   preload(plan, "libjitfix-gperftools.so");
   command.add_to_variable("LD_PRELOAD", std::string(plan.profiler->command), ":");
   command.environment["JITFIX_TOOL"] = plan.profiler->name;
-  if (command.variable("PERFTOOLS_VERBOSE").empty())
+  if (command.variable("PERFTOOLS_VERBOSE").empty()) {
     command.environment["PERFTOOLS_VERBOSE"] = "-1";
+  }
   for (std::string_view value : plan.options.tool_options) {
     const std::string name(take_until(value, '='));
     command.environment[name] = value;

@@ -84,8 +84,9 @@ Remains record_command(const RecordPlan& plan, Recorded& recorded) {
 }  // namespace
 
 Recorded record(const RecordPlan& plan, const Request& request) {
-  if (::mkdir(plan.raw().c_str(), ACCESSPERMS) != 0)
+  if (::mkdir(plan.raw().c_str(), ACCESSPERMS) != 0) {
     throw system_error(plan.raw().string(), "create");
+  }
   Recorded recorded;
   Remains remains;
   if (const auto process = plan.options.process) {

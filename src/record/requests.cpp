@@ -13,8 +13,9 @@ namespace {
 std::optional<ProcessId> ancestor_of(ProcessId process, const Remains& remains) {
   for (Nanoseconds until = kForever; remains.events.contains(process);) {
     const ProcessEvents& own = remains.events.at(process);
-    if (own.parent == 0 || own.forked_at >= until || own.start_before(until) != own.forked_at)
+    if (own.parent == 0 || own.forked_at >= until || own.start_before(until) != own.forked_at) {
       break;
+    }
     until = own.forked_at;
     process = own.parent;
     if (!remains.with_symbols.contains(process)) continue;

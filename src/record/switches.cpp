@@ -120,8 +120,9 @@ std::vector<std::string> switches_of(const Runtime& runtime, const Circumstances
     const auto rules_out = [&](const std::string& word) {
       return !switches.unless.empty() && contains(word, switches.unless);
     };
-    if (!circumstances.include(switches.under) || std::ranges::any_of(command.words, rules_out))
+    if (!circumstances.include(switches.under) || std::ranges::any_of(command.words, rules_out)) {
       continue;
+    }
     std::ranges::move(split_words(switches.words), std::back_inserter(words));
   }
   return words;

@@ -83,8 +83,9 @@ Survey survey_of(Profile& profile, const Format& format, const RunContext& conte
                                   : context.symbols.get(request.symbols, format.wants_machine_code);
   Survey survey =
       format.survey(profile, {request.format_options, given ? given->map.get() : nullptr});
-  if (task.process && survey.recording.processes.empty())
+  if (task.process && survey.recording.processes.empty()) {
     survey.recording.processes = {*task.process};
+  }
   for (const ProcessId process : survey.recording.processes) {
     if (task.parent) survey.recording.starts[process] = {{.parent = *task.parent}};
   }

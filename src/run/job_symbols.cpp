@@ -77,16 +77,19 @@ void JobSymbols::read_if_changed() {
 
 void JobSymbols::remark_on_source_maps(const Coverage& coverage) {
   if (context_.request.uses_source_maps) {
-    if (!scripts_.has_met_map())
+    if (!scripts_.has_met_map()) {
       diagnostics_.note("--source-maps has no effect: no script with cost names a source map");
+    }
     return;
   }
   constexpr std::size_t kHotFunctions = 5;
   std::set<std::string> seen;
   for (const Coverage::Row& row : coverage.hottest_functions(kHotFunctions, &Coverage::Row::own)) {
     const auto name = symbols::V8Name::parse(row.label);
-    if (!name || !seen.emplace(name->place.file).second || !source_maps::has_map(name->place.file))
+    if (!name || !seen.emplace(name->place.file).second ||
+        !source_maps::has_map(name->place.file)) {
       continue;
+    }
     return diagnostics_.note(
         "{} has a source map; --source-maps shows the original names and lines",
         shown_path(path_of_url(name->place.file)));

@@ -40,8 +40,9 @@ void append_up_to_limit(const char* part, std::size_t size, void* name) {
 std::optional<std::string> demangled_rust(std::string_view name) try {
   const std::string bare(name.substr(0, name.find(".llvm.")));
   std::string readable;
-  if (rust_demangle_callback(bare.c_str(), 0, append_up_to_limit, &readable) == 0)
+  if (rust_demangle_callback(bare.c_str(), 0, append_up_to_limit, &readable) == 0) {
     return std::nullopt;
+  }
   return readable;
 } catch (const std::length_error&) {
   return std::nullopt;

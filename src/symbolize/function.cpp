@@ -178,8 +178,9 @@ SourceLine FunctionTable::source_of(const Symbol& symbol) {
     return !row.source.file.empty() && row.inlined == nullptr;
   };
   const auto own = std::ranges::find_if(lines, is_own);
-  if (own == lines.end())
+  if (own == lines.end()) {
     return in_name.file.empty() ? original_place(first_call_in(lines)) : in_name;
+  }
   if (in_name.file.empty()) return original_place(own->source);
   // Where a function's name ends and its file begins can be unclear: `GET /users /app/x.js`.
   const bool is_in_name = in_name.file.ends_with(" " + std::string(own->source.file));

@@ -40,8 +40,9 @@ void StableFiles::add_original(std::string_view file, std::string_view script,
 }
 
 std::string_view StableFiles::name_of(std::string_view file) const {
-  if (const auto original = originals_.find(file); original != originals_.end())
+  if (const auto original = originals_.find(file); original != originals_.end()) {
     return file.substr(original->second);
+  }
   file = bare_path(file);
   if (is_built_in(file)) return file;
   const std::string_view in_packages = path_in_packages(file);

@@ -11,8 +11,9 @@ std::vector<Nanoseconds> changes_among(const std::vector<SymbolId>& claims,
   std::vector<std::int64_t> offsets = {clock.offset.first, clock.offset.second};
   for (const SymbolId id : claims) {
     const auto tied = clock.log_offsets.find(symbols[id].file);
-    if (tied == clock.log_offsets.end() || std::ranges::count(offsets, tied->second.first) > 0)
+    if (tied == clock.log_offsets.end() || std::ranges::count(offsets, tied->second.first) > 0) {
       continue;
+    }
     offsets.insert(offsets.end(), {tied->second.first, tied->second.second});
   }
   std::vector<Nanoseconds> changes;
@@ -20,8 +21,9 @@ std::vector<Nanoseconds> changes_among(const std::vector<SymbolId>& claims,
     const Symbol& symbol = symbols[id];
     for (const Nanoseconds time : {symbol.loaded - symbols.file_of(symbol).log_delay, symbol.loaded,
                                    symbol.loaded_by, symbol.unloaded}) {
-      for (const std::int64_t offset : offsets)
+      for (const std::int64_t offset : offsets) {
         changes.push_back(time - static_cast<Nanoseconds>(offset));
+      }
     }
   }
   std::ranges::sort(changes);
@@ -31,8 +33,9 @@ std::vector<Nanoseconds> changes_among(const std::vector<SymbolId>& claims,
 
 void narrow_around(Nanoseconds time, std::span<const Nanoseconds> changes, Extent& times) {
   const auto next = std::ranges::lower_bound(changes, time);
-  if (next != changes.end())
+  if (next != changes.end()) {
     times.narrow_to(*next == time ? Extent{time, time} : Extent{0, *next - 1});
+  }
   if (next != changes.begin()) times.narrow_to({*std::prev(next) + 1, kForever});
 }
 

@@ -29,8 +29,9 @@ TEST_F(Variants, MonosDumpMisstatesTheSizeOfItsHeader) {
 
 TEST_F(Variants, ADumpWithShiftedFieldsIsRefused) {
   std::string body;
-  for (const std::uint64_t field : {7UL, 7UL, 0x7f5500001100UL, 0x7f5500001100UL, 0x40UL, 1UL})
+  for (const std::uint64_t field : {7UL, 7UL, 0x7f5500001100UL, 0x7f5500001100UL, 0x40UL, 1UL}) {
     put(body, field, 8);
+  }
   write("dump",
         JitdumpBuilder().record(0, 1, body + "parse_row" + '\0' + std::string(0x40, '\x90')).bytes);
   write("stacks", "0x7f5500001110 5\n");

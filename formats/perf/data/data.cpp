@@ -116,8 +116,9 @@ void write_recording(const Job& job, const Encoding& encoding,
   const fs::path kernel = job.profile.path / kKernelCopy;
   const bool has_kernel = job.profile.is_directory() && fs::is_directory(kernel);
   if (!has_kernel || job.destination.is_stream()) {
-    if (has_kernel)
+    if (has_kernel) {
       job.diagnostics.warn("{} is left out, since the output is a stream", kernel.string());
+    }
     return write(job.destination.open(encoding));
   }
   const fs::path folder = open_output_directory(job);

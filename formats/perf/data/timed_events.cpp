@@ -41,8 +41,9 @@ class TimedReader {
   void add(const Record& record, const EventTable& events) {
     if (record.type == Record::kSample) return add_sample(events.read_sample(record));
     if (record.type == Record::kFinishedRound) return order_.finish_round();
-    if (record.type == Record::kDeferredFrames)
+    if (record.type == Record::kDeferredFrames) {
       return add_deferred(record, events.stamp_of(record));
+    }
     if (record.type == Record::kMmap || record.type == Record::kMmap2) {
       const auto [process, extent, is_executable, object] = read_mmap(record);
       if (extent.empty()) return;

@@ -79,8 +79,9 @@ static void replace_default_action(int number) {
 }
 
 WRAPPER int sigaction(int number, const struct sigaction* action, struct sigaction* old) {
-  if (number == SIGPROF && profiler.stop_cpu)
+  if (number == SIGPROF && profiler.stop_cpu) {
     return keep_aside(&profiler.programs_action, action, old);
+  }
   const int result = REAL(sigaction)(number, action, old);
   if (result == 0 && old && old->sa_handler == save_and_end) *old = (struct sigaction){0};
   if (result == 0 && action) replace_default_action(number);
@@ -88,8 +89,9 @@ WRAPPER int sigaction(int number, const struct sigaction* action, struct sigacti
 }
 
 WRAPPER sighandler_t signal(int number, sighandler_t handler) {
-  if (number == SIGPROF && profiler.stop_cpu)
+  if (number == SIGPROF && profiler.stop_cpu) {
     return keep_handler_aside(&profiler.programs_action, handler);
+  }
   const sighandler_t old = REAL(signal)(number, handler);
   replace_default_action(number);
   return old == save_and_end ? SIG_DFL : old;
@@ -174,8 +176,9 @@ static void start_cpu(void) {
   char earlier_program[kPathBytes];
   spell_cpu_profile(earlier_program, sizeof earlier_program, raw_folder());
   unlink(earlier_program);
-  if (start && start(kPathPrefix))
+  if (start && start(kPathPrefix)) {
     *(void**)&profiler.stop_cpu = dlsym(RTLD_DEFAULT, "ProfilerStop");
+  }
 }
 
 static void start_heap(void) {

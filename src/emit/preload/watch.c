@@ -64,8 +64,9 @@ static void begin_watching(enum Kind kind, const char* path, int descriptor) {
   /* Some runtimes open their file again for each line. */
   if (!is_same_file(&file, &watch.files[kind]) || file.st_size < watch.files[kind].st_size) {
     char whole_path[kPathBytes];
-    if (realpath(path, whole_path))
+    if (realpath(path, whole_path)) {
       note("open", getpid(), now(), (uint64_t)file.st_size, whole_path);
+    }
     begin_marks(kind, (uint64_t)file.st_size);
   }
   watch.files[kind] = file;
