@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "io/bytes.h"
+#include "support/limits.h"
 
 namespace jitfix::image {
 namespace {
@@ -49,7 +50,8 @@ class LineProgram {
     offset_ = 0;
     line_ = 1;
     put(program_, {DW_LNS_set_column});
-    put_unsigned(program_, function.generation);
+    // libdw rejects a larger column.
+    put_unsigned(program_, function.serial % 0x10000);
     if (function.lines.empty() || function.lines.front().offset > 0) add_row({0, function.source});
     for (const ImageRow& row : function.lines) {
       if (row.offset < function.size) add_row({row.offset, row.frames.front().source});
@@ -117,7 +119,8 @@ std::string abbreviations() {
   put(out, {kInlinedCode, DW_TAG_inlined_subroutine, DW_CHILDREN_yes});
   put(out, {DW_AT_abstract_origin, DW_FORM_ref4, DW_AT_low_pc, DW_FORM_addr, DW_AT_high_pc,
             DW_FORM_data8});
-  put(out, {DW_AT_call_file, DW_FORM_udata, DW_AT_call_line, DW_FORM_udata, 0, 0});
+  put(out, {DW_AT_call_file, DW_FORM_udata, DW_AT_call_line, DW_FORM_udata});
+  put(out, {DW_AT_call_column, DW_FORM_udata, DW_AT_decl_column, DW_FORM_udata, 0, 0});
   put(out, {kCalleeCode, DW_TAG_subprogram, DW_CHILDREN_no});
   put(out, {DW_AT_name, DW_FORM_string, DW_AT_inline, DW_FORM_data1, 0, 0});
   put(out, {0});
@@ -164,6 +167,11 @@ void put_inlined_calls(std::string& unit, const ImageFunction& function, const C
       append_number(unit, end - row->offset, 8);
       put_unsigned(unit, lines.number_of(row->frames[caller].source.file));
       put_unsigned(unit, row->frames[caller].source.line);
+      // The calls of one nest begin at one address, so their columns must differ too.
+      const std::uint64_t column =
+          function.serial == 0 ? 0 : function.serial * limits::kInlineDepth + caller;
+      put_unsigned(unit, column);
+      put_unsigned(unit, column);
     }
     unit.append(row->frames.size() - 1, '\0');
   }
@@ -188,7 +196,7 @@ void add_unit(Dwarf& dwarf, std::span<const ImageFunction> functions, std::size_
     put_entry(unit, kSubprogramCode, function.name, function.address, function.size, address_bytes);
     put_unsigned(unit, lines.number_of(function.source.file));
     put_unsigned(unit, function.source.line);
-    put_unsigned(unit, function.generation);
+    put_unsigned(unit, function.serial);
     lines.add(function);
     put_inlined_calls(unit, function, callees, lines, address_bytes);
     put(unit, {0});

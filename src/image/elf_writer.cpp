@@ -16,7 +16,8 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "ELF structures are copied as they are");
 
-/// opreport lets the last symbol run on past its section, so this one closes the list.
+/// Closes the list of symbols. opreport lets the last symbol run on past its section, and
+/// Hotspot 1.6 does not find the last two.
 constexpr std::string_view kClosingSymbol = "[end of jit code]";
 constexpr std::size_t kMostCodeSections = SHN_LORESERVE - 16;
 
@@ -117,10 +118,11 @@ class ElfBuilder {
   }
 
   /// libdw, which Hotspot uses, takes a file to end with its last segment, and rejects files that
-  /// overlap. It still finds symbols and lines past that end.
+  /// overlap. It still finds symbols and lines past that end, but perf 7 then needs addr2line for
+  /// lines.
   void add_short_last_segment() { add_segment(PT_LOAD, 0, 0, 1).p_align = kPageBytes; }
 
-  void add_mappable_code(std::span<const ImageFunction> run) {
+  void add_mappable_code(std::span<const ImageFunction> run, bool is_last) {
     for (const ImageFunction& function : run) {
       add_symbol(function.name, function.address, function.size);
       if (function.code.empty()) continue;
@@ -128,8 +130,13 @@ class ElfBuilder {
       file_.bytes += function.code;
     }
     const Address start = run.front().address;
-    add_code_section(!run.front().code.empty(), start, start,
-                     run.back().address + run.back().size - start);
+    const Address past_end = run.back().address + run.back().size;
+    if (is_last) {
+      for (const Address address : {past_end + 4, past_end + 8}) {
+        add_symbol(kClosingSymbol, address, 1);
+      }
+    }
+    add_code_section(!run.front().code.empty(), start, start, past_end - start);
     segments_.front().p_filesz = word(end());
   }
 
@@ -267,7 +274,8 @@ ElfFile write_in_class(std::span<const ImageFunction> functions, std::uint16_t m
   if (is_mappable) builder.add_mappable_front(functions);
   if (placement == Placement::kMappedInPieces) builder.add_short_last_segment();
   for (const auto& run : runs) {
-    is_mappable ? builder.add_mappable_code(run) : builder.add_code(run, &run == &runs.back());
+    const bool is_last = &run == &runs.back();
+    is_mappable ? builder.add_mappable_code(run, is_last) : builder.add_code(run, is_last);
   }
   if (!functions.empty()) {
     const Dwarf dwarf = write_dwarf(functions, sizeof(Word));

@@ -25,9 +25,9 @@ struct ImageFunction {
   std::vector<ImageRow> lines = {};  ///< By rising offset.
   std::string_view code = {};        ///< `size` bytes, or none.
   std::string_view unwinding = {};
-  /// Differs among functions that ran at one address. It is written as their column, since Hotspot
-  /// takes places with the same address, line and column for one.
-  std::uint32_t generation = 0;
+  /// 0, or unique in the file. It is written as the function's column, since Hotspot takes places
+  /// with the same run-time address, line and column for one.
+  std::uint64_t serial = 0;
 };
 
 struct ElfFile {
@@ -43,8 +43,8 @@ inline constexpr std::uint64_t kLargestGap = 4096;
 
 enum class Placement : std::uint8_t {
   kAtItsAddresses,
-  kMappedWhole,     ///< At one place, which an unwinder relies on.
-  kMappedInPieces,  ///< At several places, where it would overlap itself.
+  kMappedWhole,     ///< At one place.
+  kMappedInPieces,  ///< Where it would overlap itself or other files.
 };
 
 /// Writes a little-endian ELF file for `machine` that names `functions` by symbols and DWARF.

@@ -14,10 +14,10 @@ constexpr std::uint64_t kPage = 4096;
 class MappableBuilder {
  public:
   MappableBuilder(std::vector<ImageFunction> pieces, MappableOptions options)
-      : pieces_(std::move(pieces)), options_(std::move(options)) {
+      : pieces_(std::move(pieces)), options_(std::move(options)), in_use_(options_.files) {
     image_.places.resize(pieces_.size());
     for (const ImageFunction& piece : pieces_) {
-      in_use().set(extent_of(piece.address, piece.size), true);
+      in_use_.set(extent_of(piece.address, piece.size), true);
     }
   }
 
@@ -40,14 +40,22 @@ class MappableBuilder {
     for (const std::vector<std::size_t>& group : groups) {
       if (group.size() > 1) place_joined(group);
     }
+    for (std::uint64_t serial = 0; ImageFunction & function : functions_) {
+      function.serial = ++serial;
+    }
     image_.file =
         write_elf(functions_, options_.machine,
-                  image_.header_bytes > 0 ? Placement::kMappedWhole : Placement::kMappedInPieces);
+                  image_.header_bytes > 0 || overlaps_no_file() ? Placement::kMappedWhole
+                                                                : Placement::kMappedInPieces);
     return std::move(image_);
   }
 
  private:
-  ExtentMap<bool>& in_use() { return options_.files; }
+  bool overlaps_no_file() const {
+    const std::optional<Address> base = image_.places.front().base;
+    return base && !options_.files.find(extent_of(*base, end_)) &&
+           std::ranges::all_of(image_.places, [&](const auto& one) { return one.base == base; });
+  }
 
   /// The pieces of each symbol.
   std::vector<std::vector<std::size_t>> group_pieces() const {
@@ -88,20 +96,11 @@ class MappableBuilder {
   std::optional<Address> room_below(Address address, std::uint64_t size) {
     constexpr Address kFurthest = Address{1} << 29;
     for (Address start = address / kPage * kPage; start >= kPage && address - start <= kFurthest;) {
-      const auto used = in_use().find(extent_of(start, size));
+      const auto used = in_use_.find(extent_of(start, size));
       if (!used) return start;
       start = (used->first.first - std::min(used->first.first, size)) / kPage * kPage;
     }
     return std::nullopt;
-  }
-
-  std::uint32_t generation_at(const Extent& extent) {
-    std::uint32_t generation = 0;
-    generations_.for_each_in(extent, [&](const Extent& /*part*/, std::uint32_t earlier) {
-      generation = std::max(generation, earlier + 1);
-    });
-    generations_.set(extent, generation);
-    return generation;
   }
 
   /// Takes the next part of the file for code that ran at `extent`.
@@ -129,7 +128,6 @@ class MappableBuilder {
       const MappableImage::Place start = place(copy.extent);
       for (const std::size_t member : copy.members) {
         ImageFunction& function = functions_.emplace_back(std::move(pieces_[members[member]]));
-        function.generation = generation_at(extent_of(function.address, function.size));
         function.address += start.offset - copy.extent.first;
         if (image_.header_bytes == 0) function.unwinding = {};
         image_.places[members[member]] = {function.address, start.base};
@@ -147,8 +145,6 @@ class MappableBuilder {
       const std::uint64_t offset =
           (image_.places[index] = place(extent_of(piece.address, piece.size))).offset;
       if (joined.size == 0) joined = {piece.name, offset, 0, piece.source};
-      joined.generation =
-          std::max(joined.generation, generation_at(extent_of(piece.address, piece.size)));
       if (group.size() > 1 && !piece.code.empty()) ++image_.code_merged;
       for (const ImageRow& row : piece.lines) {
         if (row.offset < piece.size) {
@@ -164,9 +160,9 @@ class MappableBuilder {
 
   std::vector<ImageFunction> pieces_;
   MappableOptions options_;
+  ExtentMap<bool> in_use_;  ///< By files and by the pieces.
   MappableImage image_;
   std::vector<ImageFunction> functions_;  ///< At their offsets, rising.
-  ExtentMap<std::uint32_t> generations_;
   std::uint64_t end_ = 0;
 };
 
