@@ -21,6 +21,10 @@ class PerfData : public Case {
     return costs;
   }
 
+  bool is_hotspot_packaged() const {
+    return missing(kHotspotParser).empty() || sh("apt-cache show hotspot").status == 0;
+  }
+
   void expect_the_same_in_hotspot(const std::string& file) const {
     Costs costs = samples_in_hotspot(
         output_of(fmt::format("DEBUGINFOD_URLS= {} --input {}", kHotspotParser, file)));
@@ -161,6 +165,55 @@ TEST_F(BuiltPerfData, DeferredFramesAreMappedBeforeTheirRecord) {
   EXPECT_THAT(mapped_before, testing::Contains(0x7f0000003000));
 }
 
+TEST_F(BuiltPerfData, AVeryLongRoundIsSortedWhole) {
+  constexpr std::uint64_t kSamples = 540'000;
+  constexpr std::uint32_t kFinishedRound = 68;
+  PerfDataBuilder data;
+  data.mmap({}, 1, kHot & ~0xfffULL, 0x1000);
+  for (std::uint64_t time = 10; time < 10 + kSamples; ++time) data.sample({}, time, {kHot});
+  // Another processor's buffer, with an mprotect early in the round.
+  write("perf.data",
+        data.mmap({}, 100, kHot & ~0xfffULL, 0x1000).record(kFinishedRound, 0, "").bytes());
+  fix("perf.data -s symbols");
+  EXPECT_EQ(shown("out"), (Costs{{"hot", kSamples}}));
+}
+
+TEST_F(BuiltPerfData, TheLastTwoSymbolsAreNoFunctions) {
+  write("perf.data", three_samples().bytes());
+  fix("perf.data -s symbols --emit-elf jit.so");
+  EXPECT_EQ(output_of("nm -n jit.so | tail -2 | cut -d' ' -f3- | uniq"), "[end of jit code]\n");
+}
+
+TEST_F(BuiltPerfData, WhatPerfReportPrintsIsRefused) {
+  write("perf.data", three_samples().bytes());
+  output_of("perf report --stdio -i perf.data >table");
+  EXPECT_THAT(jitfix("table -s symbols"), ExitsWith(1, "give jitfix the perf.data itself"));
+}
+
+TEST_F(BuiltPerfData, HotspotTellsInlinedCodeAtAReusedAddressApart) {
+  if (!is_hotspot_packaged()) GTEST_SKIP() << "Hotspot is not packaged for this system";
+  REQUIRE_TOOLS(kHotspotParser);
+  std::string ranges;
+  PerfDataBuilder data;
+  data.mmap({}, 1, 0x7f0000000000, 0x10000);
+  for (std::uint64_t second = 1; second <= 3; ++second) {
+    ranges += fmt::format(
+        "#+t {0}000000000\n0x7f0000001000 0x7f0000001020 f{0}\n"
+        "#+f 1 a.c\tf{0}\n#+f 2 a.c\tcallee{0}\n#+p 0 20 1:1 2:5\n",
+        second);
+    data.sample({}, second * 1'000'000'000 + 500'000'000, {kHot});
+  }
+  write("perf.data", data.bytes());
+  write("symbols", ranges);
+  fix("perf.data -s symbols");
+  expect_the_same_in_hotspot("out");
+}
+
+TEST_F(BuiltPerfData, InjectedCodeIsSaidToStay) {
+  write("perf.data", three_samples("/tmp/jitted-7-1.so").bytes());
+  EXPECT_THAT(jitfix("perf.data -s symbols --merge-tiers"), ExitsWith(0, "stays as it is"));
+}
+
 TEST_F(BuiltPerfData, MergedTiersAreOneRow) {
   write("perf.data", three_samples().bytes());
   write("symbols", "7f0000001000 20 JS:*fib a.js:1:1\n7f0000002000 20 JS:^fib a.js:1:1\n");
@@ -270,9 +323,7 @@ TEST_F(LivePerfData, IsExactWithReuseMovesAndAFork) {
 }
 
 TEST_F(LivePerfData, HotspotShowsWhatPerfShows) {
-  if (!missing(kHotspotParser).empty() && sh("apt-cache show hotspot").status != 0) {
-    GTEST_SKIP() << "Hotspot is not packaged for this system";
-  }
+  if (!is_hotspot_packaged()) GTEST_SKIP() << "Hotspot is not packaged for this system";
   REQUIRE_TOOLS(kHotspotParser);
   for (const auto& [options, jit] : {std::pair{"", "w"},
                                      {"-g", "rmf"},

@@ -141,8 +141,8 @@ image::MappableImage build_stub(const Job& job, const Container& planned, const 
 void explain_stub(const Job& job, const MappingPlan& plan, const image::MappableImage& stub,
                   const fs::path& path) {
   job.diagnostics.note(
-      "the names are in the ELF file listed above, so keep it; after a move, run 'perf "
-      "buildid-cache -a {}' on its new path",
+      "the output needs the ELF file {0} for its names; after a move, run 'perf "
+      "buildid-cache -a {0}' on its new path",
       shell_word(path.filename().native()));
   if (stub.code_left_out > 0) {
     job.diagnostics.note(
@@ -179,10 +179,15 @@ void write_named(const Job& job, const Container& planned, const MappingPlan& pl
   explain_stub(job, plan, stub, path);
 }
 
-Rewritten rewrite_data(const Job& job) {
+Rewritten rewrite_data(bool has_rounds, const Job& job) {
   Container recording(job.profile);
-  const MappingPlan plan = plan_mappings(job, recording);
+  const MappingPlan plan = plan_mappings(job, recording, has_rounds);
   if (!recording.cut().empty()) job.diagnostics.warn("{}", recording.cut());
+  if (plan.was_injected) {
+    job.diagnostics.note(
+        "code that 'perf inject --jit' has named stays as it is; options about names need the "
+        "original recording");
+  }
   plan.stub.empty() ? copy_unchanged(job) : write_named(job, recording, plan);
   warn_of_perf_maps(plan, job.diagnostics);
   return {"perf report -i " + job.output_word()};
@@ -206,12 +211,16 @@ Survey survey_data(Profile& profile, const SurveyOptions& /*options*/) {
   Recording recording{
       .shows_forks = true,
       .for_each_frame = std::bind_front(for_each_sampled_frame, std::cref(profile))};
-  container.read([&](const Record& record) { note_record(record, container.events(), recording); });
+  bool has_rounds = false;
+  container.read([&](const Record& record) {
+    has_rounds = has_rounds || record.type == Record::kFinishedRound;
+    note_record(record, container.events(), recording);
+  });
   if (const auto clock = container.events().clock()) {
     recording.clock =
         clock == CLOCK_MONOTONIC ? Recording::Clock::kMonotonic : Recording::Clock::kOther;
   }
-  return {rewrite_data, std::move(recording)};
+  return {std::bind_front(rewrite_data, has_rounds), std::move(recording)};
 }
 
 }  // namespace

@@ -11,9 +11,9 @@ class MappingPlanner {
  public:
   explicit MappingPlanner(const Job& job) : job_(job) {}
 
-  MappingPlan run(Container& recording) {
+  MappingPlan run(Container& recording, bool has_rounds) {
     plan_.record_bytes =
-        read_in_time_order(recording, lookup_.map(), [this](const TimedEvent& event) {
+        read_in_time_order(recording, has_rounds, lookup_.map(), [this](const TimedEvent& event) {
           std::visit([this](const auto& one) { apply(one); }, event);
         });
     return std::move(plan_);
@@ -28,6 +28,7 @@ class MappingPlanner {
     if (has_no_image(mmap.object)) {
       return mmap.is_executable ? Content::kRunTimeCode : Content::kData;
     }
+    plan_.was_injected = plan_.was_injected || base_name(mmap.object).starts_with("jitted-");
     plan_.files.set(mmap.extent, true);
     if (!job_.options.load_addresses.given_base(mmap.object)) return Content::kNative;
     lookup_.coverage().add_object(mmap.object);
@@ -173,8 +174,8 @@ class MappingPlanner {
 
 }  // namespace
 
-MappingPlan plan_mappings(const Job& job, Container& recording) {
-  return MappingPlanner(job).run(recording);
+MappingPlan plan_mappings(const Job& job, Container& recording, bool has_rounds) {
+  return MappingPlanner(job).run(recording, has_rounds);
 }
 
 }  // namespace jitfix::perf

@@ -24,8 +24,9 @@ struct PlannedMapping {
 struct MappingPlan {
   std::deque<PlannedMapping> mappings;  ///< In the order of time.
   image::ImageBuilder stub;
-  ExtentMap<bool> files;    ///< Where any process has mapped one.
-  bool is_unwound = false;  ///< Whether perf will unwind copies of stacks.
+  ExtentMap<bool> files;      ///< Where any process has mapped one.
+  bool is_unwound = false;    ///< Whether perf will unwind copies of stacks.
+  bool was_injected = false;  ///< Whether `perf inject --jit` has named code already.
   /// Some addresses of each process that stay without a name.
   std::map<ProcessId, std::vector<Address>> unnamed;
   std::uint64_t record_bytes = 0;
@@ -34,6 +35,6 @@ struct MappingPlan {
 /// Follows the records as perf will, and maps a function just before each sample that needs it and
 /// would not find it. Mapping it once, when it is loaded, is not enough: every `mprotect` writes a
 /// record that takes its place.
-MappingPlan plan_mappings(const Job& job, Container& recording);
+MappingPlan plan_mappings(const Job& job, Container& recording, bool has_rounds);
 
 }  // namespace jitfix::perf

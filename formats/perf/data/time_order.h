@@ -14,13 +14,14 @@ namespace jitfix::perf {
 template <typename Event>
 class TimeOrder {
  public:
-  explicit TimeOrder(std::function<void(const Event&)> deliver) : deliver_(std::move(deliver)) {}
+  TimeOrder(bool has_rounds, std::function<void(const Event&)> deliver)
+      : has_rounds_(has_rounds), deliver_(std::move(deliver)) {}
 
   void add(Nanoseconds time, Event event) {
     if (time == 0) return deliver_(event);
     latest_ = std::max(latest_, time);
     held_.emplace_back(time, std::move(event));
-    if (held_.size() == kMostHeld) deliver_up_to(sorted()[kMostHeld / 2].first);
+    if (!has_rounds_ && held_.size() == kMostHeld) deliver_up_to(sorted()[kMostHeld / 2].first);
   }
 
   void finish_round() { deliver_up_to(std::exchange(safe_, latest_)); }
@@ -44,6 +45,7 @@ class TimeOrder {
     held_.erase(held_.cbegin(), end);
   }
 
+  bool has_rounds_;
   std::function<void(const Event&)> deliver_;
   std::vector<Held> held_;
   Nanoseconds latest_ = 0;

@@ -16,8 +16,11 @@ struct DeferredEvent {
 
 class TimedReader {
  public:
-  TimedReader(const SymbolMap& symbols, const std::function<void(const TimedEvent&)>& visit)
-      : symbols_(symbols), visit_(visit) {}
+  TimedReader(bool has_rounds, const SymbolMap& symbols,
+              const std::function<void(const TimedEvent&)>& visit)
+      : symbols_(symbols), visit_(visit), order_(has_rounds, [this](const Held& held) {
+          std::visit([this](const auto& one) { deliver(one); }, held);
+        }) {}
 
   std::uint64_t read(Container& recording) {
     std::uint64_t bytes = 0;
@@ -107,17 +110,16 @@ class TimedReader {
 
   const SymbolMap& symbols_;
   const std::function<void(const TimedEvent&)>& visit_;
-  TimeOrder<Held> order_{
-      [this](const Held& held) { std::visit([this](const auto& one) { deliver(one); }, held); }};
+  TimeOrder<Held> order_;
   std::multimap<std::uint32_t, SampleEvent> waiting_;  ///< By thread.
   std::uint64_t records_ = 0;
 };
 
 }  // namespace
 
-std::uint64_t read_in_time_order(Container& recording, const SymbolMap& symbols,
+std::uint64_t read_in_time_order(Container& recording, bool has_rounds, const SymbolMap& symbols,
                                  const std::function<void(const TimedEvent&)>& visit) {
-  return TimedReader(symbols, visit).read(recording);
+  return TimedReader(has_rounds, symbols, visit).read(recording);
 }
 
 }  // namespace jitfix::perf

@@ -44,7 +44,7 @@ using TimedEvent = std::variant<SampleEvent, MemoryEvent, TaskEvent>;
 
 /// Hands over the events in the order in which perf acts on them. If a sample's user frames come in
 /// a later record, the whole sample is handed over at that record. Returns the size of all records.
-std::uint64_t read_in_time_order(Container& recording, const SymbolMap& symbols,
+std::uint64_t read_in_time_order(Container& recording, bool has_rounds, const SymbolMap& symbols,
                                  const std::function<void(const TimedEvent&)>& visit);
 
 }  // namespace jitfix::perf
