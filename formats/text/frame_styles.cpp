@@ -127,7 +127,14 @@ bool is_unreadable_frame(std::string_view line) {
   static const auto kPattern = compile_pattern(
       R"((?:^|\s)\d+: <unknown>$|#\d+ pc [0-9a-f]+ +(?:\S*(?:jit|memfd|anon)\S*(?: \(deleted\))?|<unknown>)(?: \(offset \w+\))?$|)"
       R"((?:#\d+:?|^\s*\d+[:#]?|^\s*at) +\W?0x[0-9a-fA-F]{6,}\W*(?:\?+|n/a|[Uu]nknown)?\W*$)");
-  return Match::find(*kPattern, line).has_value();
+  const std::size_t end = line.find(R"(\n")");
+  if (end == std::string_view::npos) return Match::find(*kPattern, line).has_value();
+  // A container's log has each line in a JSON string.
+  line = line.substr(0, end);
+  const std::string inner =
+      replace_all(trim(line.substr(line.rfind('"') + 1)), R"(\u003cunknown\u003e)", "<unknown>");
+  const auto frame = find_unnamed_frame(inner, {});
+  return frame ? frame->object.empty() : Match::find(*kPattern, inner).has_value();
 }
 
 }  // namespace jitfix::text

@@ -1,5 +1,7 @@
 #include "text/stack_follower.h"
 
+#include <fmt/format.h>
+
 #include "support/re2.h"
 #include "support/text.h"
 
@@ -15,7 +17,7 @@ std::size_t indentation_of(std::string_view line) {
 std::optional<std::uint64_t> number_in_crash_trace(std::string_view line,
                                                    std::string_view previous) {
   if (contains(previous, "Native frames: (") || previous.ends_with("Problematic frame:")) return 0;
-  if (contains(line, "C  0x")) return 1;
+  if (contains(line, "C  0x") || contains(line, " bytes) @ 0x")) return 1;
   static const RE2 kRust(R"((?:^|\s)(\d+): +0x[0-9a-f]+ - )", RE2::Latin1);
   static const RE2 kNode(R"((?:^|\s)([1-9]\d*): 0x[0-9a-f]+(?: |$))", RE2::Latin1);
   std::uint64_t number = 0;
@@ -35,10 +37,20 @@ std::optional<std::uint64_t> frame_number_in(std::string_view line, std::string_
   return contains(line, "frame #") ? std::nullopt : number_in_crash_trace(line, previous);
 }
 
-/// As Valgrind, sanitizers, lldb and gdb announce it.
+/// The code that a signal handler returns to. Without libc's symbols it is a nameless frame there,
+/// as glibc, LLVM and systemd print one.
+bool may_be_trampoline(std::string_view line) {
+  static const RE2 kNameless(
+      R"(/lib(?:c\.so\.6|pthread\.so\.0)\(\+0x|0x[0-9a-f]+ (?:n/a )?\((?:\S*/)?lib(?:c\.so\.6|pthread\.so\.0) ?\+ ?0x)",
+      RE2::Latin1);
+  return contains(line, "__restore_rt") ||
+         (contains(line, ".so.") && matches_part(line, kNameless));
+}
+
+/// As Valgrind, sanitizers, lldb, gdb, HotSpot, Julia and systemd announce it.
 std::optional<ProcessId> process_in(std::string_view line) {
   static const RE2 kMention(
-      R"(([= ]\d+==(?: |$|ERROR|WARNING)|\(pid=\d+\)|\bProcess \d+ (?:stopped|launched)|(?:\(|  )process \d+[) ]))",
+      R"(([= ]\d+==(?: |$|ERROR|WARNING)|\(pid=\d+\)|, pid=\d+, tid=|\[\d+\] signal [(\d]|\bProcess \d+ (?:stopped|launched|\(.*\) of user)|(?:\(|  )process \d+[) ]))",
       RE2::Latin1);
   static const RE2 kNumber(R"((\d+))");
   std::string mention;
@@ -55,6 +67,8 @@ void StackFollower::follow(std::string_view line) {
   static const RE2 kBpftrace(R"((?:^|\s)@\w*\[|Attach(?:ing|ed) \d+ probe)", RE2::Latin1);
   std::swap(previous_, line_);
   line_ = line;
+  // The frame that ran, and the one that a signal interrupted, may be nameless frames of libc too.
+  follows_trampoline_ = !is_first_frame() && !follows_trampoline_ && may_be_trampoline(previous_);
   number_ = frame_number_in(line, previous_);
   // With `bt full`, gdb prints a frame's variables before the next frame.
   follows_interruption_ = contains(previous_, "<signal handler called>") ||
@@ -78,20 +92,18 @@ bool StackFollower::begins_stack(const UnnamedFrame& frame) const {
   return true;
 }
 
-/// A signal stops a function at any instruction, not after a call.
-bool StackFollower::follows_signal() const {
-  return follows_interruption_ || contains(previous_, "__restore_rt") ||
-         contains(previous_, "/libc.so.6+0x") || contains(previous_, "/libc.so.6(+0x") ||
-         contains(previous_, "/libpthread.so.0(+0x");
-}
-
 bool StackFollower::is_return_address(const UnnamedFrame& frame) const {
   const FrameStyle::Stack stack = frame.style->stack;
+  // A signal stops a function at any instruction, not after a call.
   if (stack == FrameStyle::Stack::kAdjusted || stack == FrameStyle::Stack::kAtAndBy ||
-      follows_signal()) {
+      follows_interruption_ || follows_trampoline_) {
     return false;
   }
   return stack == FrameStyle::Stack::kCallers || !begins_stack(frame);
+}
+
+bool StackFollower::is_java_caller(Address address) const {
+  return number_ > 0 && contains(line_, fmt::format(" bytes) @ {:#018x} [", address));
 }
 
 std::optional<Cost> StackFollower::count() const {

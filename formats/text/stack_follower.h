@@ -19,6 +19,9 @@ class StackFollower {
   /// Whether the frame in the latest line is of another stack than the one before.
   bool begins_stack(const UnnamedFrame& frame) const;
   bool is_return_address(const UnnamedFrame& frame) const;
+  /// Whether `address` is the return address in a `J` frame of HotSpot, which has a name but no
+  /// line.
+  bool is_java_caller(Address address) const;
   /// How often bpftrace says that the stack before this line was seen.
   std::optional<Cost> count() const;
 
@@ -28,14 +31,13 @@ class StackFollower {
   std::optional<ProcessId> process() const { return process_; }
 
  private:
-  bool follows_signal() const;
-
   std::string line_;
   std::string previous_;
   std::optional<std::uint64_t> number_;
   std::optional<ProcessId> process_;
   bool is_bpftrace_ = false;
   bool follows_interruption_ = false;
+  bool follows_trampoline_ = false;
 };
 
 }  // namespace jitfix::text

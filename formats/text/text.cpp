@@ -27,12 +27,13 @@ Likeness recognise(std::string_view head) {
   }
   // A sanitizer's title, a numbered frame, glibc's frame, ms_print's title, and bpftrace's stack.
   static const auto kOwnLine = with_colours(
-      R"((?m)(?:ERROR|WARNING|SUMMARY): \w+Sanitizer: |#\d+ +~0x[0-9a-f]+~ +(?:in |\()|frame #\d+: ~0x|)"
+      R"((?m)(?:ERROR|WARNING|SUMMARY): \w+Sanitizer: |#\d+ +~0x[0-9a-f]+~ +(?:in |n/a |\()|frame #\d+: ~0x|)"
       R"(\(\S*\+0x[0-9a-f]+\) ?\[0x[0-9a-f]+\]~\r?$|ms_print arguments:|(?:^|\s)@\w*\[[^\]\n]*\n.*(?:\t|  )\S)");
   // LLVM, systemd-coredump, Node, Rust, HotSpot, Julia and Android.
   static const auto kCrash = with_colours(
       R"((?m)Stack dump:|Stack trace (?:of thread|\(most)|#\d+ +~0x[0-9a-f]+~ *\r?$|Native stack trace|^ *\d+: 0x[0-9a-f]+ \S+ \[|)"
-      R"(stack backtrace:|Native frames: \(|in expression starting at |unknown function \(ip: |#\d+ pc [0-9a-f]{8})");
+      R"(stack backtrace:|^ *\d+: +0x[0-9a-f]+ - |Native frames: \(|# Problematic frame:|)"
+      R"(in expression starting at |unknown function \(ip: |#\d+ pc [0-9a-f]{8})");
   if (matches_part(head, *kOwnLine) || matches_part(head, *kCrash)) return Likeness::kStructure;
   static const auto kHint = with_colours(
       R"((?m)\[0x[0-9a-f]{6,}\]~\r?$|0x[0-9a-f]+~ in ~\?\?|Attach(?:ing|ed) \d+ probe|)"
@@ -63,19 +64,42 @@ class TextRewriter {
       if (const auto count = stack_.count()) lookup_.set_stack_cost(*count);
       if (stack_.count()) lookup_.begin_stack(1);
       if (stack_.is_first_frame()) lookup_.begin_sample(1);
-      if (!name_frame() && !name_summary()) remark_on_addresses();
+      const std::optional<Address> doubtful = std::exchange(trampoline_, std::nullopt);
+      const bool is_frame = name_frame(doubtful);
+      if (!is_frame) count_as_unnamed(doubtful);
+      if (!is_frame && !name_summary()) remark_on_addresses();
     }
+    count_as_unnamed(trampoline_);
   }
 
  private:
-  bool name_frame() {
+  /// Rust prints the code that a signal handler returns to like any frame without a name. All that
+  /// sets it apart is that libc aligns it, and that a named frame follows.
+  bool may_be_trampoline(const UnnamedFrame& frame, const Query& query) {
+    return frame.gap == "<unknown>" && frame.address % 16 == 0 && !lookup_.at(query);
+  }
+
+  void count_as_unnamed(std::optional<Address> address) {
+    if (address) lookup_.add_frame(lookup_.unnamed_in(stack_.process()), *address);
+  }
+
+  bool name_frame(std::optional<Address> trampoline) {
     const auto frame = find_unnamed_frame(line_.text(), stack_.context());
     if (!frame) return false;
     if (stack_.begins_stack(*frame) && !stack_.is_first_frame()) lookup_.begin_sample(1);
-    const Answer answer = lookup_.name_frame({.address = frame->address,
-                                              .process = stack_.process(),
-                                              .is_return_address = stack_.is_return_address(*frame),
-                                              .memory = memory_of(frame->object)});
+    Query query{.address = frame->address,
+                .process = stack_.process(),
+                .is_return_address = stack_.is_return_address(*frame) && !trampoline,
+                .memory = memory_of(frame->object)};
+    // Some stacks end in a frame at address 0.
+    if (frame->address == 0) {
+      query.memory = MemoryKind::kMayBeNative;
+    } else if (may_be_trampoline(*frame, query)) {
+      query.memory = MemoryKind::kMayBeNative;
+      trampoline_ = frame->address;
+    }
+    const Answer answer = lookup_.name_frame(query);
+    if (!answer) count_as_unnamed(trampoline);
     if (stack_.is_first_frame() && awaits_culprit_) culprit_ = culprit_of(answer);
     awaits_culprit_ = false;
     answer ? write_frames(*frame, answer) : output_.write(lines_.raw());
@@ -128,7 +152,9 @@ class TextRewriter {
   void remark_on_addresses() {
     std::vector<PlainLine::Edit> edits;
     for (const LooseAddress& address : loose_addresses_in(names_any_address_ ? line_.text() : "")) {
-      const Answer answer = lookup_.at({address.value, stack_.process()});
+      const Answer answer = lookup_.at({.address = address.value,
+                                        .process = stack_.process(),
+                                        .is_return_address = stack_.is_java_caller(address.value)});
       if (!answer || has_name_beside(address, answer, line_.text())) continue;
       const Answer as_caller = lookup_.at({call_before(address.value), stack_.process()});
       if (has_name_beside(address, as_caller, line_.text())) continue;
@@ -142,7 +168,7 @@ class TextRewriter {
   }
 
   void count_unreadable_frame() {
-    lookup_.coverage().add_unplaced("frames that jitfix cannot read", 1, true);
+    lookup_.coverage().add_unplaced(std::string(kUnknownFrame), 1, true);
     if (std::exchange(has_unreadable_frame_, true)) return;
     diagnostics_.warn(
         "line {} looks like a frame without a name, but has no address that jitfix can use; such "
@@ -159,6 +185,7 @@ class TextRewriter {
 
   PlainLine line_;
   StackFollower stack_;
+  std::optional<Address> trampoline_;  ///< The latest frame, if it may be one.
   bool has_unreadable_frame_ = false;
   bool awaits_culprit_ = false;
   std::string culprit_;
@@ -193,13 +220,15 @@ Survey survey(Profile& profile, const SurveyOptions& /*options*/) {
 }  // namespace
 
 Format format() {
-  return {
+  Format result{
       .name = "text",
       .recognise = recognise,
       .survey = survey<rewrite>,
       .is_filter = true,
       .output_signature =
           R"(\[jit\]|0x(?P<address>[0-9a-fA-F]+)(?: in|:) [^?]|(?:\t|  |#\d+ )(?:\w+\s+)??(?P<name>\S.*?)(?:\+\w+|(?: \S+)? \(0x))"};
+  result.advice.lost_addresses = "jitfix cannot read the addresses of the frames";
+  return result;
 }
 
 Format valgrind_log_format() {
