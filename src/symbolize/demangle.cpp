@@ -12,6 +12,7 @@
 #include <libiberty/demangle.h>
 #undef hex_value
 
+#include "support/re2.h"
 #include "support/text.h"
 
 namespace jitfix {
@@ -38,6 +39,9 @@ void append_up_to_limit(const char* part, std::size_t size, void* name) {
 }
 
 std::optional<std::string> demangled_rust(std::string_view name) try {
+  // libiberty loops over a count of lifetimes even where it prints nothing.
+  static const RE2 kHugeCountOfLifetimes("^_R.*[DF]G[0-9a-zA-Z]{4,}_", RE2::Latin1);
+  if (matches_part(name, kHugeCountOfLifetimes)) return std::nullopt;
   const std::string bare(name.substr(0, name.find(".llvm.")));
   std::string readable;
   if (rust_demangle_callback(bare.c_str(), 0, append_up_to_limit, &readable) == 0) {

@@ -142,6 +142,8 @@ TEST(Names, ANameThatWouldDemangleToGigabytesStaysMangled) {
   }
   EXPECT_EQ(demangled(bomb.substr(0, 25)), "f(A, B<A, A>, B<B<A, A>, B<A, A> >)");
   EXPECT_EQ(demangled(bomb), bomb);
+  const std::string lifetimes = "_RNvC1a1bINvC1a1bFGzzzzzzzzzz_EuE";
+  EXPECT_EQ(demangled(lifetimes), lifetimes);
 }
 
 TEST(Names, PrintableKeepsTextAndDefusesTheRest) {
