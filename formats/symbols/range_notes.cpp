@@ -3,6 +3,15 @@
 #include "support/text.h"
 
 namespace jitfix::symbols {
+namespace {
+
+std::string_view form_of(std::string_view letter) {
+  if (letter == "f") return "a number, a file, a tab and a name";
+  if (letter == "p") return "two offsets into the range above, and FUNCTION:LINE";
+  return letter == "u" ? "an address" : "nanoseconds";
+}
+
+}  // namespace
 
 void RangeNotes::read(std::string_view note, Place place) {
   const std::string_view letter = take_word(note);
@@ -28,11 +37,14 @@ void RangeNotes::read(std::string_view note, Place place) {
     sink_.diagnostics().note("{}: lines that begin {} are unknown, and passed over", sink_.file(),
                              excerpt("#+" + std::string(letter.substr(0, 1))));
   }
-  if (!is_sound) sink_.skip(place, fmt::format("a malformed '#+{}' line", letter));
+  if (!is_sound) {
+    sink_.skip(place, fmt::format("a malformed '#+{}' line; it needs {}", letter, form_of(letter)));
+  }
 }
 
 void RangeNotes::load(const Extent& extent, std::string_view name, Place place) {
   latest_ = sink_.keep(CodeDetails{});
+  latest_size_ = extent.last - extent.first + 1;
   calls_.clear();
   sink_.load({.extent = extent, .name = name, .details = latest_, .loaded_by = loaded_by_}, place);
 }
@@ -52,6 +64,7 @@ bool RangeNotes::read_position(std::string_view rest, Place place) {
   const auto begin = parse_hex(take_word(rest));
   const auto end = parse_hex(take_word(rest));
   if (latest_ == nullptr || !begin || !end || *end <= *begin || rest.empty()) return false;
+  if (*begin > latest_size_) return false;
   LineRow row{*begin, {}};
   for (bool is_outermost = true; !rest.empty(); is_outermost = false) {
     std::string_view frame = take_word(rest);

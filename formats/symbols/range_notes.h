@@ -12,10 +12,11 @@ namespace jitfix::symbols {
 /// The comment lines that give a range file times, unloads, lines and frames:
 ///
 ///     #+t 976223489662       CLOCK_MONOTONIC nanoseconds of the lines that follow; 0 is unknown
+///     #+b 976223501200       the latest that the time above may have been
 ///     #+u 0x7f10a000         the code that starts there is gone
 ///     #+f 2 lib.js<TAB>mix   function 2, its file and its name; a number may be given anew
-///     #+p 20 42 1:13 2:4     offsets [0x20, 0x42) of the latest range: FUNCTION:LINE, outermost
-///     first
+///     #+p 20 42 1:13 2:4     offsets [0x20, 0x42) of the latest range: FUNCTION:LINE,
+///                            outermost first
 class RangeNotes {
  public:
   explicit RangeNotes(SymbolSink& sink) : sink_(sink) {}
@@ -39,6 +40,7 @@ class RangeNotes {
   std::unordered_map<std::uint64_t, Function> functions_;
   std::unordered_set<std::string_view> names_;
   CodeDetails* latest_ = nullptr;
+  std::uint64_t latest_size_ = 0;
   std::map<std::tuple<const char*, const char*, std::uint32_t, const InlinedCall*>,
            const InlinedCall*>
       calls_;  ///< Of the latest range.

@@ -269,6 +269,15 @@ TEST_F(RangeFile, TheRangeBeforeTheFirstNoteHasItsPositions) {
             "main;run;mix_[i] 3\n");
 }
 
+using RangeNotes = Sandbox;
+
+TEST_F(RangeNotes, AnAddressInPlaceOfAnOffsetIsReported) {
+  write("stacks", "0x7f0000001004 1\n");
+  write("ranges",
+        "0x7f0000001000 0x7f0000001010 f\n#+f 1 a.c\tf\n#+p 7f0000001000 7f0000001008 1:3\n");
+  EXPECT_THAT(jitfix("stacks -s ranges"), ExitsWith(0, "two offsets into the range above"));
+}
+
 using ElfObject = Sandbox;
 
 TEST_F(ElfObject, MayBeCalledRelocatableAndHaveAbsoluteLines) {
