@@ -23,6 +23,23 @@ bool is_local_file(const std::string& path) {
   return !has_scheme(path) && fs::is_regular_file(path, ignored);
 }
 
+/// `webpack://PACKAGE/./src/a.ts` is `src/a.ts` in the project's folder.
+std::string without_bundler_scheme(std::string_view path) {
+  if (!take_prefix(path, "webpack://")) return std::string(path);
+  take_until(path, '/');
+  return fs::path(path).lexically_normal();
+}
+
+/// A tool writes a script and its map together. Copying them may take a moment.
+void check_age(const std::string& map, const std::string& script) {
+  constexpr std::chrono::seconds kLongestPause(10);
+  if (is_local_file(script) &&
+      fs::last_write_time(map) + kLongestPause < fs::last_write_time(script)) {
+    throw Error(
+        "the map is older than the script; build both again, or touch the map if it is right");
+  }
+}
+
 }  // namespace
 
 std::string local_path(std::string_view name, const PathMap& paths) {
@@ -63,9 +80,12 @@ SourceMap read_map(std::string_view url, const std::string& script_path, const P
     throw Error("{} is not a file on this machine; --path-map FROM=TO says where it is",
                 excerpt(path));
   }
+  if (!is_inline) check_age(path, script_path);
   SourceMap map = parse_source_map(*json);
   for (std::string& source : map.sources) {
-    if (!source.empty()) source = path_beside(source, path, paths);
+    if (!source.empty()) {
+      source = without_bundler_scheme(path_beside(source.substr(0, source.find('?')), path, paths));
+    }
   }
   return map;
 }

@@ -97,7 +97,17 @@ std::unique_ptr<MappedScripts::Script> MappedScripts::read_script(const std::str
   has_met_map_ = true;
   auto script =
       std::make_unique<Script>(Script{ScriptText(*text), read_map(url, path_of(file), paths_)});
-  if (!symbols_->scripts().contains(file)) check_functions(file, script->text);
+  const auto logged = symbols_->scripts().find(file);
+  if (logged == symbols_->scripts().end()) {
+    check_functions(file, script->text);
+    if (!std::exchange(has_unproven_script_, true)) {
+      diagnostics_.note(
+          "source maps assume that the scripts have not been rebuilt since they ran; with the log "
+          "of 'node --log-code', jitfix checks that");
+    }
+  } else if (logged->second.has_line_offset) {
+    throw Error("the script ran with a line offset, which the map may or may not allow for");
+  }
   if (!script->text.fits(script->map)) {
     throw Error("the map was made for another version of the script; build both again");
   }
@@ -117,7 +127,7 @@ std::optional<std::string> MappedScripts::text_that_ran(const std::string& file)
     }
     return text;
   }
-  const std::vector<std::string_view>& texts = logged->second;
+  const std::vector<std::string_view>& texts = logged->second.texts;
   if (texts.size() > 1) throw Error("several versions of the script ran");
   const std::string_view url = map_url_in(texts.front());
   if (url.empty() || url.starts_with("data:")) return std::string(texts.front());

@@ -47,6 +47,7 @@ class MappedScripts : public Originals {
   std::map<std::string, std::unique_ptr<Script>, std::less<>> scripts_;
   std::map<std::string, std::string, std::less<>> names_;
   bool has_met_map_ = false;
+  bool has_unproven_script_ = false;
 };
 
 }  // namespace jitfix::source_maps

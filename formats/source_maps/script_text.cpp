@@ -92,7 +92,13 @@ std::optional<std::size_t> ScriptText::find_class(std::u16string_view name,
                                                   std::size_t constructor) const {
   constexpr std::u16string_view kKeyword = u"class";
   const std::u16string_view text = text_;
+  // Classes that were closed before the constructor are passed over.
   std::size_t at = constructor;
+  for (int depth = 1; depth > 0 && at > 0;) {
+    --at;
+    if (text[at] == '}') ++depth;
+    if (text[at] == '{') --depth;
+  }
   do {
     at = at > 0 ? text.rfind(kKeyword, at - 1) : std::u16string_view::npos;
     if (at == std::u16string_view::npos) return std::nullopt;

@@ -63,7 +63,7 @@ bool SymbolSink::load_kept(Symbol symbol, Place place) {
 }
 
 void SymbolSink::keep_script(std::string_view file, std::string_view text) {
-  std::vector<std::string_view>& texts = table_.scripts()[file];
+  std::vector<std::string_view>& texts = table_.scripts()[file].texts;
   if (std::ranges::count(texts, text) == 0) texts.push_back(table_.keep(text));
 }
 

@@ -71,6 +71,7 @@ class SymbolSink {
   }
   bool wants_scripts() const { return options_.wants_scripts; }
   void keep_script(std::string_view file, std::string_view text);
+  void note_line_offset(std::string_view file) { table_.scripts()[file].has_line_offset = true; }
   /// For the symbol that was loaded last, and a name that comes from `keep_name`.
   void rename_latest(std::string_view name) { table_[table_.size() - 1].name = name; }
   const InlinedCall* keep(const InlinedCall& call, Place place);

@@ -15,7 +15,8 @@ namespace {
 struct Script {
   std::string_view file;
   std::vector<std::uint32_t> line_starts;
-  bool names_itself = false;  ///< In a `sourceURL` comment, which V8's names ignore.
+  /// Only if `file` comes from a `sourceURL` comment, which V8's names ignore: the file in those.
+  std::optional<std::string> file_in_names;
   /// A script may begin in the middle of a page. Only its functions' names show that.
   std::uint32_t lines_before = 0;
 
@@ -129,7 +130,8 @@ class V8LogReader {
     const std::string_view given = take_until(rest, ',');
     const std::string_view own = last_directive_in(rest, "sourceURL", "\\n");
     const std::string_view file = sink_.keep_file_name(unescaped(own.empty() ? given : own));
-    scripts_[*id] = {file, line_starts_in(rest), !own.empty() && own != given};
+    scripts_[*id] = {file, line_starts_in(rest),
+                     own.empty() ? std::nullopt : std::optional(unescaped(given))};
     if (sink_.wants_scripts()) {
       sink_.keep_script(file, contains(rest, "sourceMappingURL=") ? unescaped(rest) : "");
     }
@@ -171,16 +173,19 @@ class V8LogReader {
     rows.shrink_to_fit();
   }
 
-  /// Takes the script's line offset from the function's name, and the name's file from the script's
-  /// `sourceURL`.
+  /// Takes the script's line offset from the function's name. A script with a `sourceURL` is a file
+  /// of its own, so there the name gets that file, and a position without the offset.
   void reconcile(SourceFunction& function, Script& script) {
-    std::optional<V8Name> name = V8Name::parse(function.name);
+    std::optional<V8Name> name = V8Name::parse(function.name, script.file_in_names);
     if (!name) return;
+    if (script.file_in_names) {
+      name->place = script.source_at(function.begin);
+      function.name = sink_.keep_name(name->spelled(), place());
+      if (latest_.details != nullptr) sink_.rename_latest(function.name);
+      return;
+    }
     script.lines_before += name->place.line - script.source_at(function.begin).line;
-    if (!script.names_itself) return;
-    name->place.file = script.file;
-    function.name = sink_.keep_name(name->spelled(), place());
-    if (latest_.details != nullptr) sink_.rename_latest(function.name);
+    if (script.lines_before != 0 && sink_.wants_scripts()) sink_.note_line_offset(script.file);
   }
 
   void read_inlinings(std::string_view inlinings, std::string_view keys) {

@@ -94,6 +94,11 @@ struct SymbolFile {
 /// A symbol's place in its table. A higher id is a newer symbol.
 using SymbolId = std::uint32_t;
 
+struct LoggedScript {
+  std::vector<std::string_view> texts;  ///< Each version that ran.
+  bool has_line_offset = false;         ///< Whether its first line does not count as line 1.
+};
+
 /// Symbols in the order they were read, and the owner of all that they point to.
 class SymbolTable {
  public:
@@ -103,9 +108,8 @@ class SymbolTable {
   CodeDetails* keep(CodeDetails details) { return &details_.emplace_back(std::move(details)); }
   /// An Error if that nests calls deeper than the limit.
   const InlinedCall* keep(const InlinedCall& call);
-  /// The texts that ran under a script's name, where a symbol file has them and they were asked
-  /// for.
-  std::map<std::string_view, std::vector<std::string_view>>& scripts() { return scripts_; }
+  /// By a script's name, where a symbol file has the scripts and they were asked for.
+  std::map<std::string_view, LoggedScript>& scripts() { return scripts_; }
   const auto& scripts() const { return scripts_; }
   /// Gives inlined instructions the position of their outermost call.
   void hide_inlining();
@@ -135,7 +139,7 @@ class SymbolTable {
   std::deque<InlinedCall> calls_;
   std::deque<Symbol> symbols_;
   std::vector<SymbolFile> files_;
-  std::map<std::string_view, std::vector<std::string_view>> scripts_;
+  std::map<std::string_view, LoggedScript> scripts_;
 };
 
 }  // namespace jitfix

@@ -1,4 +1,5 @@
 #include "live/recording.h"
+#include "source_maps/script_text.h"
 #include "source_maps/source_map.h"
 #include "support/error.h"
 
@@ -50,6 +51,13 @@ TEST(SourceMap, DamagedMappingsAreRefused) {
   }
 }
 
+TEST(SourceMap, AConstructorBelongsToTheClassThatIsStillOpen) {
+  const std::string text = "class a{static f(){class a{}}constructor(){}}";
+  const auto parameters = static_cast<std::uint32_t>(text.rfind('('));
+  EXPECT_EQ(source_maps::ScriptText(text).find_declaration("a", {0, parameters}),
+            (source_maps::Position{0, 6}));
+}
+
 /// The sample program was compiled by tsc, by esbuild, and by terser with an inline map.
 class SourceMaps : public Record {
  protected:
@@ -89,6 +97,7 @@ TEST_F(SourceMaps, AnUnusableMapLeavesTheGeneratedName) {
            {"rm app.js.map", "app.js.map' is not a file on this machine"},
            {"truncate -s 900 app.js.map", "is not a source map"},
            {"truncate -s 257M app.js.map", "larger than the limit of 256 MiB"},
+           {"touch -d '1 minute ago' app.js.map", "older than the script"},
            {"cp ../tsc/matrix.js.map app.js.map", "made for another version"},
            {"sed -i '1i // A banner.' app.js", "has changed since it ran"},
            {"sed -i 's|URL=|&https://example.invalid/|' app.js",
@@ -99,6 +108,30 @@ TEST_F(SourceMaps, AnUnusableMapLeavesTheGeneratedName) {
     EXPECT_THAT(result, ExitsWith(0, message));
     EXPECT_EQ(result.out, generated) << damage;
   }
+}
+
+TEST_F(SourceMaps, AScriptWithALineOffsetKeepsItsNames) {
+  REQUIRE_TOOLS("node");
+  write("run.js", R"(global.exports = {};
+    require('vm').runInThisContext(require('fs').readFileSync('tsc/matrix.js', 'utf8'),
+                                   {filename: __dirname + '/tsc/matrix.js', lineOffset: 1});
+    global.exports.countPrimes(9))");
+  output_of(
+      "node --log-code --interpreted-frames-native-stack --no-logfile-per-isolate --logfile=map "
+      "run.js;"
+      "grep -a '^code-creation.*,countPrimes ' map | head -1 | cut -d, -f5 | sed 's/$/ 1/' "
+      ">stacks");
+  const Result result = name();
+  EXPECT_THAT(result, ExitsWith(0, "ran with a line offset"));
+  EXPECT_THAT(result.out, ContainsRegex("countPrimes .*/tsc/matrix.js:"));
+}
+
+TEST_F(SourceMaps, WebpacksUrlsBecomePaths) {
+  list_function(here());
+  output_of(
+      R"(sed -i 's|"[./]*src/checksum.ts"|"webpack://app/./src/checksum.ts?13"|' esbuild/app.js.map)");
+  EXPECT_EQ(name().out, "JS:*checksumRows src/checksum.ts:3:17 1\n");
+  EXPECT_EQ(name("--path-map webpack://app=.").out, original());
 }
 
 TEST_F(SourceMaps, OnlyThoseOfScriptsWithCostAreRead) {

@@ -29,6 +29,20 @@ TEST_F(V8LogForms, ASourceUrlNamesTheFile) {
   }
 }
 
+TEST_F(V8LogForms, AScriptWithASourceUrlIsNamedAsInNodesOwnTrace) {
+  REQUIRE_TOOLS("node");
+  write("run.js", R"js(require('vm').runInThisContext(`
+    ({"GET /users"() { console.log(new Error().stack.split("\\n")[1]) }})["GET /users"]()
+    //# sourceURL=/app/routes.js`, {filename: 'page', lineOffset: 100}))js");
+  EXPECT_THAT(
+      output_of("node --log-code --interpreted-frames-native-stack --no-logfile-per-isolate "
+                "--logfile=log run.js"),
+      HasSubstr("GET /users (/app/routes.js:2:"));
+  output_of(
+      "grep -a '^code-creation.*,GET /users ' log | head -1 | cut -d, -f5 | sed 's/$/ 1/' >stacks");
+  EXPECT_THAT(jitfix("stacks -s log -o -").out, HasSubstr("GET /users /app/routes.js:2:"));
+}
+
 TEST_F(V8LogForms, AFunctionsCopyOfTheInterpreterHasItsName) {
   EXPECT_THAT(frames_at("0x00007f5350035700", "interpreted.log"), HasSubstr("JS:~late0 "));
   EXPECT_THAT(frames_at("0x00007f535002e900", "interpreted.log"), HasSubstr("JS:~late18 "));
