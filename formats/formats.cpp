@@ -45,6 +45,9 @@ void refuse_if_unfixable(std::string_view head, std::string_view file) {
         "'perf record -k mono -g PROGRAM'",
         file);
   }
+  if (head.starts_with('#') && contains(head, "\n# Event count (approx.): ")) {
+    throw Error("{}: is what 'perf report' printed; give jitfix the perf.data itself", file);
+  }
   if (head.starts_with("DAE\n")) {
     throw Error("{}: is one OProfile sample file; give jitfix the whole oprofile_data directory",
                 file);
@@ -111,7 +114,7 @@ Format detect_format(Profile& profile) {
     }
     throw Error(
         "{}: not an OProfile session directory or archive (it has no samples/current), nor a "
-        "directory of 'perf record --threads'",
+        "directory of 'perf record --threads'. For a raw folder, name the profile inside it",
         profile.name());
   }
   constexpr std::size_t kUsualHead = std::size_t{64} * 1024;
@@ -136,7 +139,8 @@ Format detect_format(Profile& profile) {
   std::string_view head = input.window();
   throw Error(
       "{}: not a profile of a known format (it begins {}); 'jitfix --help' lists the formats, and "
-      "--format overrides detection; with '--format text', any text will do",
+      "--format overrides detection; with '--format text', any text will do. A symbol file goes "
+      "after --symbols",
       input.name(), excerpt(take_line(head)));
 }
 

@@ -177,7 +177,9 @@ class Loader {
     std::string reason = sink.first_skipped();
     if (reason.empty() && format == "pattern") reason = "nothing matches --symbols-pattern";
     if (reason.empty()) {
-      reason = "is it another kind of file, or was it taken before the JIT had compiled anything?";
+      reason =
+          "it may be a log that needs --symbols-pattern, or have been taken before the JIT "
+          "compiled anything";
     }
     return Error("{}: holds no usable symbol ({})", sink.file(), reason);
   }

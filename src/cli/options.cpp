@@ -27,7 +27,8 @@ Examples:
 Anonymous code is code without a file behind it, such as a JIT's. Coverage is the
 share of its cost that got a name.
 
-Exit status: 0 written, 1 failed, 2 wrong usage, 3 coverage too low. See 'man jitfix'.)";
+Exit status: 0 written, 1 failed, 2 wrong usage, 3 below a minimum or above a maximum.
+See 'man jitfix'.)";
 
 constexpr std::string_view kRecordingExamples = R"(
 
@@ -368,6 +369,9 @@ void plan_work(const Arguments& arguments, Options& options) {
     }
     if (request.in_place) {
       throw UsageError("record keeps the raw profile, so --in-place does not apply");
+    }
+    if (request.format_options.companion) {
+      throw UsageError("--companion is for Cachegrind files, which record does not make");
     }
     options.recording->output = arguments.output;
     options.recording->report = options.report;

@@ -57,9 +57,9 @@ class ReportReader {
   OwnCosts costs_of(const Json& profile) const {
     if (profile.at("status") == "failed") {
       throw Error(
-          "{}: the profile {} has failed, so its cost is unknown; mend that, and run "
+          "{}: the profile {} has failed ({}), so its cost is unknown; mend that, and run "
           "jitfix again",
-          name_, profile.at("input").get<std::string>());
+          name_, profile.at("input").get<std::string>(), profile.at("error").get<std::string>());
     }
     if (!profile.contains("costs")) {
       throw Error(

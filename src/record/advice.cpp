@@ -109,6 +109,11 @@ void explain_losses(const RecordPlan& plan, const Events& events, const Finished
     diagnostics.note("a signal has ended the command ({}); the profile covers the run until then",
                      ::strsignal(finished.signal));
   }
+  if (finished.signal == 0 && finished.status != 0) {
+    diagnostics.note(
+        "the command has failed with status {}, so the profile may not show its real work",
+        finished.status);
+  }
   for (const Runtime* runtime : runtimes_in(events)) {
     if (plan.switched.left_out.contains(runtime)) {
       diagnostics.note("{}", plan.switched.left_out.at(runtime));

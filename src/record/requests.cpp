@@ -56,6 +56,7 @@ ProcessId main_process(const RecordPlan& plan, const Remains& remains) {
 std::vector<Request> requests_for(const RecordPlan& plan, const Remains& remains, Request model,
                                   Diagnostics& diagnostics) {
   model.format_options.merge_parts = plan.profiler->kind == Profiler::Kind::kValgrind;
+  model.is_whole_run = !plan.options.process && model.symbols.empty();
   model.advise = [&plan, events = std::make_shared<Events>(remains.events)](
                      const fs::path& profile) { return advice_on_symbols(plan, *events, profile); };
   const ProcessId main = main_process(plan, remains);

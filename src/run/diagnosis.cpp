@@ -70,9 +70,8 @@ Cause lacks_symbol_file(const Evidence& evidence) {
   const std::size_t count = processes.size();
   processes.resize(std::min(count, kMostListed));
   return fmt::format(
-      "no symbol file is of process {}{}, with {:.1f}% of the anonymous cost; if the process wrote "
-      "one, "
-      "pass it with --symbols {}=PATH",
+      "no symbol file was found for process {}{}, which has {:.1f}% of the anonymous cost; if the "
+      "process wrote one, pass it with --symbols {}=PATH",
       fmt::join(processes, ", "),
       count > kMostListed ? fmt::format(" or {} more", count - kMostListed) : "",
       percent_of(cost, evidence.coverage.anonymous()), processes.front());
@@ -109,9 +108,13 @@ Cause taken_too_early(const Evidence& evidence) {
                                       address + std::min(kLastAddress - address, kNearby)});
   };
   if (evidence.coverage.named() == 0 || !evidence.mostly(is_nearby)) return std::nullopt;
-  return "the unnamed code lies next to named code, so the symbol file was probably taken too "
-         "early, or leaves out the code of one of the JIT's compilers; use the file that the "
-         "process leaves when it exits";
+  return fmt::format(
+      "the unnamed code lies next to named code, so {}",
+      evidence.is_whole_run
+          ? "the JIT probably lists only some of its code. If the JIT is yours, check the sizes "
+            "that it logs"
+          : "the symbol file was probably taken too early, or leaves out the code of one of the "
+            "JIT's compilers; use the file that the process leaves when it exits");
 }
 
 std::string another_run(const Evidence& evidence) {
@@ -122,7 +125,10 @@ std::string another_run(const Evidence& evidence) {
   }
   if (unnamed.empty()) {
     const auto is_file = [](const std::string& object) { return !is_anonymous_memory(object); };
-    return fmt::format("the profile shows no cost in anonymous code{}",
+    return fmt::format("the profile shows no cost in anonymous code. Perhaps no JIT code ran{}{}",
+                       evidence.is_whole_run ? ""
+                                             : ", or jitfix has rewritten this profile already; "
+                                               "options about names need the original",
                        std::ranges::none_of(evidence.coverage.objects(), is_file)
                            ? ""
                            : ". If the JIT's code lies in a file, such as a memfd or a stripped "
@@ -133,6 +139,12 @@ std::string another_run(const Evidence& evidence) {
         "no symbol is near the code at {:#x}-{:#x}; if another JIT or process made it, pass that "
         "one's symbol file too",
         unnamed.first, unnamed.last);
+  }
+  if (evidence.is_whole_run) {
+    return fmt::format(
+        "the JIT has listed code at {:#x}-{:#x}, but the hottest code that ran lies at "
+        "{:#x}-{:#x}. If the JIT is yours, check the addresses that it logs",
+        symbols.first, symbols.last, unnamed.first, unnamed.last);
   }
   const bool looks_like_offsets = (unnamed.last < kLowMemory) != (symbols.last < kLowMemory);
   return fmt::format(
@@ -219,8 +231,8 @@ std::string explain(Assumption assumption, const Advice& advice) {
              "process id; to tell them apart, use 'perf record -k mono', and a symbol file with "
              "times to which each program adds";
     case Assumption::kOtherProcess:
-      return "a process without symbols ran the code of another process; if it wrote a symbol "
-             "file, pass the file with --symbols PID=PATH";
+      return "a process that has no symbol file had the same code as one that has; if it wrote a "
+             "file of its own, pass that with --symbols PID=PATH";
     case Assumption::kOrder:
       return "only the code that --reuse picks ever ran; leave that option out";
     case Assumption::kCutOffFile:

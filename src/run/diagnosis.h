@@ -18,6 +18,7 @@ struct Findings {
   const Resolver& resolver;
   const Advice& advice;
   const std::string& obstacle;  ///< See Rewritten.
+  bool is_whole_run = false;    ///< See Request.
 };
 
 /// When little or nothing got a name, or much is in doubt, says the likely cause and the cure.

@@ -212,7 +212,8 @@ class Search {
           path.string());
     }
     if (::stat(path.c_str(), &file) != 0 || !S_ISREG(file.st_mode) || file.st_size == 0) {
-      return diagnostics_.note("{}: not used: it is empty, or not a regular file", path.string());
+      return diagnostics_.note("{}: not used: it is {}", path.string(),
+                               S_ISREG(file.st_mode) ? "empty" : "not a regular file");
     }
     if (!is_of_use(candidate)) {
       return diagnostics_.note("{}: not used: it lists no code", path.string());

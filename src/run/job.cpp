@@ -141,6 +141,23 @@ void check_input(FileWatch::Change change, bool in_place, const Profile& profile
   }
 }
 
+void advise_on_options(const Request& request, const Format& format, const Coverage& coverage,
+                       Diagnostics& diagnostics) {
+  const FormatOptions& options = request.format_options;
+  for (const std::string& object : options.load_addresses.bases_besides(coverage.objects())) {
+    diagnostics.note("--base was not used: no unnamed code lies in {}", excerpt(object));
+  }
+  if ((request.min_coverage || request.min_certain) && coverage.anonymous() == 0) {
+    diagnostics.note("--min-coverage and --min-certain pass, since there is no cost to check");
+  }
+  if (format.takes.inlines_as_functions && !options.inlines_as_functions &&
+      !coverage.hottest_inlined(1).empty()) {
+    diagnostics.note(
+        "the viewer counts an inlined function as part of its caller; --inlines functions gives it "
+        "a row of its own");
+  }
+}
+
 void rewrite(const RunContext& context, const ProgressCallback& progress, Outcome& outcome) {
   const Request& request = context.request;
   Diagnostics& diagnostics = outcome.diagnostics;
@@ -169,19 +186,16 @@ void rewrite(const RunContext& context, const ProgressCallback& progress, Outcom
   const Coverage& coverage = outcome.coverage;
   symbols.finish(coverage);
   outcome.symbol_files = symbols.loaded().files;
-  for (const std::string& object :
-       request.format_options.load_addresses.bases_besides(coverage.objects())) {
-    diagnostics.note("--base was not used: no unnamed code lies in {}", excerpt(object));
-  }
+  advise_on_options(request, format, coverage, diagnostics);
   warn_of_encoding(profile, diagnostics);
-  const Findings findings{coverage,         survey.recording,
-                          symbols.loaded(), pass.lookup->resolver(),
-                          format.advice,    pass.rewritten.obstacle};
+  const Findings findings{
+      coverage,      survey.recording,        symbols.loaded(),    pass.lookup->resolver(),
+      format.advice, pass.rewritten.obstacle, request.is_whole_run};
   const bool is_final = has_nothing_left(profile, format, coverage, *pass.lookup);
   if (is_final) {
     diagnostics.note(
         "this is an output of jitfix, and the symbols name nothing more; --min-coverage and "
-        "--min-certain are not checked");
+        "--min-certain are not checked. Options about names need the original profile");
   }
   if (survey.needs_symbols && !is_final) diagnose(findings, diagnostics);
   if (request.advise && coverage.percent() < kPoorCoverage) {

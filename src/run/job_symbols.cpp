@@ -106,11 +106,11 @@ void JobSymbols::finish(const Coverage& coverage) {
     if (!context_.request.advise || !context_.request.symbols.empty()) throw Error(*absence_);
     std::vector<std::string> advice = context_.request.advise(profile_.path);
     if (advice.empty()) {
-      advice = {
-          "If it is a runtime under another name, say which with --runtime.",
-          "If a launcher clears or replaces the variables that jitfix sets, give the runtime its "
-          "switch yourself; "
-          "'man jitfix-runtimes' lists the switches, and shows what a JIT of your own needs."};
+      advice = {"If it is a runtime under another name, say which with --runtime.",
+                "If it writes a symbol file under a name of its own, pass that with --symbols.",
+                "If a launcher clears or replaces the variables that jitfix sets, give the runtime "
+                "its switch yourself; 'man jitfix-runtimes' lists the switches, and shows what a "
+                "JIT of your own needs."};
     }
     throw Error("{}: the program ran JIT code, but wrote no symbols for it.\n{}",
                 shown_path(profile_.path), fmt::join(advice, "\n"));

@@ -34,6 +34,9 @@ struct Request {
   bool dry_run = false;
   bool strict = false;
   bool counts_own_costs = false;
+  /// Whether jitfix has recorded the run from start to end, so that its symbol files are right and
+  /// whole.
+  bool is_whole_run = false;
   /// For a profile that jitfix has recorded itself: what the user can do if code has no symbols.
   std::function<std::vector<std::string>(const fs::path& profile)> advise = {};
 };

@@ -102,7 +102,7 @@ TEST_F(WrongNames, AChildsOwnCodeComesFirst) {
   }
   const auto report = fix("perf.txt -s jit-11833.ranges");
   EXPECT_EQ(declared(report), 3U);
-  EXPECT_THAT(report["notes"].dump(), HasSubstr("no symbol file is of process 11835"));
+  EXPECT_THAT(report["notes"].dump(), HasSubstr("no symbol file was found for process 11835"));
 }
 
 TEST_F(WrongNames, AChildInheritsItsParentsCode) {

@@ -299,7 +299,8 @@ TEST_F(Cli, DiagnosesSymbolsOfAnotherProcessOrTime) {
         "vm 7/7 1.000000:      50000000 [unknown] (//anon)\nvm 8/8 3.000000:      ffffffff81000000 "
         "k ([kernel])\n");
   write("perf-8.map", "50000000 10 f\n");
-  EXPECT_THAT(jitfix("script -s perf-8.map"), ExitsWith(0, "no symbol file is of process 7"));
+  EXPECT_THAT(jitfix("script -s perf-8.map"),
+              ExitsWith(0, "no symbol file was found for process 7"));
   write("dump", JitdumpBuilder().load(2 * kSecond, 0x50000000, 16, "f").bytes);
   write("script", "# clockid: monotonic (1)\n" + read("script"));
   EXPECT_THAT(jitfix("script -s dump"), ExitsWith(0, "not at the time of the samples"));

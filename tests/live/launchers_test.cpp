@@ -145,6 +145,12 @@ TEST_F(Launched, ARunningNodeIsNamedFromWhatItWritesAlready) {
   EXPECT_GT(cost_of(attach("node --perf-prof --log-code app.js"), "app.js"), 0U);
 }
 
+TEST_F(Launched, AFailedCommandAndAnEmptyGateAreMentioned) {
+  const Result result = jitfix("record --tool perf --min-certain 95 -- sh -c 'exit 7'");
+  EXPECT_THAT(result, ExitsWith(7, "the command has failed with status 7"));
+  EXPECT_THAT(result.err, HasSubstr("there is no cost to check"));
+}
+
 TEST_F(Launched, TheStartIsOneLineAndMistakesAreNamed) {
   const std::string said = jitfix("record --tool perf -- env true").err;
   EXPECT_THAT(said, testing::StartsWith("jitfix: recording: env with perf\nraw.recorded"));
