@@ -102,6 +102,7 @@ add_library(jitfix_diff STATIC
 target_link_libraries(jitfix_diff PUBLIC jitfix_io jitfix_symbolize nlohmann_json::nlohmann_json)
 
 add_library(jitfix_cli STATIC
+  cli/arguments.cpp
   cli/diff_command.cpp
   cli/large_pages.cpp
   cli/options.cpp
