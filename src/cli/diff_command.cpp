@@ -119,9 +119,7 @@ ExitStatus diff_reports(const DiffOptions& options, Terminal& terminal) {
     const auto spell = options.markdown ? diff::as_markdown : diff::as_text;
     write_whole(kStandardStream, spell(comparison, options.top), options);
   }
-  for (const std::string& failure : failures) {
-    terminal.say(Terminal::Style::kError, "error", failure);
-  }
+  for (const std::string& failure : failures) terminal.error(failure);
   return status;
 }
 
@@ -137,7 +135,7 @@ int run_diff(std::span<const char* const> words, Terminal& terminal) try {
   const std::optional<DiffOptions> options = parse_diff_options(words);
   return options ? static_cast<int>(diff_reports(*options, terminal)) : 0;
 } catch (const UsageError& error) {
-  terminal.say(Terminal::Style::kError, "error", error.what());
+  terminal.error(error.what());
   terminal.print(
       "Usage: jitfix diff [options] OLD.json NEW.json   ('jitfix diff --help' says more)\n");
   return static_cast<int>(ExitStatus::kWrongUsage);

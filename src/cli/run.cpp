@@ -80,7 +80,7 @@ ExitStatus run_all(const Options& options, const std::vector<Request>& requests,
     }
     report.publish(outcomes, status);
   } catch (const Error& error) {
-    terminal.say(Terminal::Style::kError, "error", error.what());
+    terminal.error(error.what());
     return ExitStatus::kFailed;
   }
   return status;
@@ -98,7 +98,7 @@ ExitStatus fail(const std::exception& error, const std::optional<Options>& optio
                 Terminal& terminal) {
   const bool is_usage = dynamic_cast<const UsageError*>(&error) != nullptr;
   const ExitStatus status = is_usage ? ExitStatus::kWrongUsage : ExitStatus::kFailed;
-  terminal.say(Terminal::Style::kError, "error", error.what());
+  terminal.error(error.what());
   if (is_usage) {
     terminal.print(
         is_record
@@ -115,9 +115,7 @@ ExitStatus fail(const std::exception& error, const std::optional<Options>& optio
     Staging staging;
     ReportFile(*options, {&options->request, 1}, staging).publish(outcomes, status, error.what());
   } catch (const Error& another) {
-    if (std::string_view(another.what()) != error.what()) {
-      terminal.say(Terminal::Style::kError, "error", another.what());
-    }
+    if (std::string_view(another.what()) != error.what()) terminal.error(another.what());
   }
   return status;
 }
@@ -135,7 +133,7 @@ int record_and_fix(Options options, Terminal& terminal) {
   ExitStatus status = ExitStatus::kFailed;
   try {
     const std::vector<std::string>& warnings = recorded.diagnostics.warnings();
-    for (const std::string& one : warnings) terminal.say(Terminal::Style::kWarning, "warning", one);
+    for (const std::string& warning : warnings) terminal.warn(warning);
     if (recorded.requests.empty()) {
       throw Error(
           "the profiler has left no profile in {}; see its messages above, or try another --tool",
@@ -149,7 +147,7 @@ int record_and_fix(Options options, Terminal& terminal) {
     status = fail(error, options, true, terminal);
   }
   for (const std::string& note : recorded.diagnostics.notes()) {
-    if (!options.quiet) terminal.say(Terminal::Style::kBold, "note", note);
+    if (!options.quiet) terminal.note(note);
   }
   return options.exit_status(static_cast<int>(status));
 }

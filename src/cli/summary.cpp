@@ -135,15 +135,11 @@ void print_outcome(const Outcome& outcome, const Options& options, Terminal& ter
     return message.starts_with(subject) ? message : subject + message;
   };
   for (const std::string& note : outcome.diagnostics.notes()) {
-    if (!options.quiet) terminal.say(Style::kBold, "note", about(note));
+    if (!options.quiet) terminal.note(about(note));
   }
-  for (const std::string& warning : outcome.diagnostics.warnings()) {
-    terminal.say(Style::kWarning, "warning", about(warning));
-  }
-  if (outcome.error) terminal.say(Style::kError, "error", *outcome.error);
-  for (const std::string& gate : outcome.failed_gates) {
-    terminal.say(Style::kError, "error", about(gate));
-  }
+  for (const std::string& warning : outcome.diagnostics.warnings()) terminal.warn(about(warning));
+  if (outcome.error) terminal.error(*outcome.error);
+  for (const std::string& gate : outcome.failed_gates) terminal.error(about(gate));
 }
 
 }  // namespace jitfix::cli

@@ -23,6 +23,9 @@ class Terminal {
   void print(std::string_view text);
   /// Prints `jitfix: LABEL: message`, made harmless.
   void say(Style style, std::string_view label, std::string_view message);
+  void note(std::string_view message) { say(Style::kBold, "note", message); }
+  void warn(std::string_view message) { say(Style::kWarning, "warning", message); }
+  void error(std::string_view message) { say(Style::kError, "error", message); }
   /// Shows how far a file has been read, once the work has taken a noticeable time.
   void show_progress(std::string_view name, std::uint64_t done, std::uint64_t total);
 
