@@ -12,10 +12,7 @@ using Json = nlohmann::ordered_json;
 
 constexpr int kReportVersion = 1;
 
-/// Bytes that JSON cannot hold are written `\xNN`.
-Json text(std::string_view bytes) { return printable(bytes); }
-
-/// A message or a path keeps its line breaks.
+/// Bytes that JSON cannot hold are written `\xNN`, but a message or a path keeps its line breaks.
 Json message(std::string_view lines) {
   std::string result = printable(take_until(lines, '\n'));
   while (!lines.empty()) result += "\n" + printable(take_until(lines, '\n'));
@@ -31,9 +28,9 @@ Json list(const Items& items, Convert convert) {
 
 Json rows(const std::vector<Coverage::Row>& items, const char* label) {
   return list(items, [&](const Coverage::Row& row) {
-    Json result{{label, text(row.label)}, {"cost", row.cost}};
+    Json result{{label, printable(row.label)}, {"cost", row.cost}};
     if (std::string_view(label) == "name") result["own_cost"] = row.own;
-    if (!row.into.empty()) result["into"] = text(row.into);
+    if (!row.into.empty()) result["into"] = printable(row.into);
     return result;
   });
 }
@@ -41,7 +38,7 @@ Json rows(const std::vector<Coverage::Row>& items, const char* label) {
 Json describe(const Coverage& coverage, bool estimated, std::size_t top) {
   return {
       {"percent", coverage.percent()},
-      {"unit", text(coverage.unit())},
+      {"unit", printable(coverage.unit())},
       {"anonymous", coverage.anonymous()},
       {"named", coverage.named()},
       {"shared", coverage.shared()},
@@ -53,7 +50,7 @@ Json describe(const Coverage& coverage, bool estimated, std::size_t top) {
       {"unnamed", rows(coverage.hottest_unnamed(top), "where")}};
 }
 
-Json describe(const symbols::LoadedFile& file) {
+Json describe_file(const symbols::LoadedFile& file) {
   return {{"path", message(file.path.native())},
           {"format", file.format},
           {"loaded", file.symbols},
@@ -63,6 +60,7 @@ Json describe(const symbols::LoadedFile& file) {
 Json describe(const Outcome& outcome, const Options& options) {
   const bool is_written = !outcome.error && !options.request.dry_run;
   const auto path = [](const fs::path& one) { return message(one.native()); };
+  const Coverage& coverage = outcome.coverage;
   const char* status = !outcome.failed_gates.empty() ? "low-coverage" : "ok";
   return {
       {"input", path(outcome.task.input)},
@@ -70,13 +68,10 @@ Json describe(const Outcome& outcome, const Options& options) {
       {"format", outcome.format.empty() ? Json() : Json(outcome.format)},
       {"output", is_written ? path(outcome.task.output) : Json()},
       {"side_files", is_written ? list(outcome.side_files, path) : Json::array()},
-      {"symbols",
-       list(outcome.symbol_files->list, [](const auto& file) { return describe(file); })},
-      {"coverage",
-       outcome.error ? Json() : describe(outcome.coverage, outcome.estimated, options.top)},
-      {"costs", outcome.error
-                    ? Json()
-                    : diff::to_json(outcome.coverage.own_costs().result(outcome.coverage.unit()))},
+      {"symbols", list(outcome.symbol_files->list, describe_file)},
+      {"coverage", outcome.error ? Json() : describe(coverage, outcome.estimated, options.top)},
+      {"costs",
+       outcome.error ? Json() : diff::to_json(coverage.own_costs().result(coverage.unit()))},
       {"notes", list(outcome.diagnostics.notes(), message)},
       {"warnings", list(outcome.diagnostics.warnings(), message)},
       {"error", outcome.error ? message(*outcome.error) : Json()},

@@ -66,17 +66,14 @@ class SignatureSearch {
 
   /// A compiled C program has a `main` and a `malloc` of its own, and so has the runtime.
   bool is_jit_name(std::string_view name) {
-    if (!names_) names_ = all_names();
+    if (!names_) {
+      names_.emplace();
+      for (SymbolId id = 0; id < lookup_.map().symbols().size(); ++id) {
+        if (is_run_time_code(id)) names_->insert(replace_all(name_of(id), ";", ":"));
+      }
+    }
     const std::string text(name);
     return names_->contains(text) && text != "main" && dlsym(RTLD_DEFAULT, text.c_str()) == nullptr;
-  }
-
-  std::set<std::string> all_names() {
-    std::set<std::string> names;
-    for (SymbolId id = 0; id < lookup_.map().symbols().size(); ++id) {
-      if (is_run_time_code(id)) names.insert(replace_all(name_of(id), ";", ":"));
-    }
-    return names;
   }
 
   std::shared_ptr<const RE2> pattern_;

@@ -1,7 +1,6 @@
 #include "symbolize/memory_map.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "support/extent_map.h"
 #include "support/text.h"
@@ -64,10 +63,6 @@ std::optional<Mapping> parse_mapping(std::string_view line) {
   }
   mapping.object = trim(line);
   return mapping;
-}
-
-void LoadAddresses::set_base(std::string object, Address base) {
-  bases_.push_back({std::move(object), base});
 }
 
 struct LoadAddresses::Object {

@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "symbolize/query.h"
@@ -51,7 +52,7 @@ std::optional<Mapping> parse_mapping(std::string_view line);
 /// An object is known by its path or its base name, with or without ` (deleted)`.
 class LoadAddresses {
  public:
-  void set_base(std::string object, Address base);
+  void set_base(std::string object, Address base) { bases_.push_back({std::move(object), base}); }
   void add(const Mapping& mapping);
 
   bool empty() const { return bases_.empty() && objects_.empty(); }
