@@ -63,11 +63,9 @@ std::optional<DiffOptions> parse_diff_options(std::span<const char* const> words
 diff::Comparison compare_reports(const DiffOptions& options) {
   const OwnCosts before = diff::costs_in_report(options.before);
   const OwnCosts after = diff::costs_in_report(options.after);
-  for (const auto& [costs, path] :
-       {std::pair(&before, &options.before), {&after, &options.after}}) {
-    if (costs->total.cost == 0) {
-      throw Error("{}: its profiles have no cost at all; record a longer run", *path);
-    }
+  if (before.total.cost == 0 || after.total.cost == 0) {
+    throw Error("{}: its profiles have no cost at all; record a longer run",
+                before.total.cost == 0 ? options.before : options.after);
   }
   if (before.unit != after.unit) {
     throw Error("{} counts {} and {} counts {}; record both builds with the same tool and event",
@@ -110,9 +108,8 @@ void write_whole(const fs::path& path, std::string_view text, const DiffOptions&
 
 ExitStatus diff_reports(const DiffOptions& options, Terminal& terminal) {
   const diff::Comparison comparison = compare_reports(options);
-  const std::vector<std::string> failures = options.max_increase
-                                                ? comparison.growth_beyond(*options.max_increase)
-                                                : std::vector<std::string>();
+  std::vector<std::string> failures;
+  if (options.max_increase) failures = comparison.growth_beyond(*options.max_increase);
   const ExitStatus status = failures.empty() ? ExitStatus::kWritten : ExitStatus::kFailedGate;
   if (options.report) write_whole(*options.report, as_json(comparison, status), options);
   if (options.report != kStandardStream) {

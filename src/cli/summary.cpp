@@ -48,18 +48,17 @@ class Summary {
                              with_commas(file.skipped), printable(what)));
     };
     const std::vector<symbols::LoadedFile>& files = outcome_.symbol_files->list;
-    const bool is_summed =
-        files.size() > kMostListed && (options_.recording || !options_.request.symbols.empty());
-    symbols::LoadedFile all;
+    if (files.size() > kMostListed && (options_.recording || !options_.request.symbols.empty())) {
+      symbols::LoadedFile all;
+      for (const symbols::LoadedFile& file : files) {
+        all.symbols += file.symbols;
+        all.skipped += file.skipped;
+      }
+      return add_file("symbols", all, counted(files.size(), "file"));
+    }
     for (const symbols::LoadedFile& file : files) {
-      all.symbols += file.symbols;
-      all.skipped += file.skipped;
-      if (is_summed) continue;
       add_file(&file == &files.front() ? "symbols" : "", file,
                fmt::format("{} ({})", shown_path(file.path), file.format));
-    }
-    if (is_summed) {
-      add_file("symbols", all, counted(files.size(), "file"));
     }
   }
 

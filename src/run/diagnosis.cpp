@@ -176,10 +176,9 @@ void warn_of_missing_names(const Evidence& evidence, Diagnostics& diagnostics) {
     diagnostics.warn("only {:.1f}% of the anonymous cost got a name: {}",
                      shown_percent(coverage.percent()), cause());
   }
-  const Cause lacking = evidence.resolver.processes().unprofiled_processes().size() ==
-                                evidence.symbols.files->list.size()
-                            ? std::nullopt
-                            : lacks_symbol_file(evidence);
+  const std::size_t unprofiled = evidence.resolver.processes().unprofiled_processes().size();
+  if (unprofiled == evidence.symbols.files->list.size()) return;
+  const Cause lacking = lacks_symbol_file(evidence);
   const auto has_said_it = [&](const std::string& warning) { return warning.ends_with(*lacking); };
   if (lacking && std::ranges::none_of(diagnostics.warnings(), has_said_it)) {
     diagnostics.note("{}", *lacking);
@@ -187,16 +186,15 @@ void warn_of_missing_names(const Evidence& evidence, Diagnostics& diagnostics) {
 }
 
 void warn_of_other_process(const Findings& findings, Diagnostics& diagnostics) {
-  const std::set<ProcessId>& others = findings.resolver.processes().unprofiled_processes();
-  if (findings.recording.processes.size() != 1 || others.size() != 1 ||
-      !findings.resolver.processes().has_one_owner()) {
-    return;
-  }
+  const Processes& matched = findings.resolver.processes();
+  const std::set<ProcessId>& profiled = findings.recording.processes;
+  const std::set<ProcessId>& others = matched.unprofiled_processes();
+  if (profiled.size() != 1 || others.size() != 1 || !matched.has_one_owner()) return;
   diagnostics.warn(
       "the symbols are those of process {0}, and the profile is of process {1}; the names are "
       "right only if that is the same run, as with a container or a fork. If it is, say so with "
       "--symbols {1}=PATH",
-      *others.begin(), *findings.recording.processes.begin());
+      *others.begin(), *profiled.begin());
 }
 
 std::string explain(Assumption assumption, const Advice& advice) {

@@ -86,13 +86,11 @@ void JobSymbols::remark_on_source_maps(const Coverage& coverage) {
   std::set<std::string> seen;
   for (const Coverage::Row& row : coverage.hottest_functions(kHotFunctions, &Coverage::Row::own)) {
     const auto name = symbols::V8Name::parse(row.label);
-    if (!name || !seen.emplace(name->place.file).second ||
-        !source_maps::has_map(name->place.file)) {
-      continue;
+    if (name && seen.emplace(name->place.file).second && source_maps::has_map(name->place.file)) {
+      return diagnostics_.note(
+          "{} has a source map; --source-maps shows the original names and lines",
+          shown_path(path_of_url(name->place.file)));
     }
-    return diagnostics_.note(
-        "{} has a source map; --source-maps shows the original names and lines",
-        shown_path(path_of_url(name->place.file)));
   }
 }
 
@@ -102,19 +100,19 @@ void JobSymbols::finish(const Coverage& coverage) {
     if (!stamps_) refresh(std::nullopt);
     diagnostics_.append(symbols_->diagnostics);
   }
-  if (absence_ && (coverage.anonymous() > 0 || !context_.request.symbols.empty())) {
-    if (!context_.request.advise || !context_.request.symbols.empty()) throw Error(*absence_);
-    std::vector<std::string> advice = context_.request.advise(profile_.path);
-    if (advice.empty()) {
-      advice = {"If it is a runtime under another name, say which with --runtime.",
-                "If it writes a symbol file under a name of its own, pass that with --symbols.",
-                "If a launcher clears or replaces the variables that jitfix sets, give the runtime "
-                "its switch yourself; 'man jitfix-runtimes' lists the switches, and shows what a "
-                "JIT of your own needs."};
-    }
-    throw Error("{}: the program ran JIT code, but wrote no symbols for it.\n{}",
-                shown_path(profile_.path), fmt::join(advice, "\n"));
+  const Request& request = context_.request;
+  if (!absence_ || (coverage.anonymous() == 0 && request.symbols.empty())) return;
+  if (!request.advise || !request.symbols.empty()) throw Error(*absence_);
+  std::vector<std::string> advice = request.advise(profile_.path);
+  if (advice.empty()) {
+    advice = {"If it is a runtime under another name, say which with --runtime.",
+              "If it writes a symbol file under a name of its own, pass that with --symbols.",
+              "If a launcher clears or replaces the variables that jitfix sets, give the runtime "
+              "its switch yourself; 'man jitfix-runtimes' lists the switches, and shows what a "
+              "JIT of your own needs."};
   }
+  throw Error("{}: the program ran JIT code, but wrote no symbols for it.\n{}",
+              shown_path(profile_.path), fmt::join(advice, "\n"));
 }
 
 }  // namespace jitfix

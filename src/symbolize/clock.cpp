@@ -54,9 +54,8 @@ Clock clock_from_headers(const Recording& recording, const SymbolMap& map) {
   const Extent& loads = map.load_times();
   if (recording.sample_times.empty() || loads.empty()) return {};
   if (is_verified(recording, map)) return {Clock::State::kVerified};
-  const auto offset = recording.clock != Recording::Clock::kMonotonic
-                          ? estimate_offset(recording, map)
-                          : std::nullopt;
+  std::optional<Clock::Offset> offset;
+  if (recording.clock != Recording::Clock::kMonotonic) offset = estimate_offset(recording, map);
   if (recording.clock == Recording::Clock::kOther && !offset) {
     return {.objection = "the samples were not timed by CLOCK_MONOTONIC, as symbols are"};
   }

@@ -10,7 +10,6 @@
 #include "symbolize/demangle.h"
 
 namespace jitfix {
-
 namespace {
 
 StableFiles files_of(const SymbolTable& symbols, const NameRules& rules) {
@@ -143,10 +142,8 @@ void FunctionTable::note_original(std::string_view file, std::string_view script
 
 std::string FunctionTable::name_of(SymbolId id) {
   const Symbol& code = symbol(id);
-  const bool has_origin = rules_.makes_stable() && code.details != nullptr;
-  return renamed(code.name, has_origin
-                                ? NameRules::Origin{code.details->function, source_of(code).file}
-                                : NameRules::Origin{});
+  if (!rules_.makes_stable() || code.details == nullptr) return renamed(code.name, {});
+  return renamed(code.name, {code.details->function, source_of(code).file});
 }
 
 std::string FunctionTable::renamed(std::string_view given, const NameRules::Origin& origin) {

@@ -39,9 +39,9 @@ std::optional<SymbolId> Occupants::next_after(Nanoseconds time) const {
 
 std::optional<SymbolId> Occupants::about_to_be_logged(Nanoseconds time) const {
   const std::optional<SymbolId> next = next_after(time);
-  const bool is_near =
-      next && symbols_[*next].loaded - time <= symbols_.file_of(symbols_[*next]).log_delay;
-  return is_near ? next : std::nullopt;
+  if (!next) return std::nullopt;
+  const Symbol& symbol = symbols_[*next];
+  return symbol.loaded - time <= symbols_.file_of(symbol).log_delay ? next : std::nullopt;
 }
 
 std::vector<Occupants::Load>::const_iterator Occupants::latest_by(Nanoseconds time) const {

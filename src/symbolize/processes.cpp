@@ -112,10 +112,8 @@ void Processes::add_lives(ProcessId process, const Recording& recording) {
     const auto cut = cut_off_at_.find(owner);
     if (cut != cut_off_at_.end()) first.whole_until = std::min(first.whole_until, cut->second);
   }
-  if (process == 0 && !cut_off_at_.empty()) {
-    first.whole_until = std::ranges::min_element(cut_off_at_, {}, [](const auto& cut) {
-                          return cut.second;
-                        })->second;
+  if (process == 0) {
+    for (const auto& cut : cut_off_at_) first.whole_until = std::min(first.whole_until, cut.second);
   }
   Lives& lives = entry->second = {first};
   const auto known = recording.starts.find(process);

@@ -11,10 +11,9 @@ std::vector<Nanoseconds> changes_among(const std::vector<SymbolId>& claims,
   std::vector<std::int64_t> offsets = {clock.offset.first, clock.offset.second};
   for (const SymbolId id : claims) {
     const auto tied = clock.log_offsets.find(symbols[id].file);
-    if (tied == clock.log_offsets.end() || std::ranges::count(offsets, tied->second.first) > 0) {
-      continue;
+    if (tied != clock.log_offsets.end() && std::ranges::count(offsets, tied->second.first) == 0) {
+      offsets.insert(offsets.end(), {tied->second.first, tied->second.second});
     }
-    offsets.insert(offsets.end(), {tied->second.first, tied->second.second});
   }
   std::vector<Nanoseconds> changes;
   for (const SymbolId id : claims) {
