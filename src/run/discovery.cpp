@@ -58,6 +58,12 @@ FolderListing list(const fs::path& folder) {
   return listing;
 }
 
+/// The id in the name of a jitdump. In a container, it is another than the profiler sees.
+std::optional<ProcessId> process_in_dump_name(const fs::path& dump) {
+  const auto named = symbols::reader_named("jitdump")->parse_file_name(base_name(dump.native()));
+  return named ? std::optional(named->first) : std::nullopt;
+}
+
 /// Ancestors matter even without cost of their own, and other children do not.
 std::set<ProcessId> with_ancestors(const Recording& recording) {
   std::set<ProcessId> processes;
@@ -121,10 +127,7 @@ class Search {
         paths.push_back(one.path);
       }
     }
-    // In a container, the dump that a process has mapped bears another id.
-    const auto inside =
-        symbols::reader_named("jitdump")->parse_file_name(base_name(mapped.native()));
-    const bool is_renumbered = !mapped.empty() && (!inside || inside->first != process);
+    const bool is_renumbered = !mapped.empty() && process_in_dump_name(mapped) != process;
     if (!paths.empty()) {
       sources.insert(sources.begin(), {paths.front(),
                                        {paths.begin() + 1, paths.end()},
@@ -155,9 +158,8 @@ class Search {
   std::vector<Candidate> candidates_for(ProcessId process, const fs::path& mapped) {
     std::vector<Candidate> listed = listed_for(process);
     const symbols::Reader& dumps = *symbols::reader_named("jitdump");
-    if (const auto inside = dumps.parse_file_name(base_name(mapped.native()));
-        inside && inside->first != process) {
-      std::ranges::copy_if(listed_for(inside->first), std::back_inserter(listed),
+    if (const auto inside = process_in_dump_name(mapped); inside && *inside != process) {
+      std::ranges::copy_if(listed_for(*inside), std::back_inserter(listed),
                            [&](const Candidate& one) { return one.reader == &dumps; });
     }
     if (!mapped.empty() && std::ranges::count(places_, resolved(mapped).parent_path()) == 0) {
