@@ -1,7 +1,6 @@
 #include "run/job.h"
 
 #include <new>
-#include <utility>
 
 #include "formats.h"
 #include "image/image_builder.h"

@@ -39,6 +39,6 @@ struct RunContext {
 };
 
 /// Rewrites one profile. A failure is not thrown but reported in the outcome, and leaves no output.
-Outcome run_job(const Task& task, const RunContext& context, const ProgressCallback& progress = {});
+Outcome run_job(const Task& task, const RunContext& context, const ProgressCallback& progress);
 
 }  // namespace jitfix

@@ -1,7 +1,6 @@
 #include "symbolize/resolver.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace jitfix {
 namespace {

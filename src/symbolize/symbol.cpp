@@ -1,7 +1,6 @@
 #include "symbolize/symbol.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "support/error.h"
 #include "support/limits.h"
