@@ -44,8 +44,7 @@ std::vector<std::string> Comparison::growth_beyond(double percent) const {
     const std::string growth =
         sum->before.cost == 0 ? "from nothing" : fmt::format("by {:.2f}%", sum->percent());
     messages.push_back(
-        fmt::format("the cost of the {} has grown {}, which is more than "
-                    "--max-increase {}",
+        fmt::format("the cost of the {} has grown {}, which is more than --max-increase {}",
                     sum->name, growth, percent));
   }
   return messages;

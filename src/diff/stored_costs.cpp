@@ -19,8 +19,8 @@ Json with_amount(Json object, const Amount& amount) {
 
 Error no_report(std::string_view file) {
   return Error(
-      "{}: is no report of jitfix, or is damaged; diff compares two files that "
-      "'jitfix --report FILE' has written",
+      "{}: is no report of jitfix, or is damaged; "
+      "diff compares two files that 'jitfix --report FILE' has written",
       file);
 }
 
@@ -32,14 +32,14 @@ Amount amount_in(const Json& object, std::string_view file) {
 OwnCosts costs_of(const Json& profile, std::string_view file) {
   if (profile.at("status") == "failed") {
     throw Error(
-        "{}: the profile {} has failed ({}), so its cost is unknown; mend that, and run "
-        "jitfix again",
+        "{}: the profile {} has failed ({}), so its cost is unknown; "
+        "mend that, and run jitfix again",
         file, profile.at("input").get<std::string>(), profile.at("error").get<std::string>());
   }
   if (!profile.contains("costs")) {
     throw Error(
-        "{}: has no costs to compare, since a jitfix before 1.4.0 wrote it; make the "
-        "report again from the raw profile",
+        "{}: has no costs to compare, since a jitfix before 1.4.0 wrote it; "
+        "make the report again from the raw profile",
         file);
   }
   const Json& stored = profile.at("costs");

@@ -32,8 +32,8 @@ class Table {
     if (has_marks_) remarks.emplace_back("A change with ~ lies within sampling error.");
     if (comparison.has_lost_names()) {
       remarks.emplace_back(
-          "More of the new cost is unnamed or shared, so a function that looks "
-          "cheaper may only have lost its symbols.");
+          "More of the new cost is unnamed or shared, so a function that looks cheaper may only "
+          "have lost its symbols.");
     }
     if (comparison.unit == "frames" || comparison.unit == "stacks") {
       remarks.emplace_back(
@@ -41,8 +41,8 @@ class Table {
     }
     if (comparison.unit == "samples") {
       remarks.emplace_back(
-          "The profiles do not say what a count stands for, so both must have "
-          "been recorded at one rate.");
+          "The profiles do not say what a count stands for, "
+          "so both must have been recorded at one rate.");
     }
   }
 

@@ -217,8 +217,7 @@ std::string explain(Assumption assumption, const Advice& advice) {
       return fmt::format("samples and symbols are on one clock; {}", advice.one_clock);
     case Assumption::kLogClock:
       return "V8's log began at the time that fits the samples best; add --perf-prof to the run, "
-             "whose "
-             "jitdump has the true times";
+             "whose jitdump has the true times";
     case Assumption::kOwnCodeFirst:
       return fmt::format(
           "a process ran its own code where it may have inherited other code; unless it is a fork, "

@@ -134,8 +134,8 @@ void check_input(FileWatch::Change change, bool in_place, const Profile& profile
   }
   if (change == Change::kGrown) {
     diagnostics.warn(
-        "{}: grew while it was read, so the output may be partial or mixed; let the profiler "
-        "finish",
+        "{}: grew while it was read, so the output may be partial or mixed; "
+        "let the profiler finish",
         profile.name());
   }
 }
