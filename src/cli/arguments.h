@@ -26,7 +26,8 @@ struct Arguments {
 };
 
 /// Checks the arguments, and fills in the rest of `options` from them.
-/// Once the report's path is known to be harmless, an error is kept for it instead of thrown.
+/// An error that is found after the report's path has passed its checks goes to `options.failure`
+/// instead of being thrown, so that it can be written to the report.
 void complete_options(Arguments& arguments, Options& options);
 
 }  // namespace jitfix::cli

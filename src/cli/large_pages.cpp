@@ -17,7 +17,7 @@ void allocate_from_large_pages() {
   ::mallopt(M_ARENA_MAX, 1);
   ::mallopt(M_MMAP_THRESHOLD, kHeapBytes + kLargePage);
   ::mallopt(M_TRIM_THRESHOLD, 2 * kHeapBytes);
-  // The advice outlasts the block, which goes back to the heap untouched.
+  // The block goes back to the heap untouched, and madvise still applies to its pages afterwards.
   const std::unique_ptr<void, decltype(&std::free)> block(std::malloc(kHeapBytes), &std::free);
   void* start = block.get();
   std::size_t size = kHeapBytes;

@@ -10,7 +10,7 @@ namespace jitfix::cli {
 
 /// The command line: what to do, and how to tell of it.
 struct Options {
-  /// That of a recorded command that has failed, or else jitfix's `own`.
+  /// The status of the recorded command if that has failed, and otherwise `own`, jitfix's status.
   int exit_status(int own) const { return command_status.value_or(0) != 0 ? *command_status : own; }
 
   Request request;  ///< For a recording, without tasks.
@@ -19,11 +19,11 @@ struct Options {
   std::size_t top = 10;
   bool quiet = false;
   std::optional<int> command_status;  ///< Once a recorded command has ended.
-  /// Why the request cannot be carried out, which the report is to say too.
+  /// Why the request cannot be carried out. It is kept so that the report can give it too.
   std::exception_ptr failure;
 };
 
-/// `words` follow the program's name. A profile may be called record too.
+/// Whether the words after the program's name mean `jitfix record`, and not a profile of that name.
 bool asks_for_record(std::span<const char* const> words);
 
 /// Nothing if the command line only asked for help or the version, which has then been printed.

@@ -86,7 +86,8 @@ ExitStatus run_all(const Options& options, const std::vector<Request>& requests,
   return status;
 }
 
-/// After a mistake on the command line, any other file may have been meant as an input.
+/// After a mistake on the command line, the report may replace only an empty file or an earlier
+/// report. Any other file may have been meant as an input.
 bool may_replace_unchecked(const fs::path& report) {
   std::error_code ignored;
   return !fs::is_regular_file(report, ignored) || fs::is_empty(report, ignored) ||

@@ -4,7 +4,7 @@ namespace jitfix::cli {
 
 enum class ExitStatus { kWritten = 0, kFailed = 1, kWrongUsage = 2, kFailedGate = 3 };
 
-/// The whole program. It returns one of those, or the status of a recorded command that failed.
+/// The whole program. It returns an ExitStatus, or the status of a recorded command that failed.
 int run(int argc, const char* const* argv);
 
 }  // namespace jitfix::cli

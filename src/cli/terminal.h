@@ -15,13 +15,13 @@ class Terminal {
 
   Terminal();
 
-  /// `text` made harmless, and coloured if colour is wanted.
+  /// `text` with control characters escaped, and coloured if colour is wanted.
   std::string paint(Style style, std::string_view text) const;
-  /// A bar for a share from 0 to 100, with a space after it; nothing in a log.
+  /// A bar for a share from 0 to 100, with a space after it; empty without a terminal.
   std::string bar(double percent) const;
 
   void print(std::string_view text);
-  /// Prints `jitfix: LABEL: message`, made harmless.
+  /// Prints `jitfix: LABEL: message`, with control characters escaped.
   void say(Style style, std::string_view label, std::string_view message);
   void note(std::string_view message) { say(Style::kBold, "note", message); }
   void warn(std::string_view message) { say(Style::kWarning, "warning", message); }

@@ -16,7 +16,7 @@ double Change::percent() const {
 }
 
 bool Change::is_within_error() const {
-  // Chance then makes one in 740 unchanged costs look grown.
+  // With three standard errors, one in 740 unchanged costs looks grown by chance.
   constexpr double kStandardErrors = 3;
   const double error = std::sqrt(before.variance + after.variance);
   return error > 0 && static_cast<double>(size()) <= kStandardErrors * error;

@@ -24,7 +24,7 @@ struct Comparison {
   /// Both must have the same unit.
   Comparison(const OwnCosts& before, const OwnCosts& after);
 
-  /// A message for each of the two sums that has surely grown by more than `percent`.
+  /// A message each for `total` and `anonymous`, if it has surely grown by more than `percent`.
   std::vector<std::string> growth_beyond(double percent) const;
   /// Whether so much more cost lacks a name of its own that functions may look cheaper for it.
   bool has_lost_names() const;

@@ -12,7 +12,8 @@
 namespace jitfix {
 namespace {
 
-/// A quarter can be normal: no symbol file lists the copy that V8 makes of its builtins.
+/// In percent. Coverage this low can be normal even with the right symbols: no symbol file lists
+/// the copy that V8 makes of its builtins.
 constexpr double kMoreThanChance = 25;
 constexpr double kMuchShared = 10;
 /// JITs do not place code this low; offsets and sizes are this small.

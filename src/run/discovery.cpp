@@ -64,7 +64,7 @@ std::optional<ProcessId> process_in_dump_name(const fs::path& dump) {
   return named ? std::optional(named->first) : std::nullopt;
 }
 
-/// Ancestors matter even without cost of their own, and other children do not.
+/// The processes that have cost, and their ancestors, whose code they may have inherited.
 std::set<ProcessId> with_ancestors(const Recording& recording) {
   std::set<ProcessId> processes;
   for (std::vector<ProcessId> open(recording.processes.begin(), recording.processes.end());
@@ -103,7 +103,8 @@ class Search {
     }
   }
 
-  /// The best file, with its fallbacks, and any logs. Those take the place of a file without times.
+  /// The best file, with its fallbacks, and any logs. A log takes the place of a file without
+  /// times.
   std::vector<symbols::SymbolSource> find(ProcessId process, bool may_be_stale,
                                           const fs::path& mapped) {
     std::vector<Candidate> found = candidates_for(process, mapped);

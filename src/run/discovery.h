@@ -13,12 +13,12 @@ class NoSymbols : public Error {
   using Error::Error;
 };
 
-/// The files in a folder that are called as runtimes call their symbols, by process.
+/// The files in a folder that are named like a runtime's symbol file, by process.
 using FolderListing = std::multimap<ProcessId, std::pair<fs::path, const symbols::Reader*>>;
 using FolderListings = OnceMap<fs::path, FolderListing>;
 
 /// Finds the symbol files of each process in a profile, where runtimes and users leave them. If
-/// there is none at all, a NoSymbols that lists every place that was tried.
+/// there is none at all, throws a NoSymbols that lists every place that was tried.
 std::vector<symbols::SymbolSource> discover_symbols(const Profile& profile, const Survey& survey,
                                                     FolderListings& folders,
                                                     Diagnostics& diagnostics);

@@ -124,7 +124,8 @@ void warn_of_encoding(const Profile& profile, Diagnostics& diagnostics) {
   }
 }
 
-/// What was opened is still whole if another file has taken its name, but not ours to replace.
+/// If another file has taken the input's name, what was read is still whole, but `--in-place` must
+/// not overwrite the new file.
 void check_input(FileWatch::Change change, bool in_place, const Profile& profile,
                  Diagnostics& diagnostics) {
   using Change = FileWatch::Change;

@@ -36,7 +36,8 @@ class JobSymbols {
   Diagnostics& diagnostics_;
   SharedSymbols symbols_;
   std::shared_ptr<const Resolver> resolver_;
-  std::optional<std::string> stamps_;  ///< Of the files that a running program was last seen with.
+  /// For a running program: the `stamp_of` its symbol files when they were last read.
+  std::optional<std::string> stamps_;
   std::optional<Error> absence_;
   source_maps::MappedScripts scripts_{context_.request.path_map, diagnostics_};
 };

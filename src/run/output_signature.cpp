@@ -64,7 +64,7 @@ class SignatureSearch {
 
   const std::string& name_of(SymbolId id) { return lookup_.functions().of(id).printable_name(); }
 
-  /// A compiled C program has a `main` and a `malloc` of its own, and so has the runtime.
+  /// A name that native code may have too, such as `main` or `malloc`, is no sign of a rewrite.
   bool is_jit_name(std::string_view name) {
     if (!names_) {
       names_.emplace();

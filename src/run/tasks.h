@@ -18,16 +18,16 @@ std::vector<Task> plan_tasks(std::vector<std::string> profiles,
 void check_report_path(const fs::path& report, const std::optional<std::string>& output,
                        const std::vector<std::string>& profiles, const Request& request);
 
-/// Fails as making a file there would.
+/// Throws the Error that creating a file at `path` would give.
 void check_can_create(const fs::path& path, bool makes_folder);
 
-/// Says what is to be said before a task is run. In a dry run, an Error if it could not write.
+/// Notes the arguments that were passed over. In a dry run, an Error if the task could not write.
 void check_task(const Task& task, const Request& request, Diagnostics& diagnostics);
 
 /// An Error if `output` is or holds one of `files`, which the command line need not have named.
 void refuse_to_replace(const symbols::LoadedFiles& files, const fs::path& output);
 
-/// Someone else may have put a link at a name that the user has not chosen.
+/// An Error if a default output is a symbolic link, which someone else may have put there.
 void refuse_link(const fs::path& default_output);
 
 }  // namespace jitfix

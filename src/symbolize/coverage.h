@@ -82,10 +82,11 @@ class Coverage {
   std::map<Assumption, Cost> assumptions_;
   std::map<ProcessId, Cost> processes_without_symbols_;
   bool mentioned_ = false;
-  /// By index. The costs lie apart, so that they fit the processor's cache.
+  /// By Function::index. They are kept apart from the names, so that they fit the processor's
+  /// cache.
   std::vector<std::optional<Cost>> costs_;
   std::unordered_map<std::uint32_t, Cost> native_costs_;  ///< By index.
-  /// Each has its index, and the length of its name. The names follow each other.
+  /// Each function's index, and the length of its name. `names_` has the names in the same order.
   std::vector<std::pair<std::uint32_t, std::size_t>> functions_;
   std::string names_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, Row> inlined_;

@@ -36,7 +36,7 @@ struct OwnCosts {
 /// Adds up a profile's OwnCosts as a format books its cost.
 class OwnCostCounter {
  public:
-  /// Until then nothing is counted, since only a report needs it.
+  /// Nothing is counted before this is called, since only a report needs own costs.
   void turn_on() { is_on_ = true; }
   /// Forgets what has been counted.
   void clear() { events_.clear(); }
@@ -46,14 +46,14 @@ class OwnCostCounter {
   /// From now on a cost of 1 is `weight` of `unit`. `period` is 0 unless the cost is sampled.
   void measure_in(std::string_view unit, Cost weight, Cost period);
 
-  /// Says that what was counted as one sample is only a `period`th of one.
+  /// Says that one sample stands for `period` of the costs counted so far, and not for 1.
   void correct_period(Cost period);
 
   void add_total(Cost cost) {
     if (is_on_ && cost != 0) current().total += amount_of(cost);
   }
   void add(const Verdict& verdict, Cost cost);
-  /// Shares out `cost` as the named cost of another run is.
+  /// Shares out `cost` in the proportions of the named cost in `other`, which is another run's.
   void add_in_proportion(const OwnCosts& other, Cost cost);
 
   /// Of several events, time comes first, and then cycles. `unit` is that of costs without a

@@ -25,14 +25,14 @@ struct Life {
   Extent load_times = Extent::everything();  ///< Of the process's symbols that are this life's.
   Nanoseconds last_exec = 0;                 ///< In this process or an ancestor.
   bool has_symbols = false;
-  Assumption doubt = Assumption::kNone;  ///< What makes the process's symbols this life's.
+  Assumption doubt = Assumption::kNone;  ///< Needed to take the process's symbols for this life's.
   Nanoseconds whole_until = kForever;    ///< Its symbols may be incomplete after that time.
 };
 
 /// Matches the processes of a recording with those of the symbol files. Never changes once built.
 class Processes {
  public:
-  /// Whose a sample is.
+  /// The life that a sample belongs to.
   struct Match {
     const Life* life = nullptr;
     ProcessId without_symbols = 0;  ///< The process, if no symbol serves it.
@@ -62,7 +62,7 @@ class Processes {
   const std::set<ProcessId>& unprofiled_processes() const { return unprofiled_; }
   /// Whether `life` may have code from `other` that no fork event accounts for.
   bool may_inherit(const Life& life, ProcessId other) const;
-  /// The emitters begin a child's symbol file with a copy of its parent's.
+  /// A sign of a fork: jitfix's emitters begin a child's symbol file with a copy of its parent's.
   bool has_same_first_symbol(ProcessId one, ProcessId other) const;
 
  private:
@@ -84,8 +84,8 @@ class Processes {
   const SymbolMap& map_;
   bool is_clock_verified_;
   ProcessId only_process_ = 0;
-  std::vector<std::pair<ProcessId, ProcessId>>
-      renumbered_;  ///< By file: as stated, and as profiled.
+  /// By file: the process id that it states, and the id of that process in the profile.
+  std::vector<std::pair<ProcessId, ProcessId>> renumbered_;
   std::map<ProcessId, const Symbol*> first_symbols_;
   std::map<ProcessId, Nanoseconds> cut_off_at_;
   std::set<ProcessId> unprofiled_;

@@ -42,8 +42,7 @@ enum class Assumption : std::uint8_t {
   kClock,         ///< Samples and symbols are on one clock.
   kLogClock,      ///< A log's clock began when the samples suggest.
   kOwnCodeFirst,  ///< A process ran its own code, and not what it had inherited there.
-  kOtherLife,  ///< Symbols are of the program that the process ran then, not of an earlier or later
-               ///< one.
+  kOtherLife,     ///< Of the programs that had this process id, the symbols are the right one's.
   kOtherProcess,  ///< A process ran the code of another one.
   kOrder,         ///< `--reuse last` or `first`.
   kCutOffFile,    ///< What a symbol file lacks did not replace what it has.
@@ -74,7 +73,7 @@ struct Query {
   }
 };
 
-/// Whose some cost is, and how sure that is.
+/// The function that some cost belongs to, and how sure that is.
 struct Verdict {
   explicit operator bool() const { return function != nullptr; }
 

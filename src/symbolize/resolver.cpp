@@ -206,7 +206,8 @@ class Chooser {
     return choice;
   }
 
-  /// Whether a process that the sample's one may have inherited from unseen had other code there.
+  /// Whether the sample's process may have inherited other code there, by a fork that no event
+  /// shows.
   bool has_rival(Range& range, ProcessClaims& claims) {
     if (life_.process == 0 || range.by_owner.size() == 1) return false;
     if (claims.has_rival) return *claims.has_rival;

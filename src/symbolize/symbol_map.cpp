@@ -77,7 +77,7 @@ void SymbolMap::lay_out() {
   }
 }
 
-/// For symbols that overlap.
+/// Lays out symbols that overlap, from the oldest to the newest, and notes what each one covers.
 void SymbolMap::paint(std::span<SymbolPiece> pile) {
   std::ranges::sort(pile, {}, &SymbolPiece::symbol);
   ExtentMap<SymbolId> painted;
