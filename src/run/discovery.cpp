@@ -58,7 +58,7 @@ FolderListing list(const fs::path& folder) {
   return listing;
 }
 
-/// The id in the name of a jitdump. In a container, it is another than the profiler sees.
+/// The id in the name of a jitdump. In a container, the profiler sees a different one.
 std::optional<ProcessId> process_in_dump_name(const fs::path& dump) {
   const auto named = symbols::reader_named("jitdump")->parse_file_name(base_name(dump.native()));
   return named ? std::optional(named->first) : std::nullopt;
@@ -103,8 +103,7 @@ class Search {
     }
   }
 
-  /// The best file, with its fallbacks, and any logs. A log takes the place of a file without
-  /// times.
+  /// The best file, with its fallbacks, and any logs. A log displaces a file without times.
   std::vector<symbols::SymbolSource> find(ProcessId process, bool may_be_stale,
                                           const fs::path& mapped) {
     std::vector<Candidate> found = candidates_for(process, mapped);

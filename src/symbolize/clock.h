@@ -31,7 +31,7 @@ struct Clock {
 
   State state = State::kUnused;
   Offset offset = {};
-  std::map<std::uint32_t, Offset> log_offsets = {};  ///< By file, for logs whose start is known.
+  std::map<std::uint32_t, Offset> log_offsets = {};  ///< By file, where a start was estimated.
   /// Why the clock is not used, although samples and symbols have times. Otherwise empty.
   std::string objection = {};
 };

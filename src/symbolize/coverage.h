@@ -82,8 +82,7 @@ class Coverage {
   std::map<Assumption, Cost> assumptions_;
   std::map<ProcessId, Cost> processes_without_symbols_;
   bool mentioned_ = false;
-  /// By Function::index. They are kept apart from the names, so that they fit the processor's
-  /// cache.
+  /// By Function::index. Kept apart from the names, so that they fit the processor's cache.
   std::vector<std::optional<Cost>> costs_;
   std::unordered_map<std::uint32_t, Cost> native_costs_;  ///< By index.
   /// Each function's index, and the length of its name. `names_` has the names in the same order.

@@ -206,8 +206,7 @@ class Chooser {
     return choice;
   }
 
-  /// Whether the sample's process may have inherited other code there, by a fork that no event
-  /// shows.
+  /// Whether the sample's process may have inherited other code there, by an unrecorded fork.
   bool has_rival(Range& range, ProcessClaims& claims) {
     if (life_.process == 0 || range.by_owner.size() == 1) return false;
     if (claims.has_rival) return *claims.has_rival;
