@@ -77,7 +77,7 @@ std::optional<Address> infer_base(const Keys& keys, const SymbolMap& map) {
     bases.push_back(*best - shift);
   }
   const std::size_t clearly_worse = 4 * fewest + 3;
-  const bool has_rival = std::any_of(bases.begin(), bases.end(), [&](Address base) {
+  const bool has_rival = std::ranges::any_of(bases, [&](Address base) {
     return base != *best && misses(base, probes, clearly_worse, map) < clearly_worse;
   });
   return has_rival ? std::nullopt : best;

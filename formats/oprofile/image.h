@@ -13,9 +13,9 @@ namespace jitfix::oprofile {
 struct Image {
   /// A file's path; for a mapping without a file, `anon`, `[heap]` or `[vdso]`.
   std::string name;
-  std::optional<ProcessId> process;
+  std::optional<ProcessId> process = std::nullopt;
   /// Of a mapping without a file. operf merges mappings, so keys may lie outside and wrap around.
-  std::optional<Extent> mapping;
+  std::optional<Extent> mapping = std::nullopt;
 
   bool may_hold_jit_code() const { return mapping && name != "[vdso]" && name != "[vsyscall]"; }
 };

@@ -36,8 +36,7 @@ void Locator::observe(const Image& image, const std::vector<std::uint64_t>& keys
       return job_.lookup.map().covers(image.mapping->first + key);
     };
     has_anonymous_samples_ = has_anonymous_samples_ || !keys.empty();
-    names_anonymous_samples_ =
-        names_anonymous_samples_ || std::any_of(keys.begin(), keys.end(), is_covered);
+    names_anonymous_samples_ = names_anonymous_samples_ || std::ranges::any_of(keys, is_covered);
   }
   if (image.mapping || !is_of_interest(image)) return;
   coverage_.add_object(image.name);
@@ -73,7 +72,7 @@ bool Locator::fits_the_session(Address base) const {
     return std::max(landmark, base) - std::min(landmark, base) < kNeighbourhood;
   };
   return !has_anonymous_samples_ &&
-         (landmarks_.empty() || std::any_of(landmarks_.begin(), landmarks_.end(), is_near));
+         (landmarks_.empty() || std::ranges::any_of(landmarks_, is_near));
 }
 
 std::optional<Address> Locator::base_of(const Image& image, std::uint64_t key) const {

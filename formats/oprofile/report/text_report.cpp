@@ -14,11 +14,10 @@ using Row = TextTable::Row;
 using Detail = TextTable::Detail;
 
 Likeness recognise_text(std::string_view head) {
-  return likeness_if((contains(head, "CPU: ") &&
-                      (contains(head, "\nCounted ") || contains(head, "\nProfiling through"))) ||
-                         head.starts_with("vma      samples") ||
-                         contains(head, "\nvma      samples"),
-                     Likeness::kKeyword);
+  const bool has_titles =
+      head.starts_with("vma      samples") || contains(head, "\nvma      samples");
+  const bool has_events = contains(head, "\nCounted ") || contains(head, "\nProfiling through");
+  return likeness_if(has_titles || (has_events && contains(head, "CPU: ")), Likeness::kKeyword);
 }
 
 /// A row whose details are keys: that of an anonymous mapping, or of a file without symbols.
@@ -35,8 +34,7 @@ std::optional<KeyedRow> parse_anonymous(std::string_view names) {
   if (!image) return std::nullopt;
   names.remove_suffix(label.size());
   take_prefix(names, label);
-  KeyedRow row{*image, std::string(trim(names))};
-  return row;
+  return KeyedRow{*image, std::string(trim(names))};
 }
 
 /// Such a row's symbol is the file's path, and its image that path or its last part.
@@ -47,18 +45,15 @@ std::optional<KeyedRow> parse_file(std::string_view names, bool has_image_column
     const std::string_view path = names.substr(at);
     std::string_view before = names.substr(0, at);
     if (!has_image_column || take_prefix(before, path) || take_prefix(before, base_name(path))) {
-      KeyedRow row;
-      row.image.name = path;
-      row.application = trim(before);
-      return row;
+      return KeyedRow{Image{std::string(path)}, std::string(trim(before))};
     }
   }
   return std::nullopt;
 }
 
 std::string spell_source(const SourceLine& source) {
-  return source.file.empty() ? ""
-                             : fmt::format("{}:{}", printable(base_name(source.file)), source.line);
+  if (source.file.empty()) return "";
+  return fmt::format("{}:{}", printable(base_name(source.file)), source.line);
 }
 
 class TextRewriter {
@@ -118,14 +113,10 @@ class TextRewriter {
                    const std::string& application) {
     const Function& function = *found.answer.function;
     const TextTable::Counts zeros(detail.counts.size());
-    const auto [entry, is_new] = named_.try_emplace({function.index, application});
-    auto& [row, details] = entry->second;
-    if (is_new) {
-      row = {kLastAddress,
-             zeros,
-             spell_source(found.answer.frames.back().declared),
-             table_.spell_names(kJitObject, application, function.printable_name()),
-             {}};
+    auto& [row, details] = named_[{function.index, application}];
+    if (details.empty()) {
+      row = {kLastAddress, zeros, spell_source(found.answer.frames.back().declared),
+             table_.spell_names(kJitObject, application, function.printable_name())};
     }
     row.vma = std::min(row.vma, found.answer.code.first);
     const std::string source = spell_source(found.answer.source());

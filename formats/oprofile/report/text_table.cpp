@@ -52,7 +52,7 @@ TextTable::TextTable(Input& input) {
       throw lines.error("not a row of 'opreport -l -d'");
     }
   }
-  if (std::all_of(rows.begin(), rows.end(), [](const Row& row) { return row.details.empty(); })) {
+  if (std::ranges::all_of(rows, [](const Row& row) { return row.details.empty(); })) {
     throw report_lacks_addresses(input.name(), "-l -d");
   }
   const auto first_count = [](const Row& row) { return row.counts.front(); };
@@ -89,8 +89,9 @@ bool TextTable::read_row(std::string_view line) {
     const std::string_view word = take_word(line);
     if (word.empty() || !is_digit(word.front())) return false;
     if (column == Column::kSamples) {
-      if (!parse_decimal(word)) return false;
-      counts.push_back(*parse_decimal(word));
+      const auto count = parse_decimal(word);
+      if (!count) return false;
+      counts.push_back(*count);
     }
     if (column != Column::kPercent) continue;
     const std::size_t index = counts.size() - 1;
@@ -109,7 +110,7 @@ bool TextTable::read_row(std::string_view line) {
   }
   std::string_view source;
   if (has_source_) source = take_prefix(line, kNoSource) ? kNoSource : take_word(line);
-  rows.push_back({*vma, std::move(counts), std::string(source), std::string(trim(line)), {}});
+  rows.push_back({*vma, std::move(counts), std::string(source), std::string(trim(line))});
   return true;
 }
 
@@ -169,9 +170,8 @@ std::string TextTable::spell_numbers(const Counts& counts, const Counts& so_far,
 
 void TextTable::write(Output& output) {
   sort_rows();
-  const bool wide = wide_addresses_ || std::any_of(rows.begin(), rows.end(), [](const Row& row) {
-                      return row.vma > 0xffffffff;
-                    });
+  const auto is_high = [](const Row& row) { return row.vma > 0xffffffff; };
+  const bool wide = wide_addresses_ || std::ranges::any_of(rows, is_high);
   const auto write_line = [&](std::string_view indent, std::uint64_t vma, std::string_view numbers,
                               std::string_view source, std::string_view names) {
     const std::string line = fmt::format(

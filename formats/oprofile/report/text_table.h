@@ -35,7 +35,7 @@ class TextTable {
     Counts counts;
     std::string source;  ///< The `linenr info` column.
     std::string names;   ///< The columns after it, as they were printed.
-    std::vector<Detail> details;
+    std::vector<Detail> details = {};
   };
 
   explicit TextTable(Input& input);

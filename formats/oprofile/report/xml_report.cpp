@@ -80,9 +80,7 @@ class XmlRewriter {
   void count_total(const Element& top) {
     for (const Element& count : top.children) {
       if (count.name == "module" && top.name == "binary") count_total(count);
-      if (count.name != "count" || later_events_.contains(std::string(count.attribute("class")))) {
-        continue;
-      }
+      if (count.name != "count" || later_events_.contains(count.attribute("class"))) continue;
       locator_.count_total(parse_decimal(count.text).value_or(0));
     }
   }
@@ -106,8 +104,7 @@ class XmlRewriter {
         mention_root_option(path, job_.diagnostics);
         continue;
       }
-      const Image image =
-          parse_label(path).value_or(Image{std::string(path), process, std::nullopt});
+      const Image image = parse_label(path).value_or(Image{std::string(path), process});
       std::vector<DetailTables::Detail> details = tables_.details_of(symbol);
       std::vector<std::uint64_t> keys;
       keys.reserve(details.size());
@@ -203,7 +200,7 @@ class XmlRewriter {
   DetailTables tables_;
   Locator locator_;
   bool shows_source_ = false;
-  std::set<std::string> later_events_;  ///< The classes that coverage is not counted in.
+  std::set<std::string, std::less<>> later_events_;  ///< Classes that coverage is not counted in.
 
   std::vector<Element*> owners_;
   std::vector<KeyedSymbol> keyed_symbols_;

@@ -27,15 +27,12 @@ SampleFile& Rekeyer::file_for(const Table& table, bool image_moves, bool callee_
   return files_.try_emplace(tree_.current() / path.spelled(), std::move(file)).first->second;
 }
 
-bool Rekeyer::is_unchanged(const fs::path& path) const {
-  return !replaced_.contains(path) && std::ranges::binary_search(tree_.files, path);
-}
-
 void Rekeyer::write(TreeWriter& writer) const {
   Wide found = 0;
   for (const auto& [path, file] : files_) {
-    if (!is_unchanged(path)) writer.write(path, file.serialize());
-    const fs::path& root = is_unchanged(path) ? tree_.root : writer.root();
+    const bool changed = replaced_.contains(path) || !std::ranges::binary_search(tree_.files, path);
+    if (changed) writer.write(path, file.serialize());
+    const fs::path& root = changed ? writer.root() : tree_.root;
     for (const Sample& sample : SampleFile::read(root / path).samples) found += sample.count;
   }
   if (found != total_) throw Error("{}", kTotalChanged);

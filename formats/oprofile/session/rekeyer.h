@@ -32,7 +32,6 @@ class Rekeyer {
 
  private:
   SampleFile& file_for(const Table& table, bool image_moves, bool callee_moves);
-  bool is_unchanged(const fs::path& path) const;
 
   const SessionTree& tree_;
   std::string stub_image_;

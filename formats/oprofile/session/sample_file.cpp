@@ -72,20 +72,13 @@ SampleFile SampleFile::read(const fs::path& path) {
     throw error_at_byte(input.name(), kHeaderBytes,
                         "the table's size does not match the file's; it is cut off or damaged");
   }
-  SampleFile file;
-  file.header_ = bytes.substr(0, kHeaderBytes);
+  SampleFile file(bytes.substr(0, kHeaderBytes));
   reader.skip(kNodesAt + kNodeBytes - reader.offset());
   for (std::uint64_t node = 1; node < used; ++node) {
     file.samples.push_back({reader.u64(), reader.u32()});
     reader.skip(4);
   }
   sort_by_key(file.samples);
-  return file;
-}
-
-SampleFile SampleFile::without_samples() const {
-  SampleFile file;
-  file.header_ = header_;
   return file;
 }
 

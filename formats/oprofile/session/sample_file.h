@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "io/file.h"
@@ -31,7 +32,7 @@ class SampleFile {
   /// Damage, an unknown version or a foreign byte order is an Error that names the file.
   static SampleFile read(const fs::path& path);
   /// An empty file that counts the same event.
-  SampleFile without_samples() const;
+  SampleFile without_samples() const { return SampleFile(header_); }
 
   void set_image_is_stub(std::uint64_t mtime);
   void set_callee_is_stub();
@@ -43,6 +44,8 @@ class SampleFile {
   std::vector<Sample> samples;
 
  private:
+  explicit SampleFile(std::string_view header) : header_(header) {}
+
   std::string header_;
 };
 

@@ -24,7 +24,7 @@ std::string SamplePath::spelled() const {
 
 Image SamplePath::image_of(std::string_view part) const {
   if (take_prefix(part, "{anon:")) {
-    Image result{std::string(take_until(part, '}')), std::nullopt, std::nullopt};
+    Image result{std::string(take_until(part, '}'))};
     take_prefix(part, "/");
     result.process = parse_process_id(take_until(part, '.'));
     const auto first = parse_hex(take_until(part, '.'));
@@ -35,7 +35,7 @@ Image SamplePath::image_of(std::string_view part) const {
   std::string_view fields = spec;
   for (int skipped = 0; skipped < 3; ++skipped) take_until(fields, '.');
   take_prefix(part, "{root}");
-  return {std::string(part), parse_process_id(take_until(fields, '.')), std::nullopt};
+  return {std::string(part), parse_process_id(take_until(fields, '.'))};
 }
 
 }  // namespace jitfix::oprofile

@@ -124,7 +124,7 @@ class SessionRewriter {
         std::vector<std::uint64_t> keys;
         for (const Sample& sample : table.file.samples) keys.push_back(sample.key);
         locator_.observe(table.image, keys);
-        Cost& total = totals[std::string(event_of(table))];
+        Cost& total = totals[event_of(table)];
         for (const Sample& sample : table.file.samples) total += sample.count;
         if (main_event_.empty() || event_of(table) < main_event_) main_event_ = event_of(table);
       }
@@ -133,7 +133,7 @@ class SessionRewriter {
         tables_.push_back(std::move(table));
       }
     }
-    locator_.count_total(totals[std::string(main_event_)]);
+    locator_.count_total(totals[main_event_]);
     locator_.settle();
   }
 
