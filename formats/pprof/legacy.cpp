@@ -63,8 +63,7 @@ class LegacyRewriter {
     if (job_.destination.is_stream()) {
       throw Error(
           "{}: this format keeps its names in a separate ELF file, which cannot go to standard "
-          "output "
-          "too; say where with --emit-elf PATH.so",
+          "output too; say where with --emit-elf PATH.so",
           job_.profile.name());
     }
     const fs::path output = fs::absolute(stub.named_after).lexically_normal();
@@ -100,8 +99,8 @@ class LegacyRewriter {
     }
     job_.diagnostics.note(
         "the names are in the ELF file listed above, so keep it; if it is moved, set "
-        "PPROF_BINARY_PATH to its directory (Go's "
-        "pprof). --to pprof makes one file that can be handed on");
+        "PPROF_BINARY_PATH to its directory (Go's pprof). --to pprof makes one file that can be "
+        "handed on");
     return path;
   }
 

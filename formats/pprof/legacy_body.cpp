@@ -90,13 +90,12 @@ LegacyBody::LegacyBody(std::string_view bytes, std::size_t start, std::string fi
   std::tie(end_, has_map_) = kind_ == Kind::kCpu ? walk_words(ignore) : walk_rows(ignore);
 }
 
-void LegacyBody::for_each_stack(const std::function<void(const Stack&)>& visit) const {
+void LegacyBody::for_each_stack(const Visitor& visit) const {
   if (is_java_) return;
   kind_ == Kind::kCpu ? walk_words(visit) : walk_rows(visit);
 }
 
-std::pair<std::size_t, bool> LegacyBody::walk_words(
-    const std::function<void(const Stack&)>& visit) const {
+std::pair<std::size_t, bool> LegacyBody::walk_words(const Visitor& visit) const {
   ByteReader reader(bytes_.substr(start_), order_, file_, start_);
   reader.skip(kHeaderWords * word_bytes_);
   Stack stack;
@@ -121,8 +120,7 @@ std::pair<std::size_t, bool> LegacyBody::walk_words(
   return {bytes_.size(), false};
 }
 
-std::pair<std::size_t, bool> LegacyBody::walk_rows(
-    const std::function<void(const Stack&)>& visit) const {
+std::pair<std::size_t, bool> LegacyBody::walk_rows(const Visitor& visit) const {
   std::string_view rest = bytes_.substr(bytes_.find_first_not_of(" \t\r\n", start_));
   std::string_view row = take_line(rest);
   Stack stack;

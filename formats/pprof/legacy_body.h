@@ -39,13 +39,14 @@ class LegacyBody {
     std::string_view counts;  ///< The numbers of a row of text.
     std::vector<Frame> frames;
   };
+  using Visitor = std::function<void(const Stack&)>;
 
   static bool recognises(std::string_view head);
 
   /// Checks the profile that begins at `start` in `bytes`, the content of `file`.
   LegacyBody(std::string_view bytes, std::size_t start, std::string file);
 
-  void for_each_stack(const std::function<void(const Stack&)>& visit) const;
+  void for_each_stack(const Visitor& visit) const;
   /// An address as this profile writes it.
   std::string spell(Address address) const;
 
@@ -67,8 +68,8 @@ class LegacyBody {
 
  private:
   /// Each returns where the stacks end, and whether a map follows there.
-  std::pair<std::size_t, bool> walk_words(const std::function<void(const Stack&)>& visit) const;
-  std::pair<std::size_t, bool> walk_rows(const std::function<void(const Stack&)>& visit) const;
+  std::pair<std::size_t, bool> walk_words(const Visitor& visit) const;
+  std::pair<std::size_t, bool> walk_rows(const Visitor& visit) const;
   void parse_row(std::string_view row, std::string_view following, Stack& stack) const;
   Error malformed(std::string_view row, std::string_view cause) const;
 

@@ -21,7 +21,7 @@ Likeness recognise_proto(std::string_view head) {
 
   const auto first = static_cast<unsigned char>(head.front());
   const std::uint32_t tag = first >> 3U;
-  const bool is_message = tag <= profile_field::kString || tag == 11;
+  const bool is_message = tag <= profile_field::kString || tag == profile_field::kPeriodType;
   return likeness_if(tag >= 1 && tag <= kLastKnownField && (first & 7U) == (is_message ? 2 : 0),
                      Likeness::kStructure);
 }
@@ -49,9 +49,8 @@ Recording recording_in(const ProtoIndex& index) {
 
 class ProtoRewriter {
  public:
-  ProtoRewriter(const Job& job, const ProtoIndex& index, const Encoding& encoding)
+  ProtoRewriter(const Job& job, const ProtoIndex& index)
       : job_(job),
-        encoding_(encoding),
         index_(index),
         is_settled_(index_.locations().size()),
         last_location_id_(index_.last_ids().location) {
@@ -61,10 +60,10 @@ class ProtoRewriter {
     }
   }
 
-  void run() {
+  void run(const Encoding& encoding) {
     coverage_.set_unit(std::string(index_.unit()));
     coverage_.own_costs().measure_in(index_.unit(), 1, index_.period());
-    Output& output = job_.destination.open(encoding_);
+    Output& output = job_.destination.open(encoding);
     index_.for_each_field([&](const Fields& field) {
       if (field.tag() == profile_field::kSample) return write_sample(field, output);
       if (field.tag() != profile_field::kLocation) output.write(field.raw());
@@ -72,7 +71,7 @@ class ProtoRewriter {
     if (coverage_.named_anything()) {
       write_locations(output);
     } else {
-      job_.destination.open(encoding_).write(index_.bytes());
+      job_.destination.open(encoding).write(index_.bytes());
     }
   }
 
@@ -199,12 +198,12 @@ class ProtoRewriter {
 
   void write_locations(Output& output) {
     ProtoAdditions additions(index_);
-    const std::vector<ProtoIndex::Location>& locations = index_.locations();
-    for (std::size_t index = 0; index < locations.size(); ++index) {
+    for (std::size_t index = 0; index < states_.size(); ++index) {
+      const ProtoIndex::Location& location = index_.locations()[index];
       const std::vector<Variant>& variants = states_[index].variants;
-      if (variants.empty()) additions.add_location(locations[index], locations[index].id, {});
+      if (variants.empty()) additions.add_location(location, location.id, {});
       for (const Variant& variant : variants) {
-        additions.add_location(locations[index], variant.id, variant.naming);
+        additions.add_location(location, variant.id, variant.naming);
       }
     }
     additions.write(output);
@@ -227,7 +226,6 @@ class ProtoRewriter {
   }
 
   const Job& job_;
-  Encoding encoding_;
   const ProtoIndex& index_;
   Lookup& lookup_ = job_.lookup;
   Coverage& coverage_ = lookup_.coverage();
@@ -254,7 +252,7 @@ Survey survey_proto(Profile& profile, const SurveyOptions& /*options*/) {
 }  // namespace
 
 Rewritten rewrite_proto(const Job& job, const ProtoIndex& index, const Encoding& encoding) {
-  ProtoRewriter(job, index, encoding).run();
+  ProtoRewriter(job, index).run(encoding);
   return {"pprof -top " + job.output_word()};
 }
 

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <protozero/pbf_reader.hpp>
-#include <string>
 #include <string_view>
 
 namespace jitfix::pprof {

@@ -25,17 +25,14 @@ std::string table_name(std::span<const Frame> frames) {
 class SymbolizedRewriter {
  public:
   SymbolizedRewriter(const Job& job, Input& input)
-      : job_(job),
-        file_(input.name()),
-        bytes_(input.read_all()),
-        output_(job.destination.open(input.encoding())) {}
+      : job_(job), bytes_(input.read_all()), output_(job.destination.open(input.encoding())) {}
 
   void run() {
     std::string_view rest = bytes_;
     const std::size_t table_end = read_table(rest);
     // `--- profile` or `--- heap` comes next, unless that is the first line of the profile itself.
     if (rest.starts_with("--- ") && !LegacyBody::recognises(rest)) take_line(rest);
-    const LegacyBody body(bytes_, offset_in(bytes_, rest), file_);
+    const LegacyBody body(bytes_, offset_in(bytes_, rest), job_.profile.name());
     job_.lookup.coverage().set_unit(std::string(body.unit()));
     // google-pprof --raw does not keep the period.
     if (body.unit() == "samples") job_.lookup.coverage().own_costs().weigh_samples("samples", 1);
@@ -57,7 +54,7 @@ class SymbolizedRewriter {
       if (line == "---") return offset;
       if (const auto address = parse_hex(take_word(line))) entries_[*address].name = trim(line);
     }
-    throw error_at_byte(file_, bytes_.size(),
+    throw error_at_byte(job_.profile.name(), bytes_.size(),
                         "the symbol table has no end; the profile is cut off");
   }
 
@@ -101,7 +98,6 @@ class SymbolizedRewriter {
   }
 
   const Job& job_;
-  std::string file_;
   std::string_view bytes_;
   Output& output_;
   std::map<Address, Entry> entries_;
