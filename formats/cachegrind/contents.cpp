@@ -60,15 +60,11 @@ bool Contents::can_be_split() const {
     unnamed.insert(unnamed.end(), part.unnamed.begin(), part.unnamed.end());
   }
   // The costs of cg_diff's output are differences. No run has the proportions of those.
-  const bool is_difference =
-      std::ranges::any_of(unnamed, callgrind::is_negative) || is_described_as("Files compared:");
-  const bool has_unnamed_cost = std::ranges::any_of(unnamed, [](Wide sum) { return sum != 0; });
-  return has_unnamed_cost && !is_difference && !is_described_as(kMark);
-}
-
-bool Contents::is_described_as(std::string_view beginning) const {
-  return std::ranges::any_of(header.descriptions,
-                             [&](const std::string& text) { return text.starts_with(beginning); });
+  if (std::ranges::any_of(unnamed, callgrind::is_negative)) return false;
+  for (const std::string& description : header.descriptions) {
+    if (description.starts_with("Files compared:") || description.starts_with(kMark)) return false;
+  }
+  return std::ranges::any_of(unnamed, [](Wide sum) { return sum != 0; });
 }
 
 }  // namespace jitfix::cachegrind

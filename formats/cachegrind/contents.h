@@ -35,9 +35,6 @@ struct Contents {
   bool has_summary = false;    ///< After its last cost.
   bool has_only_lines = true;  ///< Whether all positions are plain line numbers.
   Diagnostics diagnostics;
-
- private:
-  bool is_described_as(std::string_view beginning) const;
 };
 
 }  // namespace jitfix::cachegrind

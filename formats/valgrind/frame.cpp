@@ -36,11 +36,9 @@ std::vector<std::string> names_of(const TextFrame& frame, Lookup& lookup) {
   std::vector<std::string> names;
   for (const auto& [function, source, declared] :
        lookup.name_frame({.address = frame.address, .memory = memory_of(object)}).frames) {
-    const bool adds_source = !source.file.empty() && frame.after.empty();
-    names.push_back(function->printable_name() +
-                    (adds_source
-                         ? fmt::format(" ({}:{})", printable(base_name(source.file)), source.line)
-                         : ""));
+    names.push_back(function->printable_name());
+    if (source.file.empty() || !frame.after.empty()) continue;
+    names.back() += fmt::format(" ({}:{})", printable(base_name(source.file)), source.line);
   }
   return names;
 }
