@@ -31,6 +31,10 @@ constexpr std::array kStyles = {
     // LLVM's crash handler, and cpptrace:  #4 0x00007f3ccc7bf00c
     FrameStyle{R"(#\d+ +0xADDRESS(?P<gap>)$)", Stack::kNumbered, " {name}{source} ([jit])",
                " {file}:{line}"},
+    // LLVM without its symbolizer repeats the library and symbol of the frame before:
+    // 4  libc.so.6       0x00007f3ccc7bf00c abort + 137663136
+    FrameStyle{R"(\d +(?P<object>\S+) +0xADDRESS(?P<gap>(?: .* \+ \d+)?)$)", Stack::kNumbered,
+               " {name} + {offset}{source} [jit]", " at {file}:{line}", "", Needs::kLlvmDump},
     // systemd-coredump:  #0  0x00007f4a10002018 n/a (n/a + 0x0)
     FrameStyle{R"(#\d+ +0xADDRESS (?P<gap>n/a \((?P<object>.*) \+ 0x[0-9a-f]+\))$)",
                Stack::kNumbered, "{name} ([jit] + {offset:#x}){source}", " at {file}:{line}"},
@@ -106,7 +110,8 @@ std::optional<UnnamedFrame> find_unnamed_frame(std::string_view line, const Fram
   for (std::size_t index = 0; index < kStyles.size(); ++index) {
     const FrameStyle& style = kStyles.at(index);
     if ((style.needs == Needs::kBpftrace && !context.is_bpftrace) ||
-        (style.needs == Needs::kGlibcFrame && !context.follows_glibc_frame)) {
+        (style.needs == Needs::kGlibcFrame && !context.follows_glibc_frame) ||
+        (style.needs == Needs::kLlvmDump && !context.is_llvm_dump)) {
       continue;
     }
     std::optional<Match> match = Match::find(*kPatterns[index], line);
@@ -115,7 +120,8 @@ std::optional<UnnamedFrame> find_unnamed_frame(std::string_view line, const Fram
       return match->group(name) != nullptr ? *match->group(name) : "";
     };
     const std::string_view object = group("object");
-    const bool is_unknown = object == "[unknown]" || object == "unknown" || object == "n/a";
+    const bool is_unknown =
+        object == "[unknown]" || object == "unknown" || object == "n/a" || object == "(error)";
     return UnnamedFrame{&style, parse_hex(group("address")).value_or(0), group("gap"),
                         is_unknown ? "" : object, group("verb")};
   }

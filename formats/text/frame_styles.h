@@ -21,7 +21,7 @@ struct FrameStyle {
   };
 
   /// For a pattern that says too little by itself.
-  enum class Needs { kNothing, kBpftrace, kGlibcFrame };
+  enum class Needs { kNothing, kBpftrace, kGlibcFrame, kLlvmDump };
 
   /// Captures the `address`, the `gap` that a name goes into, and perhaps an `object` and a `verb`.
   const char* pattern;
@@ -50,6 +50,7 @@ struct UnnamedFrame {
 struct FrameContext {
   bool is_bpftrace = false;
   bool follows_glibc_frame = false;
+  bool is_llvm_dump = false;  ///< LLVM's stack dump without its symbolizer.
 };
 
 std::optional<UnnamedFrame> find_unnamed_frame(std::string_view line, const FrameContext& context);

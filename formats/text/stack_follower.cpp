@@ -4,6 +4,7 @@
 
 #include "support/re2.h"
 #include "support/text.h"
+#include "symbolize/memory_map.h"
 
 namespace jitfix::text {
 namespace {
@@ -76,6 +77,32 @@ void StackFollower::follow(std::string_view line) {
                           (follows_interruption_ && !contains(previous_, "#"));
   is_bpftrace_ = is_bpftrace_ || matches_part(line, kBpftrace);
   if (const auto process = process_in(line)) process_ = process;
+  follow_llvm_dump();
+}
+
+/// JIT frames look like nameless frames of libc here, so only the first can be the trampoline.
+void StackFollower::follow_llvm_dump() {
+  static const RE2 kFrame(R"((?:^|\s)(\d+) +\S+ +0x[0-9a-f]{8})", RE2::Latin1);
+  static const RE2 kInLibc(R"( lib(?:c\.so\.6|pthread\.so\.0) +0x([0-9a-f]+))", RE2::Latin1);
+  if (contains(line_, "Stack dump without symbol names")) {
+    is_llvm_dump_ = true;
+    llvm_trampoline_.reset();
+    return;
+  }
+  if (!is_llvm_dump_) return;
+  if (std::uint64_t number = 0; matches_part(line_, kFrame, &number)) number_ = number;
+  if (std::string digits; !llvm_trampoline_ && matches_part(previous_, kInLibc, &digits)) {
+    llvm_trampoline_ = parse_hex(digits);
+    follows_trampoline_ = true;
+  }
+}
+
+MemoryKind StackFollower::memory_of(const UnnamedFrame& frame) const {
+  constexpr Address kLargerThanLibc = Address{4} << 20;
+  const bool is_far_from_libc =
+      llvm_trampoline_ && frame.object == "libc.so.6" &&
+      frame.address - *llvm_trampoline_ + kLargerThanLibc > 2 * kLargerThanLibc;
+  return is_far_from_libc ? MemoryKind::kAnonymous : jitfix::memory_of(frame.object);
 }
 
 bool StackFollower::begins_stack(const UnnamedFrame& frame) const {

@@ -31,7 +31,7 @@ Likeness recognise(std::string_view head) {
       R"(\(\S*\+0x[0-9a-f]+\) ?\[0x[0-9a-f]+\]~\r?$|ms_print arguments:|(?:^|\s)@\w*\[[^\]\n]*\n.*(?:\t|  )\S)");
   // LLVM, systemd-coredump, Node, Rust, HotSpot, Julia and Android.
   static const auto kCrash = with_colours(
-      R"((?m)Stack dump:|Stack trace (?:of thread|\(most)|#\d+ +~0x[0-9a-f]+~ *\r?$|Native stack trace|^ *\d+: 0x[0-9a-f]+ \S+ \[|)"
+      R"((?m)Stack dump(?::| without symbol)|Stack trace (?:of thread|\(most)|#\d+ +~0x[0-9a-f]+~ *\r?$|Native stack trace|^ *\d+: 0x[0-9a-f]+ \S+ \[|)"
       R"(stack backtrace:|^ *\d+: +0x[0-9a-f]+ - |Native frames: \(|# Problematic frame:|)"
       R"(in expression starting at |unknown function \(ip: |#\d+ pc [0-9a-f]{8})");
   if (matches_part(head, *kOwnLine) || matches_part(head, *kCrash)) return Likeness::kStructure;
@@ -90,7 +90,7 @@ class TextRewriter {
     Query query{.address = frame->address,
                 .process = stack_.process(),
                 .is_return_address = stack_.is_return_address(*frame) && !trampoline,
-                .memory = memory_of(frame->object)};
+                .memory = stack_.memory_of(*frame)};
     // Some stacks end in a frame at address 0.
     if (frame->address == 0) {
       query.memory = MemoryKind::kMayBeNative;

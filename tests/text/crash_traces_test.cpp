@@ -62,11 +62,40 @@ TEST_F(CrashTraces, LlvmsHandlerIsNamed) {
   REQUIRE_TOOLS("clang lli");
   write("crash.c",
         "int read_cell(int* cell) { return *cell; }\nint main() { return read_cell(0); }\n");
-  output_of(
-      "clang -g -c -emit-llvm crash.c; JITDUMPDIR=$PWD lli --jit-kind=mcjit crash.bc 2>trace; "
-      "true");
-  fix("trace -s .debug/jit/*/jit-*.dump --min-certain 100");
-  EXPECT_THAT(read("out"), testing::ContainsRegex(" read_cell .*crash.c:1 .* main .*crash.c:2 "));
+  for (const std::string variable : {"", "LLVM_DISABLE_SYMBOLIZATION=1"}) {
+    output_of("rm -rf .debug; clang -g -c -emit-llvm crash.c; JITDUMPDIR=$PWD " + variable +
+              " lli --jit-kind=mcjit crash.bc 2>trace; true");
+    fix("trace -s .debug/jit/*/jit-*.dump --min-certain 100");
+    EXPECT_THAT(read("out"), testing::ContainsRegex("read_cell.*crash.c:1 .*main.*crash.c:2 "));
+  }
+}
+
+TEST_F(CrashTraces, LlvmWithoutItsSymbolizerRepeatsTheFrameBefore) {
+  const std::string handler =
+      "Stack dump without symbol names (ensure you have llvm-symbolizer in your PATH):\n"
+      "0  libLLVM.so.19.1 0x00007e00028b06ba llvm::sys::RunSignalHandlers() + 84\n"
+      "1  libc.so.6       0x00007e000144bd70\n";
+  const std::string fault = handler +
+                            "2  libc.so.6       0x00007f0000001040\n"
+                            "3  libc.so.6       0x00007f0000001040\n"
+                            "4  libc.so.6       0x00007f0000001040\n";
+  const std::string abort = handler +
+                            "2  libc.so.6       0x00007e00014344ac abort + 34\n"
+                            "3  libc.so.6       0x00007f0000001040 abort + 1099490446262\n";
+  const std::string symbols = "7f0000001000 40 before\n7f0000001040 40 stopped\n";
+  EXPECT_EQ(rewrite(fault, symbols),
+            handler +
+                "2  libc.so.6       0x00007f0000001040 stopped + 0 [jit]\n"
+                "3  libc.so.6       0x00007f0000001040 before + 64 [jit]\n"
+                "4  libc.so.6       0x00007f0000001040 before + 64 [jit]\n");
+  EXPECT_THAT(
+      rewrite(abort, symbols),
+      testing::EndsWith("abort + 34\n3  libc.so.6       0x00007f0000001040 before + 64 [jit]\n"));
+  write("other.map", "7d0000001000 10 elsewhere\n");
+  for (const std::string& trace : {fault, abort}) {
+    write("trace", trace);
+    EXPECT_EQ(jitfix("trace -s other.map --min-coverage 1").status, 3) << trace;
+  }
 }
 
 TEST_F(CrashTraces, AFrameThatCannotBeReadFailsTheGate) {
