@@ -80,11 +80,11 @@ TEST_F(Certainty, SymbolsWithoutTimesAreInferredAcrossAnExec) {
   write("untimed", PerfDataBuilder()
                        .mmap({}, 0, kCode, 4096)
                        .sample({}, 0, {kCode})
-                       .exec(7, 0)
+                       .exec(PerfDataBuilder::kProcess, 0)
                        .mmap({}, 0, kCode, 4096)
                        .sample({}, 0, {kCode})
                        .bytes());
-  EXPECT_EQ(declared(fix("untimed -s 7=symbols")), 2U);
+  EXPECT_EQ(declared(fix("untimed -s 5000000=symbols")), 2U);
 }
 
 TEST_F(Certainty, AChildThatIsOlderThanTheRecordingMayRunItsParentsCode) {
@@ -234,9 +234,9 @@ TEST_F(Certainty, TheTimeOfAnOffCpuSampleSaysNothing) {
 TEST_F(Certainty, AProcessOutlivesItsMainThread) {
   write("symbols", "0x50000000 0x50000010 listed\n");
   write("profile", PerfDataBuilder()
-                       .mmap({}, 1, kCode, 4096)
+                       .mmap({7}, 1, kCode, 4096)
                        .fork({7, 8}, 7, 2)
-                       .exit({}, 3)
+                       .exit({7}, 3)
                        .sample({7, 8}, 4, {kCode})
                        .sample({7, 8}, 5, {kCode + 64})
                        .bytes());

@@ -41,9 +41,9 @@ TEST_F(Variants, ADumpWithShiftedFieldsIsRefused) {
 TEST_F(Variants, JavaScriptCoresDumpIsFoundBesideTheProfile) {
   write("jit-9-7.dump", JitdumpBuilder().load(1, 0x7f9900001000, 0x40, "tally").bytes);
   write("perf.data", PerfDataBuilder()
-                         .mmap({}, 1, 0x7f9900001000, 4096)
+                         .mmap({7}, 1, 0x7f9900001000, 4096)
                          .mmap({7, 9}, 1, 0x7f9a00000000, 4096, path_of("jit-9-7.dump"))
-                         .sample({}, 5, {0x7f9900001010})
+                         .sample({7}, 5, {0x7f9900001010})
                          .bytes());
   EXPECT_EQ(hottest(fix("perf.data")), (Costs{{"tally", 1}}));
 }

@@ -255,7 +255,9 @@ TEST_F(BuiltPerfData, ChildrenThatCameAndWentTakeNoMemory) {
     builder.sample({}, 2 + index, {kHot + 64 * index});
   }
   for (std::uint32_t child = 10'000; child < 40'000; child += 3) {
-    builder.fork({child}, 7, child).exec(child, child + 1).exit({child}, child + 2);
+    builder.fork({child}, PerfDataBuilder::kProcess, child)
+        .exec(child, child + 1)
+        .exit({child}, child + 2);
   }
   write("perf.data", builder.bytes());
   write("symbols", symbols);

@@ -11,8 +11,12 @@ namespace jitfix::test {
 /// Writes a perf.data as perf's file format describes it, with one event, `cpu-clock`.
 class PerfDataBuilder {
  public:
+  /// Above the highest id that Linux gives. perf would look for files in a real process's
+  /// namespace.
+  static constexpr std::uint32_t kProcess = 5'000'000;
+
   struct Task {
-    std::uint32_t process = 7;
+    std::uint32_t process = kProcess;
     std::uint32_t thread = process;
   };
 
