@@ -82,13 +82,11 @@ bool RangeNotes::read_position(std::string_view rest, Place place) {
     }
     row.source = {file, static_cast<std::uint32_t>(*line)};
   }
-  // The row that ends a position gives way to one that begins there, in whichever order they come.
   std::vector<LineRow>& rows = latest_->lines;
   if (rows.empty()) rows.push_back({0, {}});
   if (rows.back().offset == *begin) rows.pop_back();
-  const bool is_in_order = rows.empty() || rows.back().offset < *begin;
   rows.push_back(row);
-  rows.insert(is_in_order ? rows.end() : rows.begin(), {*end, {}});
+  rows.push_back({*end, {}});
   return true;
 }
 

@@ -60,9 +60,12 @@ void SymbolTable::hide_inlining() {
 }
 
 void SymbolTable::sort_lines() {
-  for (CodeDetails& details : details_) {
-    std::ranges::stable_sort(details.lines, {}, &LineRow::offset);
-  }
+  // The last row at an offset counts, so a row that only ends the one before it goes first.
+  const auto order = [](const LineRow& row) {
+    return std::pair(row.offset,
+                     row.source.line != 0 || !row.source.file.empty() || row.inlined != nullptr);
+  };
+  for (CodeDetails& details : details_) std::ranges::stable_sort(details.lines, {}, order);
 }
 
 }  // namespace jitfix

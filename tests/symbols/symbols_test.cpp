@@ -278,6 +278,19 @@ TEST_F(RangeNotes, AnAddressInPlaceOfAnOffsetIsReported) {
   EXPECT_THAT(jitfix("stacks -s ranges"), ExitsWith(0, "two offsets into the range above"));
 }
 
+TEST_F(RangeNotes, PositionsMayComeInAnyOrder) {
+  std::vector<std::string> positions{"#+p 0 10 0:1 1:1\n", "#+p 10 20 0:1 2:1\n",
+                                     "#+p 20 30 0:1 3:1\n"};
+  do {
+    const std::string ranges =
+        "0x1000 0x1040 run\n#+f 0 f\trun\n#+f 1 f\ta\n#+f 2 f\tb\n#+f 3 f\tc\n" + positions[0] +
+        positions[1] + positions[2];
+    EXPECT_EQ(rewrite("0x1004 1\n0x1014 2\n0x1024 3\n0x1034 4\n", ranges),
+              "run;a_[i] 1\nrun;b_[i] 2\nrun;c_[i] 3\nrun 4\n")
+        << ranges;
+  } while (std::ranges::next_permutation(positions).found);
+}
+
 using ElfObject = Sandbox;
 
 TEST_F(ElfObject, MayBeCalledRelocatableAndHaveAbsoluteLines) {
