@@ -5,6 +5,7 @@ Usage: run.py JITFIX [BENCHMARK...]
 """
 
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -151,18 +152,24 @@ def print_growth(jitfix: Path) -> None:
               f" {large.seconds / small.seconds:.1f} | {large.megabytes:.0f} MB |", flush=True)
 
 
+def median_and_range(seconds: list[float]) -> str:
+    return f"{statistics.median(seconds):.1f} s ({min(seconds):.1f} to {max(seconds):.1f})"
+
+
 def print_recording_cost(jitfix: Path) -> None:
+    """A JIT compiles differently from run to run, so one lucky run must not decide."""
     print("\n| Runtime | `perf record -k mono -g` | `jitfix record --tool perf` | It adds |")
     print("|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory(prefix="jitfix-bench-") as work:
         bench = Bench(jitfix, Path(work), 1)
         for runtime, command in inputs.long_runs(bench.work).items():
             bare, whole = [], []
-            for _ in range(3):
+            for _ in range(5):
                 bare.append(bench.measure(f"{inputs.PERF_RECORD} -o out -- {command}", 1).seconds)
                 whole.append(bench.measure(f"{jitfix} record --tool perf -o out -- {command}", 1).seconds)
-            print(f"| {runtime} | {min(bare):.1f} s | {min(whole):.1f} s |"
-                  f" {100 * (min(whole) / min(bare) - 1):.0f} % |", flush=True)
+            added = statistics.median(whole) / statistics.median(bare) - 1
+            print(f"| {runtime} | {median_and_range(bare)} | {median_and_range(whole)} | {100 * added:.0f} % |",
+                  flush=True)
 
 
 def main(arguments: list[str]) -> None:
