@@ -67,7 +67,8 @@ configure() {
   local directory=$1 generator=()
   shift
   [[ -e $directory/CMakeCache.txt ]] || generator=(-G Ninja)
-  cmake -S . -B "$directory" "${generator[@]}" --log-level=WARNING "$@" >/dev/null
+  cmake -S . -B "$directory" "${generator[@]}" --log-level=WARNING \
+    -DJITFIX_WERROR="${CI:-OFF}" "$@" >/dev/null
 }
 
 build_program() {
@@ -78,7 +79,7 @@ build_program() {
 run_tests() {
   local directory=$1 option=$2 pattern=$3
   shift 3
-  configure "$directory" -DBUILD_TESTING=ON -DJITFIX_WERROR="${CI:-OFF}" "$@"
+  configure "$directory" -DBUILD_TESTING=ON "$@"
   cmake --build "$directory" -j "$(nproc)"
   ctest --test-dir "$directory" -j "$(nproc)" --output-on-failure --no-tests=error "$option" "$pattern"
 }
@@ -159,8 +160,9 @@ case ${1:-build} in
     # These spend their time in real runtimes. Each profiler still has a live test with a small JIT.
     runtimes='^(Runtime|TwoBuilds|LiveDiff|LiveInlining|Launched|Readme|Debian/.*)\.|EachOfNodes|Alone/(callgrind|heap)'
     # These take the same paths as the recordings and seeds that stay.
-    repeats='MatchesItsTable/(mono_|llvm_mcjit|java|erlang)|SimulatedJit.*/[1-9]'
-    run_tests build-sanitize -E "$runtimes|$repeats" \
+    repeats='MatchesItsTable/(mono_|llvm_mcjit|llvm_orc_objects|node_js$|java|erlang)|SimulatedJit.*/[1-9]'
+    # This one needs minutes to fill its buffer under ASan.
+    run_tests build-sanitize -E "$runtimes|$repeats|AVeryLongRound" \
       -DJITFIX_SANITIZE=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-g1
     ;;
   threads)
