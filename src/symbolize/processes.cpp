@@ -179,7 +179,7 @@ void Processes::note_symbols(const Recording& recording) {
     const auto is_unclear = [&, &times = times](const Life& life) {
       const Nanoseconds fork = life.start.times.first;
       return is_seen_fork(life) && &life != &lives[1] && times.first < fork &&
-             (life.load_times.first == 0) != (times.last >= fork);
+             (life.load_times.first < fork || times.last >= fork);
     };
     if (std::ranges::none_of(lives, is_unclear)) continue;
     for (Life& life : lives) life.doubt = Assumption::kOtherLife;

@@ -102,6 +102,16 @@ TEST_F(Certainty, TheFileOfADeadProcessWithTheSameIdIsNotCertain) {
   EXPECT_EQ(declared(fix("profile")), 1U);
 }
 
+TEST_F(Certainty, NorIsThatFileIfItBeginsWithACopyOfTheParents) {
+  const std::string copied = "#+t 2000000000\n0x50001000 0x50001010 parents\n";
+  write("jit-7.ranges", copied);
+  write("jit-8.ranges", copied + "#+t 4000000000\n0x50000000 0x50000010 dead\n");
+  write_script("vm 7/7 1.000000000: PERF_RECORD_COMM exec: vm:7/7\n" +
+               sample(7, 2.5, kCode + 0x1000) + fork(7, 8, 3) + fork(7, 8, 100) +
+               sample(8, 101, kCode));
+  EXPECT_EQ(declared(fix("profile")), 1U);
+}
+
 TEST_F(Certainty, AVeryLongChainOfForksIsCutShort) {
   constexpr int kLast = 50'000;
   std::string events;
