@@ -1,6 +1,9 @@
 // The promise that whatever may be wrong is declared, held against a hostile JIT. For a longer run:
 //
 //     JITFIX_SEEDS=1-100000 build/jitfix_tests --gtest_filter='Simulation.Wrong*'
+//
+// Three of those seeds fail, on limits of symbols without times that jitfix-symbols(5) states. In
+// 49963 two files begin alike by chance; in 70515 and 91732 a child inherits unlisted code.
 
 #include <fmt/ranges.h>
 
