@@ -25,7 +25,7 @@ def long_runs(work: Path, scale: int = 1) -> dict[str, str]:
     subprocess.run(["javac", "Javac.java"], cwd=work, check=True)
     (work / "long.lua").write_text((PROGRAMS / "hot.lua").read_text().replace("1, 100 ", "1, 100000 "))
     return {"Node": f"node {here}/typescript.js {scale}",
-            "Java": f"java Javac {600 * scale} Churn.java Hot.java Warm.java",
+            "Java": f"java Javac {800 * scale} Churn.java Hot.java Warm.java",
             "LuaJIT": "luajit long.lua"}
 
 
