@@ -3,7 +3,8 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <set>
+#include <optional>
+#include <vector>
 
 #include "support/pattern.h"
 #include "support/re2.h"
@@ -62,23 +63,30 @@ class SignatureSearch {
     return !name.empty() && !describes_native_code(name);
   }
 
-  const std::string& name_of(SymbolId id) { return lookup_.functions().of(id).printable_name(); }
+  std::string name_of(SymbolId id) { return printable(lookup_.functions().name_of(id)); }
+
+  /// Sorted. Millions of symbols would take seconds to keep as names.
+  std::vector<std::size_t> hashes_of_names() {
+    std::vector<std::size_t> hashes;
+    for (SymbolId id = 0; id < lookup_.map().symbols().size(); ++id) {
+      if (!is_run_time_code(id)) continue;
+      hashes.push_back(std::hash<std::string>()(replace_all(name_of(id), ";", ":")));
+    }
+    std::ranges::sort(hashes);
+    return hashes;
+  }
 
   /// A name that native code may have too, such as `main` or `malloc`, is no sign of a rewrite.
   bool is_jit_name(std::string_view name) {
-    if (!names_) {
-      names_.emplace();
-      for (SymbolId id = 0; id < lookup_.map().symbols().size(); ++id) {
-        if (is_run_time_code(id)) names_->insert(replace_all(name_of(id), ";", ":"));
-      }
-    }
+    if (!hashes_) hashes_ = hashes_of_names();
     const std::string text(name);
-    return names_->contains(text) && text != "main" && dlsym(RTLD_DEFAULT, text.c_str()) == nullptr;
+    return std::ranges::binary_search(*hashes_, std::hash<std::string>()(text)) && text != "main" &&
+           dlsym(RTLD_DEFAULT, text.c_str()) == nullptr;
   }
 
   std::shared_ptr<const RE2> pattern_;
   Lookup& lookup_;
-  std::optional<std::set<std::string>> names_;
+  std::optional<std::vector<std::size_t>> hashes_;
 };
 
 }  // namespace

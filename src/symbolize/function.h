@@ -64,6 +64,8 @@ class FunctionTable {
   }
 
   const Function& of(SymbolId id);
+  /// The name of `of(id)`, without the cost of making that function.
+  std::string name_of(SymbolId id);
   /// Where the symbol's function begins in its source, as far as that is known.
   SourceLine declaration_of(SymbolId id) { return plain_frame_of(id).declared; }
   /// Returns the frames of a row of the symbol's line table, innermost first. The last frame is
@@ -106,7 +108,6 @@ class FunctionTable {
   };
 
   std::uint64_t& last_listing_of_name(SymbolId id);
-  std::string name_of(SymbolId id);
   std::string_view original_name(std::string_view given);
   SourceLine original_place(const SourceLine& generated);
   void note_original(std::string_view file, std::string_view script);
