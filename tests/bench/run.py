@@ -164,7 +164,7 @@ def print_recording_cost(jitfix: Path) -> None:
         bench = Bench(jitfix, Path(work), 1)
         for runtime, command in inputs.long_runs(bench.work).items():
             bare, whole = [], []
-            for _ in range(5):
+            for _ in range(13 if runtime == "Java" else 5):  # Java is closest to the limit of 10 %.
                 bare.append(bench.measure(f"{inputs.PERF_RECORD} -o out -- {command}", 1).seconds)
                 whole.append(bench.measure(f"{jitfix} record --tool perf -o out -- {command}", 1).seconds)
             added = statistics.median(whole) / statistics.median(bare) - 1
