@@ -62,11 +62,14 @@ TEST_F(CrashTraces, LlvmsHandlerIsNamed) {
   REQUIRE_TOOLS("clang lli");
   write("crash.c",
         "int read_cell(int* cell) { return *cell; }\nint main() { return read_cell(0); }\n");
-  for (const std::string variable : {"", "LLVM_DISABLE_SYMBOLIZATION=1"}) {
+  // Without its symbolizer, LLVM 14 prints frames as glibc does, with the name in brackets.
+  for (const auto& [variable, expected] : std::vector<std::pair<std::string, std::string>>{
+           {"", " read_cell .*crash.c:1 .* main .*crash.c:2 "},
+           {"LLVM_DISABLE_SYMBOLIZATION=1", "read_cell.*crash.c:1 .*main.*crash.c:2 "}}) {
     output_of("rm -rf .debug; clang -g -c -emit-llvm crash.c; JITDUMPDIR=$PWD " + variable +
               " lli --jit-kind=mcjit crash.bc 2>trace; true");
     fix("trace -s .debug/jit/*/jit-*.dump --min-certain 100");
-    EXPECT_THAT(read("out"), testing::ContainsRegex("read_cell.*crash.c:1 .*main.*crash.c:2 "));
+    EXPECT_THAT(read("out"), testing::ContainsRegex(expected));
   }
 }
 
