@@ -67,19 +67,18 @@ configure() {
   local directory=$1 generator=()
   shift
   [[ -e $directory/CMakeCache.txt ]] || generator=(-G Ninja)
-  cmake -S . -B "$directory" "${generator[@]}" --log-level=WARNING \
-    -DJITFIX_WERROR="${CI:-OFF}" "$@" >/dev/null
+  cmake -S . -B "$directory" "${generator[@]}" --log-level=WARNING "$@" >/dev/null
 }
 
 build_program() {
-  configure build -DBUILD_TESTING=OFF
+  configure build -DBUILD_TESTING=OFF "$@"
   cmake --build build -j "$(nproc)"
 }
 
 run_tests() {
   local directory=$1 option=$2 pattern=$3
   shift 3
-  configure "$directory" -DBUILD_TESTING=ON "$@"
+  configure "$directory" -DBUILD_TESTING=ON -DJITFIX_WERROR="${CI:-OFF}" "$@"
   cmake --build "$directory" -j "$(nproc)"
   ctest --test-dir "$directory" -j "$(nproc)" --output-on-failure --no-tests=error "$option" "$pattern"
 }
@@ -148,7 +147,8 @@ case ${1:-build} in
     ;;
   demo)
     install_missing "${demo_packages[@]}"
-    build_program
+    # With the flag that the tests have, they need not compile the program again.
+    build_program -DJITFIX_WERROR="${CI:-OFF}"
     demo
     ;;
   test)
