@@ -19,7 +19,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
-#include <stdarg.h>
+#include <stdarg.h> /* For programs that have come to rely on this header for it. */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -153,14 +153,25 @@ static inline char* jitfix_private_room(struct jitfix_private_text* text, size_t
   return text->failed ? NULL : text->bytes + text->length;
 }
 
-/* For at most two numbers. */
-__attribute__((format(printf, 2, 3))) static inline void jitfix_private_print(
-    struct jitfix_private_text* text, const char* format, ...) {
-  char* room = jitfix_private_room(text, 64);
-  va_list numbers;
-  va_start(numbers, format);
-  if (room) text->length += (size_t)vsnprintf(room, 64, format, numbers);
-  va_end(numbers);
+static inline void jitfix_private_put(struct jitfix_private_text* text, const char* bytes,
+                                      size_t size) {
+  char* room = jitfix_private_room(text, size);
+  if (!room) return;
+  memcpy(room, bytes, size);
+  text->length += size;
+}
+
+/* A busy JIT logs millions of numbers, which printf spells too slowly. */
+static inline void jitfix_private_number(struct jitfix_private_text* text, const char* prefix,
+                                         unsigned long long number, unsigned base) {
+  char digits[20];
+  size_t first = sizeof digits;
+  do {
+    digits[--first] = "0123456789abcdef"[number % base];
+    number /= base;
+  } while (number > 0);
+  jitfix_private_put(text, prefix, strlen(prefix));
+  jitfix_private_put(text, digits + first, sizeof digits - first);
 }
 
 static inline void jitfix_private_name(struct jitfix_private_text* text, const char* name,
@@ -184,27 +195,70 @@ static inline int jitfix_private_write(struct jitfix_private_text* text) {
   return written ? 0 : -1;
 }
 
-/* A function's number is its depth, and is given anew where that has another function. */
+/* The functions that one call has listed, as a hash table of the addresses of their names. */
+struct jitfix_private_function {
+  const struct jitfix_frame* frame;
+  size_t number;
+};
+
+struct jitfix_private_functions {
+  struct jitfix_private_function* slots;
+  size_t size; /* A power of two, and more than there are frames. */
+  size_t count;
+};
+
+/* Returns the number of the frame's function, and lists that function if it is new. */
+static inline size_t jitfix_private_list(struct jitfix_private_text* text,
+                                         struct jitfix_private_functions* functions,
+                                         const struct jitfix_frame* frame) {
+  const uint64_t key = (uintptr_t)frame->function + 3 * (uint64_t)(uintptr_t)frame->file;
+  size_t index = (size_t)(key * 0x9e3779b97f4a7c15 >> 32);
+  struct jitfix_private_function* slot;
+  while ((slot = &functions->slots[index++ & (functions->size - 1)])->frame) {
+    if (slot->frame->function == frame->function && slot->frame->file == frame->file) {
+      return slot->number;
+    }
+  }
+  slot->frame = frame;
+  slot->number = functions->count++;
+  jitfix_private_number(text, "#+f ", slot->number, 10);
+  jitfix_private_put(text, " ", 1);
+  jitfix_private_name(text, frame->file ? frame->file : "", '\t');
+  jitfix_private_name(text, frame->function, '\n');
+  return slot->number;
+}
+
 static inline void jitfix_private_position(struct jitfix_private_text* text,
-                                           const struct jitfix_position* position,
-                                           const struct jitfix_position* before) {
+                                           struct jitfix_private_functions* functions,
+                                           const struct jitfix_position* position) {
   size_t depth;
   for (depth = 0; depth < position->depth; ++depth) {
-    const struct jitfix_frame* frame = &position->frames[depth];
-    if (before && depth < before->depth && before->frames[depth].function == frame->function &&
-        before->frames[depth].file == frame->file) {
-      continue;
-    }
-    jitfix_private_print(text, "#+f %lu ", (unsigned long)depth);
-    jitfix_private_name(text, frame->file ? frame->file : "", '\t');
-    jitfix_private_name(text, frame->function, '\n');
+    jitfix_private_list(text, functions, &position->frames[depth]);
   }
-  jitfix_private_print(text, "#+p %lx %lx", (unsigned long)position->begin,
-                       (unsigned long)position->end);
+  jitfix_private_number(text, "#+p ", position->begin, 16);
+  jitfix_private_number(text, " ", position->end, 16);
   for (depth = 0; depth < position->depth; ++depth) {
-    jitfix_private_print(text, " %lu:%u", (unsigned long)depth, position->frames[depth].line);
+    const struct jitfix_frame* frame = &position->frames[depth];
+    jitfix_private_number(text, " ", jitfix_private_list(text, functions, frame), 10);
+    jitfix_private_number(text, ":", frame->line, 10);
   }
-  jitfix_private_print(text, "\n");
+  jitfix_private_put(text, "\n", 1);
+}
+
+static inline void jitfix_private_positions(struct jitfix_private_text* text,
+                                            const struct jitfix_position* positions, size_t count) {
+  struct jitfix_private_functions functions = {NULL, 1, 0};
+  size_t frames = 0;
+  size_t index;
+  for (index = 0; index < count; ++index) frames += positions[index].depth;
+  while (functions.size < 2 * frames) functions.size *= 2;
+  functions.slots =
+      (struct jitfix_private_function*)calloc(functions.size, sizeof *functions.slots);
+  if (!functions.slots) text->failed = 1;
+  for (index = 0; index < count && !text->failed; ++index) {
+    jitfix_private_position(text, &functions, &positions[index]);
+  }
+  free(functions.slots);
 }
 
 /* `time` is in nanoseconds of CLOCK_MONOTONIC, or 0 for code that has always been there. */
@@ -213,13 +267,12 @@ static inline int jitfix_log_at(unsigned long long time, const void* code, size_
                                 size_t count) {
   const unsigned long long start = (uintptr_t)code;
   struct jitfix_private_text text = {NULL, 0, 0, 0};
-  size_t index;
-  jitfix_private_print(&text, "#+t %llu\n", time);
-  jitfix_private_print(&text, "0x%llx 0x%llx ", start, start + size);
+  jitfix_private_number(&text, "#+t ", time, 10);
+  jitfix_private_number(&text, "\n0x", start, 16);
+  jitfix_private_number(&text, " 0x", start + size, 16);
+  jitfix_private_put(&text, " ", 1);
   jitfix_private_name(&text, name, '\n');
-  for (index = 0; index < count; ++index) {
-    jitfix_private_position(&text, &positions[index], index > 0 ? &positions[index - 1] : NULL);
-  }
+  jitfix_private_positions(&text, positions, count);
   return jitfix_private_write(&text);
 }
 
@@ -255,8 +308,9 @@ static inline int jitfix_mark_and_log(const void* code, size_t size, const char*
 /* Says that the code which starts at `code` is gone. A move is this and a new log. */
 static inline int jitfix_unload(const void* code) {
   struct jitfix_private_text text = {NULL, 0, 0, 0};
-  jitfix_private_print(&text, "#+t %llu\n#+u 0x%llx\n", jitfix_private_now(),
-                       (unsigned long long)(uintptr_t)code);
+  jitfix_private_number(&text, "#+t ", jitfix_private_now(), 10);
+  jitfix_private_number(&text, "\n#+u 0x", (uintptr_t)code, 16);
+  jitfix_private_put(&text, "\n", 1);
   return jitfix_private_write(&text);
 }
 
