@@ -12,12 +12,12 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <deque>
 #include <fstream>
 #include <map>
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -109,10 +109,9 @@ struct Method {
     jint count = 0;
     jvmtiLineNumberEntry* table = nullptr;
     if (vm->GetLineNumberTable(id, &count, &table) != JVMTI_ERROR_NONE) return;
-    for (const auto& entry : std::span(table, static_cast<std::size_t>(count))) {
-      lines[entry.start_location] = static_cast<unsigned>(entry.line_number);
-    }
+    lines.assign(table, table + count);
     vm->Deallocate(reinterpret_cast<unsigned char*>(table));
+    std::ranges::stable_sort(lines, {}, &jvmtiLineNumberEntry::start_location);
   }
 
   /// As HotSpot's perf map does: `long Hot.mix(long, int)`.
@@ -128,13 +127,15 @@ struct Method {
 
   /// Index -1 is the method's entry.
   jitfix_frame frame_at(jint bytecode) const {
-    const auto next = lines.upper_bound(std::max(bytecode, 0));
-    return {name.c_str(), file.c_str(), next == lines.begin() ? 0 : std::prev(next)->second};
+    const auto next = std::ranges::upper_bound(lines, std::max(bytecode, 0), {},
+                                               &jvmtiLineNumberEntry::start_location);
+    return {name.c_str(), file.c_str(),
+            next == lines.begin() ? 0 : static_cast<unsigned>(std::prev(next)->line_number)};
   }
 
   std::string name;
   std::string file;
-  std::map<jlocation, unsigned> lines;
+  std::vector<jvmtiLineNumberEntry> lines;
 };
 
 std::span<const PCStackInfo> stacks_in(const void* info) {
@@ -154,11 +155,13 @@ bool is_same(const jitfix_frame& a, const jitfix_frame& b) {
 void JNICALL on_load(jvmtiEnv* vm, jmethodID id, jint size, const void* code, jint /*map_length*/,
                      const jvmtiAddrLocationMap* /*map*/, const void* info) try {
   const unsigned long long time = begin_event(vm);
-  std::map<jmethodID, Method> methods;
+  // Not kept for later loads: a class can be redefined, and an unloaded method's id used again.
+  std::unordered_map<jmethodID, Method> methods;
   const auto method_of = [&](jmethodID one) -> const Method& {
     return methods.try_emplace(one, vm, one).first->second;
   };
-  std::deque<std::vector<jitfix_frame>> stacks;
+  std::vector<std::vector<jitfix_frame>> stacks;
+  std::vector<jitfix_frame> frames;
   std::vector<jitfix_position> positions;
   // A record is about the code before its address, and has its frames innermost first.
   for (const PCStackInfo& record : stacks_in(info)) {
@@ -168,7 +171,7 @@ void JNICALL on_load(jvmtiEnv* vm, jmethodID id, jint size, const void* code, ji
     if (end <= begin || end > static_cast<std::size_t>(size) || record.numstackframes <= 0) {
       continue;
     }
-    std::vector<jitfix_frame> frames;
+    frames.clear();
     for (jint depth = record.numstackframes; depth-- > 0;) {
       frames.push_back(method_of(record.methods[depth]).frame_at(record.bcis[depth]));
     }
@@ -176,7 +179,7 @@ void JNICALL on_load(jvmtiEnv* vm, jmethodID id, jint size, const void* code, ji
     if (first == begin && !stacks.empty() && std::ranges::equal(frames, stacks.back(), is_same)) {
       positions.back().end = end;
     } else {
-      stacks.push_back(std::move(frames));
+      stacks.push_back(frames);
       positions.push_back({first, end, stacks.back().data(), stacks.back().size()});
     }
   }
