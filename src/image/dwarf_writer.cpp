@@ -202,7 +202,7 @@ void add_unit(Dwarf& dwarf, std::span<const ImageFunction> functions, std::size_
     put(unit, {0});
   }
   put(unit, {0});
-  dwarf.info += with_length(unit);
+  dwarf.info.push_back(with_length(unit));
   dwarf.lines += lines.finish();
 }
 

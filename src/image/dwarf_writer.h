@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
 #include "image/elf_writer.h"
 
@@ -10,7 +11,8 @@ namespace jitfix::image {
 /// The contents of .debug_abbrev, .debug_info and .debug_line.
 struct Dwarf {
   std::string abbreviations;
-  std::string info;
+  std::vector<std::string>
+      info;  ///< By unit. It is too large to be copied each time that it grows.
   std::string lines;
 };
 

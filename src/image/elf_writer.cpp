@@ -140,11 +140,15 @@ class ElfBuilder {
     segments_.front().p_filesz = word(end());
   }
 
-  Shdr& add_section(std::string_view name, Elf64_Word type, std::string_view content) {
-    const Elf64_Word name_offset = add_string(section_names_, name);
-    const std::uint64_t offset = append(content);
-    return sections_.emplace_back(
-        Shdr{name_offset, type, 0, 0, word(offset), word(content.size()), 0, 0, 1, 0});
+  void add_dwarf(const Dwarf& dwarf) {
+    std::size_t info_size = 0;
+    for (const std::string& unit : dwarf.info) info_size += unit.size();
+    // Room that stays unused costs nothing, and the tables that follow then need no copy.
+    file_.bytes.reserve(2 * (file_.bytes.size() + info_size + dwarf.lines.size()));
+    add_section(".debug_abbrev", SHT_PROGBITS, dwarf.abbreviations);
+    add_section(".debug_info", SHT_PROGBITS, "").sh_size = word(info_size);
+    for (const std::string& unit : dwarf.info) file_.bytes += unit;
+    add_section(".debug_line", SHT_PROGBITS, dwarf.lines);
   }
 
   ElfFile finish(std::uint16_t machine) {
@@ -176,6 +180,13 @@ class ElfBuilder {
   static Word word(std::uint64_t value) { return static_cast<Word>(value); }
 
   std::uint64_t end() const { return file_.bytes.size() + hole_bytes_; }
+
+  Shdr& add_section(std::string_view name, Elf64_Word type, std::string_view content) {
+    const Elf64_Word name_offset = add_string(section_names_, name);
+    const std::uint64_t offset = append(content);
+    return sections_.emplace_back(
+        Shdr{name_offset, type, 0, 0, word(offset), word(content.size()), 0, 0, 1, 0});
+  }
 
   void skip_to(std::uint64_t offset) {
     const std::uint64_t gap = offset - end();
@@ -277,12 +288,7 @@ ElfFile write_in_class(std::span<const ImageFunction> functions, std::uint16_t m
     const bool is_last = &run == &runs.back();
     is_mappable ? builder.add_mappable_code(run, is_last) : builder.add_code(run, is_last);
   }
-  if (!functions.empty()) {
-    const Dwarf dwarf = write_dwarf(functions, sizeof(Word));
-    builder.add_section(".debug_abbrev", SHT_PROGBITS, dwarf.abbreviations);
-    builder.add_section(".debug_info", SHT_PROGBITS, dwarf.info);
-    builder.add_section(".debug_line", SHT_PROGBITS, dwarf.lines);
-  }
+  if (!functions.empty()) builder.add_dwarf(write_dwarf(functions, sizeof(Word)));
   return builder.finish(machine);
 }
 
