@@ -97,6 +97,7 @@ add_library(jitfix_sample_programs OBJECT
   live/programs/gdb_jit.c
   live/programs/interrupt.c
   live/programs/kernels.c
+  live/programs/position_logger.c
   live/programs/reuse_jit.c
   live/programs/tiny_jit.c
   live/programs/truth_jit.c)
