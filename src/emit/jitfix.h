@@ -161,7 +161,7 @@ static inline void jitfix_private_put(struct jitfix_private_text* text, const ch
   text->length += size;
 }
 
-/* A busy JIT logs millions of numbers, which printf spells too slowly. */
+/* In base 10 or 16. A busy JIT logs millions of numbers, which printf spells too slowly. */
 static inline void jitfix_private_number(struct jitfix_private_text* text, const char* prefix,
                                          unsigned long long number, unsigned base) {
   char digits[20];
@@ -195,12 +195,12 @@ static inline int jitfix_private_write(struct jitfix_private_text* text) {
   return written ? 0 : -1;
 }
 
-/* The functions that one call has listed, as a hash table of the addresses of their names. */
 struct jitfix_private_function {
   const struct jitfix_frame* frame;
   size_t number;
 };
 
+/* The functions that one call has listed, as a hash table by the addresses of name and file. */
 struct jitfix_private_functions {
   struct jitfix_private_function* slots;
   size_t size; /* A power of two, and more than there are frames. */
@@ -211,8 +211,9 @@ struct jitfix_private_functions {
 static inline size_t jitfix_private_list(struct jitfix_private_text* text,
                                          struct jitfix_private_functions* functions,
                                          const struct jitfix_frame* frame) {
-  const uint64_t key = (uintptr_t)frame->function + 3 * (uint64_t)(uintptr_t)frame->file;
-  size_t index = (size_t)(key * 0x9e3779b97f4a7c15 >> 32);
+  /* Multiplying by the golden ratio spreads addresses that lie close together. */
+  const uint64_t key = ((uintptr_t)frame->function ^ (uintptr_t)frame->file >> 1) & 0xffffffff;
+  size_t index = (size_t)(key * 0x9e3779b9 >> 24);
   struct jitfix_private_function* slot;
   while ((slot = &functions->slots[index++ & (functions->size - 1)])->frame) {
     if (slot->frame->function == frame->function && slot->frame->file == frame->file) {
@@ -232,6 +233,7 @@ static inline void jitfix_private_position(struct jitfix_private_text* text,
                                            struct jitfix_private_functions* functions,
                                            const struct jitfix_position* position) {
   size_t depth;
+  /* New functions get their lines before the position's line begins. */
   for (depth = 0; depth < position->depth; ++depth) {
     jitfix_private_list(text, functions, &position->frames[depth]);
   }
