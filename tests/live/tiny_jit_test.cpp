@@ -135,14 +135,14 @@ TEST_F(TinyJit, TheHeaderListsAFunctionOnceForEachRange) {
   REQUIRE_TOOLS("addr2line");
   compile("position_logger.c", "-std=c99 -Wall -Wextra -Werror -pthread");
   output_of("JITFIX_DIR=. ./jit && jitfix -s jit-*.ranges --emit-elf jit.elf");
-  EXPECT_EQ(output_of("grep -c '^#+f' jit-*.ranges"), fmt::format("{}\n", 2 * (1 + 50 + 7)));
+  EXPECT_EQ(output_of("grep -c '^#+f' jit-*.ranges"), fmt::format("{}\n", 2 * (1 + 300 + 300)));
   std::string addresses;
   std::string expected;
   for (int range = 1; range <= 2; ++range) {
     for (int n = 0; n < 300; ++n) {
       addresses += fmt::format(" {:x}", (range << 16) + n);
-      expected += fmt::format("f{}\nb.toy:{}\nf{}\na.toy:{}\nouter\na.toy:{}\n", (n + range) % 7,
-                              2000 + n, n % 50, 1000 + n, n + 1);
+      expected += fmt::format("inner\n{0}.{1}:{2}\n{0}.{1}\na.toy:{3}\nouter\na.toy:{4}\n", range,
+                              n, 2000 + n, 1000 + n, n + 1);
     }
   }
   EXPECT_EQ(output_of("addr2line -sfi -e jit.elf" + addresses), expected);
