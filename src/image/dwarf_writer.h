@@ -11,8 +11,8 @@ namespace jitfix::image {
 /// The contents of .debug_abbrev, .debug_info and .debug_line.
 struct Dwarf {
   std::string abbreviations;
-  std::vector<std::string>
-      info;  ///< By unit. It is too large to be copied each time that it grows.
+  /// By unit, since one string would be copied each time that it grows.
+  std::vector<std::string> info;
   std::string lines;
 };
 

@@ -143,7 +143,7 @@ class ElfBuilder {
   void add_dwarf(const Dwarf& dwarf) {
     std::size_t info_size = 0;
     for (const std::string& unit : dwarf.info) info_size += unit.size();
-    // Room that stays unused costs nothing, and the tables that follow then need no copy.
+    // The tables that follow then fit too, and the room that is left is never touched.
     file_.bytes.reserve(2 * (file_.bytes.size() + info_size + dwarf.lines.size()));
     add_section(".debug_abbrev", SHT_PROGBITS, dwarf.abbreviations);
     add_section(".debug_info", SHT_PROGBITS, "").sh_size = word(info_size);
