@@ -14,6 +14,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -50,17 +51,27 @@ unsigned long long begin_event(jvmtiEnv* vm) {
   return is_replaying() ? 0 : jitfix_private_now();
 }
 
-/// Unless an agent listens or a flag says so, the compilers note positions only at calls and
-/// safepoints. Such a position says nothing of the instructions before it.
+/// What the VM's options say of DebugNonSafepoints. The last that says anything counts.
+std::optional<bool> chosen_for_all_positions() {
+  const auto variable = [](const char* name) -> std::string {
+    const char* value = std::getenv(name);
+    return value != nullptr ? value : "";
+  };
+  std::string words;
+  std::getline(std::ifstream("/proc/self/cmdline"), words, '\xff');
+  const std::string options = variable("JAVA_TOOL_OPTIONS") + variable("JDK_JAVA_OPTIONS") + words +
+                              variable("_JAVA_OPTIONS");
+  const std::size_t on = options.rfind("-XX:+DebugNonSafepoints");
+  const std::size_t off = options.rfind("-XX:-DebugNonSafepoints");
+  if (on == off) return std::nullopt;
+  return off == std::string::npos || (on != std::string::npos && on > off);
+}
+
+/// Unless that flag decides, the compilers note positions between calls and safepoints only while
+/// an agent listens. Without those, a position says nothing of the instructions before it.
 bool has_all_positions() {
-  static const bool has_flag = [] {
-    const char* variable = std::getenv("JAVA_TOOL_OPTIONS");
-    std::string options;
-    std::getline(std::ifstream("/proc/self/cmdline"), options, '\xff');
-    options += variable != nullptr ? variable : "";
-    return options.find("-XX:+DebugNonSafepoints") != std::string::npos;
-  }();
-  return has_flag || !is_replaying();
+  static const std::optional<bool> chosen = chosen_for_all_positions();
+  return chosen.value_or(!is_replaying());
 }
 
 std::string take(jvmtiEnv* vm, char* text) {
@@ -125,12 +136,17 @@ struct Method {
     name = take_type(descriptor) + " " + take_type(type) + "." + own_name + "(" + parameters + ")";
   }
 
-  /// Index -1 is the method's entry.
+  /// Index -1 is the method's entry. Where several lines begin together, a stack trace has the
+  /// first for that bytecode and the last for those that follow, and so does this.
   jitfix_frame frame_at(jint bytecode) const {
-    const auto next = std::ranges::upper_bound(lines, std::max(bytecode, 0), {},
-                                               &jvmtiLineNumberEntry::start_location);
-    return {name.c_str(), file.c_str(),
-            next == lines.begin() ? 0 : static_cast<unsigned>(std::prev(next)->line_number)};
+    const jlocation location = std::max(bytecode, 0);
+    auto entry =
+        std::ranges::lower_bound(lines, location, {}, &jvmtiLineNumberEntry::start_location);
+    if (entry == lines.end() || entry->start_location != location) {
+      if (entry == lines.begin()) return {name.c_str(), file.c_str(), 0};
+      --entry;
+    }
+    return {name.c_str(), file.c_str(), static_cast<unsigned>(entry->line_number)};
   }
 
   std::string name;
@@ -155,7 +171,7 @@ bool is_same(const jitfix_frame& a, const jitfix_frame& b) {
 void JNICALL on_load(jvmtiEnv* vm, jmethodID id, jint size, const void* code, jint /*map_length*/,
                      const jvmtiAddrLocationMap* /*map*/, const void* info) try {
   const unsigned long long time = begin_event(vm);
-  // Not kept for later loads: a class can be redefined, and an unloaded method's id used again.
+  // Not kept for later loads: a class can be redefined or unloaded.
   std::unordered_map<jmethodID, Method> methods;
   const auto method_of = [&](jmethodID one) -> const Method& {
     return methods.try_emplace(one, vm, one).first->second;

@@ -39,6 +39,47 @@ TEST_F(LiveInlining, JavasLoopLiesInItsCalleeOnTheRightLines) {
   EXPECT_NEAR(instructions["long Inline.run(int, long) Inline.java:14"], 1, 0.1);
 }
 
+class JavasPositions : public LiveInlining {
+ protected:
+  void SetUp() override {
+    REQUIRE_TOOLS("javac");
+    output_of("javac -d . " + quote(project_file("tests/live/programs/Caller.java")));
+  }
+
+  /// Compiles only `Caller.call`, and returns what the program prints.
+  std::string run(const std::string& flags = "") const {
+    return output_of(
+        "rm -f jit-*.ranges && java -Xcomp -XX:TieredStopAtLevel=1 -XX:-Inline "
+        "-XX:CompileCommand=quiet "
+        "-XX:CompileCommand=compileonly,Caller::call -agentpath:" +
+        agent() + "=. " + flags + " Caller");
+  }
+
+  /// Those of the call, as the bytes that each covers.
+  std::vector<std::string> sizes_at_line(int line) const {
+    return split(output_of(fmt::format(
+        "grep '^#+p .*:{}$' jit-*.ranges | while read _ a b _; do echo $((0x$b - 0x$a)); done",
+        line)));
+  }
+};
+
+TEST_F(JavasPositions, OfTwoLinesThatBeginTogetherTheOneInTheStackTraceCounts) {
+  // As Groovy's compiler may have it: line 11 begins at bytecode 0, like line 10, and not at 3.
+  using std::string_literals::operator""s;
+  write("Caller.class",
+        replace_all(read("Caller.class"), "\0\x0a\0\x03\0\x0b"s, "\0\x0a\0\0\0\x0b"s));
+  ASSERT_THAT(output_of("javap -l Caller"), HasSubstr("line 11: 0"));
+  ASSERT_EQ(run(), "10\n");
+  EXPECT_THAT(sizes_at_line(10), testing::Not(testing::IsEmpty()));
+}
+
+TEST_F(JavasPositions, ThoseOfCallsAloneDoNotCoverTheCodeBeforeThem) {
+  run();
+  EXPECT_THAT(sizes_at_line(10), testing::Contains(testing::Ne("1")));
+  run("-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints -XX:-DebugNonSafepoints");
+  EXPECT_THAT(sizes_at_line(10), testing::AllOf(testing::Contains("1"), testing::Each("1")));
+}
+
 TEST_F(LiveInlining, JavaThatFreesItsCodeHasEachSampleInItsGeneration) {
   REQUIRE_TOOLS("javac");
   REQUIRE_PERF();
