@@ -4,6 +4,7 @@
 Usage: run.py JITFIX [BENCHMARK...]
 """
 
+import math
 import shutil
 import statistics
 import subprocess
@@ -20,6 +21,7 @@ import shapes
 AWK_SCRIPT = Path(__file__).resolve().parent / "rename.awk"
 TINY_PROFILE = inputs.PROJECT / "testdata" / "callgrind" / "tiny-instr" / "callgrind.out.gz"
 SCALES = (1, 10)
+RECORDING_PAIRS = {"Java": 40, "Node": 20, "LuaJIT": 6}  # More where times vary more.
 
 
 @dataclass
@@ -156,20 +158,30 @@ def median_and_range(seconds: list[float]) -> str:
     return f"{statistics.median(seconds):.1f} s ({min(seconds):.1f} to {max(seconds):.1f})"
 
 
+def added_percent(bare: list[float], whole: list[float]) -> str:
+    """The geometric mean over the pairs, and its 95 % confidence interval."""
+    logs = [math.log(one / other) for one, other in zip(whole, bare)]
+    student_t = 1.96 + 2.8 / (len(logs) - 1)  # Within 2 % from six pairs on.
+    mean, margin = statistics.mean(logs), student_t * statistics.stdev(logs) / math.sqrt(len(logs))
+    low, middle, high = (100 * math.expm1(mean + side * margin) for side in (-1, 0, 1))
+    return f"{middle:.1f} % ({low:.1f} to {high:.1f})"
+
+
 def print_recording_cost(jitfix: Path) -> None:
-    """A JIT compiles differently from run to run, so one lucky run must not decide."""
+    """Runs differ by more than `record` adds, so this takes many pairs, in changing order."""
     print("\n| Runtime | `perf record -k mono -g` | `jitfix record --tool perf` | It adds |")
     print("|---|--:|--:|--:|")
+    recorders = (inputs.PERF_RECORD, f"{jitfix} record --tool perf")
     with tempfile.TemporaryDirectory(prefix="jitfix-bench-") as work:
         bench = Bench(jitfix, Path(work), 1)
         for runtime, command in inputs.long_runs(bench.work).items():
-            bare, whole = [], []
-            for _ in range(13 if runtime == "Java" else 5):  # Java is closest to the limit of 10 %.
-                bare.append(bench.measure(f"{inputs.PERF_RECORD} -o out -- {command}", 1).seconds)
-                whole.append(bench.measure(f"{jitfix} record --tool perf -o out -- {command}", 1).seconds)
-            added = statistics.median(whole) / statistics.median(bare) - 1
-            print(f"| {runtime} | {median_and_range(bare)} | {median_and_range(whole)} | {100 * added:.0f} % |",
-                  flush=True)
+            seconds: dict[str, list[float]] = {recorder: [] for recorder in recorders}
+            for pair in range(RECORDING_PAIRS[runtime]):
+                for recorder in reversed(recorders) if pair % 2 else recorders:
+                    seconds[recorder].append(bench.measure(f"{recorder} -o out -- {command}", 1).seconds)
+            bare, whole = seconds.values()
+            print(f"| {runtime} | {median_and_range(bare)} | {median_and_range(whole)} |"
+                  f" {added_percent(bare, whole)} |", flush=True)
 
 
 def main(arguments: list[str]) -> None:
