@@ -53,7 +53,12 @@ bool RangeNotes::read_function(std::string_view rest, Place place) {
   const auto number = parse_decimal(take_word(rest));
   take_prefix(rest, " ");
   const std::string_view file = trim(take_until(rest, '\t'));
-  if (!number || trim(rest).empty()) return false;
+  if (!number) return false;
+  if (trim(rest).empty()) {
+    // The positions that follow must not get the function that had this number before.
+    functions_.erase(*number);
+    return false;
+  }
   auto name = names_.find(trim(rest));
   if (name == names_.end()) name = names_.insert(sink_.keep_name(rest, place)).first;
   functions_[*number] = {sink_.keep_file_name(file), *name};

@@ -25,6 +25,8 @@ class RangeNotes {
   void read(std::string_view note, Place place);
   /// Loads a range, to which positions may follow.
   void load(const Extent& extent, std::string_view name, Place place);
+  /// For a line that cannot be read. It may be a range, whose positions are not the latest one's.
+  void end_range() { latest_ = nullptr; }
 
  private:
   struct Function {

@@ -63,7 +63,7 @@ class TextListReader {
 
     // Some lines of a profile or a log happen to begin with two numbers.
     constexpr std::uint64_t kTolerated = 20;
-    if (sink_.skipped() > kTolerated + 4 * (entries_.size() + sink_.loaded())) {
+    if (!has_notes_ && sink_.skipped() > kTolerated + 4 * (entries_.size() + sink_.loaded())) {
       throw Error("{}: not a list of symbols ({}); to read a log, use --symbols-pattern",
                   sink_.file(), sink_.first_skipped());
     }
@@ -154,6 +154,7 @@ class TextListReader {
     if (entry) return add(*entry, number);
     // A spreadsheet's empty row.
     if (line.find_first_not_of(",; \t\"") == std::string_view::npos) return;
+    notes_.end_range();
     sink_.skip(Place::line(number),
                sink_.skipped() > 0 ? std::string()
                                    : "not two hexadecimal numbers and a name: " + excerpt(line));

@@ -278,6 +278,28 @@ TEST_F(RangeNotes, AnAddressInPlaceOfAnOffsetIsReported) {
   EXPECT_THAT(jitfix("stacks -s ranges"), ExitsWith(0, "two offsets into the range above"));
 }
 
+constexpr std::string_view kRangeWithCallee =
+    "0x1000 0x1010 cold\n#+f 0 f\tcold\n#+f 1 f\tcallee\n#+p 0 8 0:1 1:1\n";
+
+TEST_F(RangeNotes, AFunctionWithoutANameIsNotTheOneThatHadItsNumber) {
+  write("stacks", "0x2004 1\n");
+  write("ranges", std::string(kRangeWithCallee) +
+                      "0x2000 0x2010 hot\n#+f 0 f\thot\n#+f 1 f\t\n#+p 0 8 0:1 1:1\n");
+  EXPECT_THAT(jitfix("stacks -s ranges -o out"), ExitsWith(0, "skipped 2 lines"));
+  EXPECT_EQ(read("out"), "hot 1\n");
+}
+
+TEST_F(RangeNotes, ThePositionsOfASkippedRangeAreNotThoseOfTheOneBefore) {
+  std::string positions;
+  for (int count = 0; count < 99; ++count) positions += "#+p 8 10 0:1 1:1\n";
+  write("stacks", "0x1004 1\n0x100c 2\n");
+  for (const char* range : {"0x2000 0x2010 \n", "0x2000 0x20?0 f\n", "0x2010 0x2000 f\n"}) {
+    write("ranges", std::string(kRangeWithCallee) + range + positions);
+    EXPECT_THAT(jitfix("stacks -s ranges -o out"), ExitsWith(0, "line 5")) << range;
+    EXPECT_EQ(read("out"), "cold;callee_[i] 1\ncold 2\n") << range;
+  }
+}
+
 TEST_F(RangeNotes, PositionsMayComeInAnyOrder) {
   std::vector<std::string> positions{"#+p 0 10 0:1 1:1\n", "#+p 10 20 0:1 2:1\n",
                                      "#+p 20 30 0:1 3:1\n"};
