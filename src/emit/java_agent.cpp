@@ -11,6 +11,7 @@
 #include <jvmticmlr.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cstdlib>
 #include <fstream>
 #include <map>
@@ -96,6 +97,12 @@ std::string take_type(std::string_view& descriptor) {
   std::string name(type.substr(1, length - 2));
   // A hidden class has a dot where its name has a slash.
   for (char& c : name) c = c == '/' ? '.' : (c == '.' ? '/' : c);
+  // Before Java 15, a lambda's class has a slash in both: `App$$Lambda$1/1044036744`.
+  const std::size_t dot = name.rfind('.');
+  if (dot != std::string::npos && name.find("Lambda") < dot &&
+      std::isdigit(static_cast<unsigned char>(name[dot + 1])) != 0) {
+    name[dot] = '/';
+  }
   return name + brackets;
 }
 

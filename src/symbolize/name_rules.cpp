@@ -67,8 +67,8 @@ constexpr std::array kRules = {
     // Numba: __main__::fib[abi:v2][abi:c8tJTC](long long), and the same mangled
     stable(R"(^(.*?)\[abi:v\d+\](?:\[abi:[^\]]*\])*(.*)$)", R"(\1\2)"),
     stable(R"(^((?:cfunc\.)?_ZN.*?)B\d+v\d+B.*$)", R"(\1)"),
-    // Java's hidden classes: App$$Lambda$14/0x0000000800c03000.run()
-    stable(R"(^(.*?Lambda\S*?)(?:\$\d+)?[/.]0x[0-9a-f]{8,}(.*)$)", R"(\1\2)"),
+    // Java's hidden classes: App$$Lambda$14/0x0000000800c03000.run(); Java 8 has a decimal number
+    stable(R"(^(.*?Lambda\S*?)(?:\$\d+)?[/.](?:0x[0-9a-f]{8,}|\d{4,})(.*)$)", R"(\1\2)"),
     // LuaJIT: TRACE_7::x.lua:13. SpiderMonkey's code without a name ends up alike.
     tier(R"(^TRACE_\d+::(.*)$)", R"(\1)"),
     stable(R"(^TRACE_\d+::(?P<name>)(?P<file>.*):\d+$)", R"(\1 \2)"),

@@ -75,6 +75,7 @@ TEST(NameRules, StableNames) {
            {"__main__::mix[abi:v2][abi:c8tJTC_2f](long long)", "__main__::mix(long long)"},
            {"cfunc._ZN8__main__3mixB2v2B9c8tJTC_2fEx", "cfunc._ZN8__main__3mix"},
            {"void App$$Lambda$14/0x0000000800c03000.run()", "void App$$Lambda.run()"},
+           {"void App$$Lambda$1/1044036744.run()", "void App$$Lambda.run()"},
            {"text[abi:cxx11]()", "text[abi:cxx11]()"},
            {"RegExp:a.b:1", "RegExp:a.b:1"},
            {"stub_12", "stub_12"},
