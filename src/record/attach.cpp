@@ -120,6 +120,15 @@ void copy_symbol_files(const Target& target, const fs::path& raw) {
   }
 }
 
+void warn_of_missing_agent(const Target& target, const RecordPlan& plan, Diagnostics& diagnostics) {
+  diagnostics.warn(
+      "the JVM could not load jitfix's agent, or write to the raw folder. {}",
+      fs::exists(plan.raw() / fmt::format("perf-{}.map", target.id))
+          ? "Its perf map is used, which has no lines, and lists only the code that was there at "
+            "the end"
+          : "It wrote no perf map either, which takes Java 16. Start it under 'jitfix record'");
+}
+
 }  // namespace
 
 void record_running_process(const RecordPlan& plan, Diagnostics& diagnostics) {
@@ -135,13 +144,10 @@ void record_running_process(const RecordPlan& plan, Diagnostics& diagnostics) {
     throw;
   }
   if (has_agent) tell_agent(target, plan, "stop:");
-  if (is_jvm && !has_agent && target.has_answered_jcmd()) {
-    jcmd(target, {"Compiler.perfmap"});
-    diagnostics.warn(
-        "the JVM could not load jitfix's agent, or write to the raw folder. Its perf map is used, "
-        "which has no lines, and lists only the code that was there at the end");
-  }
+  const bool needs_map = is_jvm && !has_agent && target.has_answered_jcmd();
+  if (needs_map) jcmd(target, {"Compiler.perfmap"});
   copy_symbol_files(target, plan.raw());
+  if (needs_map) warn_of_missing_agent(target, plan, diagnostics);
 }
 
 }  // namespace jitfix::record
