@@ -213,7 +213,8 @@ std::string explain(Assumption assumption, const Advice& advice) {
     case Assumption::kNoAddresses:
       return fmt::format("no function jumped into another; {}", advice.exact_addresses);
     case Assumption::kLateLoad:
-      return "code ran just before its load was logged; have the JIT log code before it runs";
+      return "code ran just before its load was logged, as a JVM's does; a JIT of your own can log "
+             "code before it runs";
     case Assumption::kClock:
       return fmt::format("samples and symbols are on one clock; {}", advice.one_clock);
     case Assumption::kLogClock:
