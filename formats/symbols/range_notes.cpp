@@ -38,6 +38,7 @@ void RangeNotes::read(std::string_view note, Place place) {
                              excerpt("#+" + std::string(letter.substr(0, 1))));
   }
   if (!is_sound) {
+    ++skipped_;
     sink_.skip(place, fmt::format("a malformed '#+{}' line; it needs {}", letter, form_of(letter)));
   }
 }

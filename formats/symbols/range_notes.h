@@ -27,6 +27,8 @@ class RangeNotes {
   void load(const Extent& extent, std::string_view name, Place place);
   /// For a line that cannot be read. It may be a range, whose positions are not the latest one's.
   void end_range() { latest_ = nullptr; }
+  /// One bad range can take any number of notes with it.
+  std::uint64_t skipped() const { return skipped_; }
 
  private:
   struct Function {
@@ -38,6 +40,7 @@ class RangeNotes {
   bool read_position(std::string_view rest, Place place);
 
   SymbolSink& sink_;
+  std::uint64_t skipped_ = 0;
   Nanoseconds loaded_by_ = 0;
   std::unordered_map<std::uint64_t, Function> functions_;
   std::unordered_set<std::string_view> names_;

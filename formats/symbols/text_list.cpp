@@ -63,7 +63,8 @@ class TextListReader {
 
     // Some lines of a profile or a log happen to begin with two numbers.
     constexpr std::uint64_t kTolerated = 20;
-    if (!has_notes_ && sink_.skipped() > kTolerated + 4 * (entries_.size() + sink_.loaded())) {
+    const std::uint64_t unusable = sink_.skipped() - notes_.skipped();
+    if (unusable > kTolerated + 4 * (entries_.size() + sink_.loaded())) {
       throw Error("{}: not a list of symbols ({}); to read a log, use --symbols-pattern",
                   sink_.file(), sink_.first_skipped());
     }

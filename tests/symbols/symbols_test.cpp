@@ -300,6 +300,14 @@ TEST_F(RangeNotes, ThePositionsOfASkippedRangeAreNotThoseOfTheOneBefore) {
   }
 }
 
+TEST_F(RangeNotes, ANoteDoesNotMakeALogAListOfSymbols) {
+  std::string log = "#+t 5\n1000 1010 bytes were read\n";
+  for (int count = 0; count < 99; ++count) log += "compiling a function\n";
+  write("stacks", "0x1004 1\n");
+  write("log", log);
+  EXPECT_THAT(jitfix("stacks -s log"), ExitsWith(1, "not a list of symbols"));
+}
+
 TEST_F(RangeNotes, PositionsMayComeInAnyOrder) {
   std::vector<std::string> positions{"#+p 0 10 0:1 1:1\n", "#+p 10 20 0:1 2:1\n",
                                      "#+p 20 30 0:1 3:1\n"};
